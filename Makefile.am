@@ -19,7 +19,7 @@ EXTRA_DIST = LICENSE README.md bootstrap docs build-aux/tallvec.map
 
 PROJECT_CPPFLAGS = -I$(top_builddir) -I$(top_srcdir) -I$(top_builddir)/include -I$(top_srcdir)/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(PROJECT_CPPFLAGS) $(CUDA_CPPFLAGS) $(BLAS_CFLAGS) $(MPI_CFLAGS) \
-    $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
+    $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) $(NUMERIC_CFLAGS) -Wall -Wextra -Wshadow -Wstrict-prototypes \
     -Wmissing-prototypes -Wwrite-strings -Wvla -Wno-missing-field-initializers
 AM_FCFLAGS = -std=f2018 -fimplicit-none -Wall -Wextra -Wimplicit-interface
@@ -42,8 +42,11 @@ include cuda/psblas/psblas.am
 include solver/solver.am
 include solver/krylov.am
 include cuda/block.am
+include cuda/reproducible.am
 include fortran/fortran.am
 include fortran/psblas.am
 include tools/solve/solve.am
 include test/test.am
+include test/faults.am
+include test/fuzz.am
 include build-aux/bundle.am

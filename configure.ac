@@ -41,6 +41,10 @@ AM_CONDITIONAL([HAVE_PETSC], [test "$with_petsc" != no])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka="no (make check needs libcmocka-dev)"])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+PKG_CHECK_MODULES([MPFR], [mpfr],
+  [have_mpfr=yes; AC_DEFINE([HAVE_MPFR], [1], [Define if the tests have MPFR for exact references.])],
+  [have_mpfr="no (libmpfr-dev): those tests are skipped"])
+AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
 
 AC_SUBST([TV_HAVE_CUDA], [$(test "$have_cuda" = yes && echo 1 || echo 0)])
 AC_SUBST([TV_HAVE_MPI], [$(test "$have_mpi" = yes && echo 1 || echo 0)])
@@ -58,5 +62,6 @@ tallvec $PACKAGE_VERSION
   Fortran          $fortran_summary
   PSBLAS of 2024   $enable_psblas_2024
   tests            $have_cmocka
+  MPFR in tests    $have_mpfr
   prefix           $prefix
 ])
