@@ -170,10 +170,11 @@ class slice_walk
     tvk_slice next = {};
 };
 
-/* This thread's part of the product. For CG, its part of (x, y) is added to `dots`. */
-template <class T, int WIDTH, bool CG>
+/* This thread's part of the product. For CG, add_to_dot(j, x_value, y_value) is called for each of
+ * its rows in column j of the group. */
+template <class T, int WIDTH, bool CG, class AddToDot>
 __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, slice_walk walk,
-                                                column_group group, double (&dots)[WIDTH])
+                                                column_group group, AddToDot add_to_dot)
 {
     while (!walk.done()) {
         const tvk_slice slice = walk.take();
@@ -184,8 +185,7 @@ __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, sli
 #pragma unroll
         for (int j = 0; j < WIDTH; ++j)
             if (CG && row >= 0 && group.has(j))
-                dots[j] =
-                    tvk_add_real_dot(dots[j], tvk_column<T>(task.x, group.first + j)[row], sums[j]);
+                add_to_dot(j, tvk_column<T>(task.x, group.first + j)[row], sums[j]);
 #pragma unroll
         for (int j = 0; j < WIDTH; ++j) {
             if (row < 0 || !group.has(j))
@@ -199,6 +199,15 @@ __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, sli
                               tvk_coef_at(&task.beta, column, y), y);
         }
     }
+}
+
+/* The same with plain sums, which are added to `dots`. */
+template <class T, int WIDTH, bool CG>
+__device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, slice_walk walk,
+                                                column_group group, double (&dots)[WIDTH])
+{
+    multiply_slices<T, WIDTH, CG>(
+        task, walk, group, [&](int j, T x, T y) { dots[j] = tvk_add_real_dot(dots[j], x, y); });
 }
 
 } // namespace tvk_sparse
