@@ -32,8 +32,13 @@ endif
 LIBRARY_LDFLAGS = -version-info 0:0:0
 EXPORT_TV_SYMBOLS = -Wl,--version-script=$(top_srcdir)/build-aux/tallvec.map
 
+# Each source is compiled once: the static libraries take the objects of the shared ones.
+if BUILD_SHARED
+%.lo: AM_LIBTOOLFLAGS = --tag=disable-static
+endif
+
 include build-aux/cuda.am
-include build-aux/pkgconfig.am
+include build-aux/package_files.am
 include cuda/core.am
 include tools/bench/bench.am
 include cuda/transfer.am
@@ -47,6 +52,7 @@ include fortran/fortran.am
 include fortran/psblas.am
 include tools/solve/solve.am
 include test/test.am
+include test/packaging.am
 include test/faults.am
 include test/fuzz.am
 include build-aux/bundle.am

@@ -24,7 +24,8 @@ AC_ARG_ENABLE([psblas-2024],
   [], [enable_psblas_2024=no])
 
 TALLVEC_FORTRAN
-LT_INIT([disable-static])
+LT_INIT
+AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 TALLVEC_HOST
 TALLVEC_CUDA
 TALLVEC_MPI
@@ -46,6 +47,12 @@ PKG_CHECK_MODULES([MPFR], [mpfr],
   [have_mpfr="no (libmpfr-dev): those tests are skipped"])
 AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
 
+AC_ARG_VAR([HELP2MAN], [makes the man page; a release tarball does not need it])
+AC_PATH_PROG([HELP2MAN], [help2man])
+AS_IF([test -n "$HELP2MAN" || test -f "$srcdir/tools/solve/tallvec-solve.1"],
+  [have_man_page=yes], [have_man_page="no (help2man not found)"])
+AM_CONDITIONAL([HAVE_MAN_PAGE], [test "$have_man_page" = yes])
+
 AC_SUBST([TV_HAVE_CUDA], [$(test "$have_cuda" = yes && echo 1 || echo 0)])
 AC_SUBST([TV_HAVE_MPI], [$(test "$have_mpi" = yes && echo 1 || echo 0)])
 AC_SUBST([TV_PSBLAS_2024], [$(test "$enable_psblas_2024" = yes && echo 1 || echo 0)])
@@ -61,6 +68,7 @@ tallvec $PACKAGE_VERSION
   MPI              $mpi_summary
   Fortran          $fortran_summary
   PSBLAS of 2024   $enable_psblas_2024
+  man page         $have_man_page
   tests            $have_cmocka
   MPFR in tests    $have_mpfr
   prefix           $prefix
