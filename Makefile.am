@@ -54,5 +54,5 @@ include tools/solve/solve.am
 include test/test.am
 include test/packaging.am
 include test/faults.am
-include test/fuzz.am
+include solver/market/market.am
 include build-aux/bundle.am

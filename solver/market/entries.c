@@ -6,12 +6,16 @@
 #include <unistd.h>
 
 #include "solver/market/reader.h"
+#include "solver/room.h"
+
+/* A file that has this many is believed about the rest. */
+enum { CONVINCING_ENTRIES = 1 << 16 };
 
 typedef struct position {
     int64_t row, column;
 } position;
 
-void market_prefer_huge_pages(void *array, size_t bytes)
+void tvm_prefer_huge_pages(void *array, size_t bytes)
 {
     enum { WORTHWHILE_BYTES = 8 << 20 };
     const size_t into_page = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
@@ -19,19 +23,19 @@ void market_prefer_huge_pages(void *array, size_t bytes)
         (void)madvise((char *)array - into_page, into_page + bytes, MADV_HUGEPAGE);
 }
 
-static tv_status grow(market_entries *entries)
+static tv_status grow(tvm_entries *entries)
 {
     const int64_t capacity = entries->capacity + entries->capacity / 2 + 1024;
-    char *bytes = realloc(entries->bytes, capacity * market_entry_bytes(entries));
+    char *bytes = realloc(entries->bytes, capacity * tvm_entry_bytes(entries));
     if (!bytes)
         return TVI_FAIL(TV_ERROR_MEMORY, "no host memory for %" PRId64 " entries", capacity);
-    market_prefer_huge_pages(bytes, capacity * market_entry_bytes(entries));
+    tvm_prefer_huge_pages(bytes, capacity * tvm_entry_bytes(entries));
     entries->bytes = bytes;
     entries->capacity = capacity;
     return TV_OK;
 }
 
-static tv_status keep_if_owned(market_entries *entries, position at, bool mirrored,
+static tv_status keep_if_owned(tvm_entries *entries, position at, bool mirrored,
                                tvk_cdouble value)
 {
     const int64_t row = at.row - entries->first_row;
@@ -39,7 +43,7 @@ static tv_status keep_if_owned(market_entries *entries, position at, bool mirror
         return TV_OK;
     if (entries->count == entries->capacity)
         TVI_TRY(grow(entries));
-    market_entry *entry = market_entry_at(entries, entries->count++);
+    tvm_entry *entry = tvm_entry_at(entries, entries->count++);
     entry->column = at.column;
     entry->row = (int32_t)row;
     entry->mirrored = mirrored;
@@ -49,13 +53,13 @@ static tv_status keep_if_owned(market_entries *entries, position at, bool mirror
     return TV_OK;
 }
 
-static tv_status keep(const tv_market *file, market_entries *entries, position at,
+static tv_status keep(const tv_market *file, tvm_entries *entries, position at,
                       tvk_cdouble value)
 {
     const tv_market_symmetry symmetry = file->header.symmetry;
     const bool is_skew = symmetry == TV_MARKET_SKEW_SYMMETRIC;
     if (is_skew && at.row == at.column && (value.re != 0 || value.im != 0))
-        return MARKET_FAIL(file, "a skew-symmetric matrix has only zeros on its diagonal");
+        return TVM_FAIL(file, "a skew-symmetric matrix has only zeros on its diagonal");
     TVI_TRY(keep_if_owned(entries, at, false, value));
     if (symmetry == TV_MARKET_GENERAL || at.row == at.column)
         return TV_OK;
@@ -67,9 +71,9 @@ static tv_status keep(const tv_market *file, market_entries *entries, position a
 static tv_status take_index(const tv_market *file, const char **text, const char *what,
                             int64_t extent, int64_t *index)
 {
-    TVI_TRY(market_take_whole(file, text, what, index));
+    TVI_TRY(tvm_take_whole(file, text, what, index));
     if (*index < 1 || *index > extent)
-        return MARKET_FAIL(file, "%s is %" PRId64 ", outside 1 to %" PRId64 "%s", what, *index,
+        return TVM_FAIL(file, "%s is %" PRId64 ", outside 1 to %" PRId64 "%s", what, *index,
                            extent, *index == 0 ? "; Matrix Market counts from 1" : "");
     --*index;
     return TV_OK;
@@ -79,11 +83,11 @@ static tv_status take_part(const tv_market *file, const char **text, const char 
                            double *part)
 {
     const char *start = *text;
-    TVI_TRY(market_take_real(file, text, what, part));
-    if (market_fits(type, *part) || (!isfinite(*part) && type != TV_INT32))
+    TVI_TRY(tvm_take_real(file, text, what, part));
+    if (tvm_fits(type, *part) || (!isfinite(*part) && type != TV_INT32))
         return TV_OK;
-    const market_quote word = market_quote_word(start);
-    return MARKET_FAIL(file, "%s is '%s', which does not fit in %s", what, word.text,
+    const tvm_quote word = tvm_quote_word(start);
+    return TVM_FAIL(file, "%s is '%s', which does not fit in %s", what, word.text,
                        tv_type_name(type));
 }
 
@@ -94,8 +98,8 @@ static tv_status refuse_surplus(const tv_market *file, const char *text)
                                          [TV_MARKET_INTEGER] = " value",
                                          [TV_MARKET_PATTERN] = ""};
     const bool is_array = file->header.format == TV_MARKET_ARRAY;
-    const market_quote word = market_quote_word(text);
-    return MARKET_FAIL(file, "unexpected '%s': by the banner, each line is '%s%s'%s", word.text,
+    const tvm_quote word = tvm_quote_word(text);
+    return TVM_FAIL(file, "unexpected '%s': by the banner, each line is '%s%s'%s", word.text,
                        is_array ? "" : "row column", values[file->header.field] + is_array,
                        is_array ? ", going down one column after another" : "");
 }
@@ -114,7 +118,7 @@ static tv_status parse_entry(const tv_market *file, const char *text, tv_type ty
         TVI_TRY(take_part(file, &text, "the value", type, &value->re));
     if (h->field == TV_MARKET_COMPLEX)
         TVI_TRY(take_part(file, &text, "the imaginary part", type, &value->im));
-    return market_at_end(text) ? TV_OK : refuse_surplus(file, text);
+    return tvm_at_end(text) ? TV_OK : refuse_surplus(file, text);
 }
 
 static position top_of_column(const tv_market_header *h, int64_t column)
@@ -123,28 +127,42 @@ static position top_of_column(const tv_market_header *h, int64_t column)
     return (position){h->symmetry == TV_MARKET_GENERAL ? 0 : diagonal_or_below, column};
 }
 
-tv_status market_read_entries(tv_market *file, market_entries *entries)
+/* Some rank gets at least an equal share. */
+static tv_status check_room(const tv_market *file, const tvm_entries *entries)
+{
+    const tv_market_header *h = &file->header;
+    const bool has_images = h->symmetry != TV_MARKET_GENERAL && h->entries > h->rows;
+    const double count = (double)h->entries + (has_images ? (double)(h->entries - h->rows) : 0);
+    return tvi_check_room(TV_BACKEND_HOST, 0, 1,
+                          count / entries->ranks * (double)tvm_peak_entry_bytes(entries),
+                          "the %" PRId64 " entries of %s", h->entries, file->path);
+}
+
+tv_status tvm_read_entries(tv_market *file, tvm_entries *entries)
 {
     const tv_market_header *h = &file->header;
     entries->parts = h->field == TV_MARKET_COMPLEX ? 2 : 1;
     position at = top_of_column(h, 0);
     const char *text = NULL;
-    for (int64_t k = 0; k < h->entries; ++k) {
-        TVI_TRY(market_next_data(file, &text));
+    for (; file->entries_read < h->entries; ++file->entries_read) {
+        if (file->entries_read == CONVINCING_ENTRIES)
+            TVI_TRY(check_room(file, entries));
+        TVI_TRY(tvm_next_data(file, &text));
         if (!text)
-            return MARKET_FAIL(file,
+            return TVM_FAIL(file,
                                "the file ends after %" PRId64 " of the %" PRId64
                                " entries that its header promises",
-                               k, h->entries);
+                               file->entries_read, h->entries);
         tvk_cdouble value;
         TVI_TRY(parse_entry(file, text, entries->type, &at, &value));
         TVI_TRY(keep(file, entries, at, value));
         if (h->format == TV_MARKET_ARRAY && ++at.row == h->rows)
             at = top_of_column(h, at.column + 1);
     }
-    TVI_TRY(market_next_data(file, &text));
-    if (text)
-        return MARKET_FAIL(file, "more entries than the %" PRId64 " that the header promises",
-                           h->entries);
-    return TV_OK;
+    TVI_TRY(tvm_next_data(file, &text));
+    if (!text)
+        return TV_OK;
+    const tvm_quote word = tvm_quote_word(text);
+    return TVM_FAIL(file, "more entries than the %" PRId64 " that the header promises; this line starts with '%s'%s",
+                           h->entries, word.text, word.advice);
 }

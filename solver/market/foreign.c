@@ -4,7 +4,6 @@
 #include "solver/market/reader.h"
 
 static const char unpack[] = "an archive other than gzip; unpack it and give the .mtx file inside";
-static const char utf16[] = "UTF-16 text; save it as UTF-8 or ASCII";
 
 static const struct signature {
     size_t offset;
@@ -18,8 +17,6 @@ static const struct signature {
     {1, "7zXZ", unpack},
     {0, "\x28\xB5\x2F\xFD", unpack},
     {0, "\x1F\x8B", "gzipped twice; run gunzip on it once"},
-    {0, "\xFF\xFE", utf16},
-    {0, "\xFE\xFF", utf16},
 };
 
 /* Its third line starts with a type such as RSA. */
@@ -35,9 +32,9 @@ static bool is_harwell_boeing(const char *text)
            strchr("SUHZRsuhzr", text[1]) && strchr("AEae", text[2]);
 }
 
-const char *market_foreign_format(const char *start, size_t bytes)
+const char *tvm_foreign_format(const char *start, size_t bytes)
 {
-    if (*market_skip_blanks(start) == '%')
+    if (*tvm_skip_blanks(start) == '%')
         return NULL;
     for (size_t k = 0; k < sizeof signatures / sizeof *signatures; ++k) {
         const struct signature *s = &signatures[k];

@@ -7,13 +7,16 @@
 
 typedef struct keywords {
     const char *what, *listed;
-    const char *words[5]; /* in the order of the enumeration */
+    const char *words[7]; /* in the order of the enumeration */
 } keywords;
+
+/* Fields that the format does not have, but that programs such as SciPy write. */
+enum { OTHER_REAL = TV_MARKET_PATTERN + 1, OTHER_INTEGER };
 
 static const keywords objects = {"object", "matrix", {"matrix"}};
 static const keywords formats = {"format", "coordinate or array", {"coordinate", "array"}};
 static const keywords fields = {
-    "field", "real, complex, integer or pattern", {"real", "complex", "integer", "pattern"}};
+    "field", "real, complex, integer or pattern", {"real", "complex", "integer", "pattern", [OTHER_REAL] = "double", [OTHER_INTEGER] = "unsigned-integer"}};
 static const keywords symmetries = {"symmetry",
                                     "general, symmetric, hermitian or skew-symmetric",
                                     {"general", "symmetric", "hermitian", "skew-symmetric"}};
@@ -22,35 +25,35 @@ static tv_status take_keyword(const tv_market *file, const char **text, const ke
                               int *choice)
 {
     for (*choice = 0; choices->words[*choice]; ++*choice)
-        if (market_take_word(text, choices->words[*choice]))
+        if (tvm_take_word(text, choices->words[*choice]))
             return TV_OK;
-    if (market_at_end(*text))
-        return MARKET_FAIL(file, "the banner ends before its %s: %s", choices->what,
+    if (tvm_at_end(*text))
+        return TVM_FAIL(file, "the banner ends before its %s: %s", choices->what,
                            choices->listed);
-    const market_quote word = market_quote_word(*text);
-    return MARKET_FAIL(file, "the banner's %s is '%s', but must be %s", choices->what, word.text,
-                       choices->listed);
+    const tvm_quote word = tvm_quote_word(*text);
+    return TVM_FAIL(file, "the banner's %s is '%s', but must be %s%s", choices->what, word.text,
+                       choices->listed, word.advice);
 }
 
 /* Comments may come before it. */
 static tv_status find_banner(tv_market *file, const char **text)
 {
-    TVI_TRY(market_next_line(file, text));
+    TVI_TRY(tvm_next_line(file, text));
     if (!*text)
         return TVI_FAIL(TV_ERROR_FORMAT, "%s is empty", file->path);
-    const market_quote first_word = market_quote_word(*text);
+    const tvm_quote first_word = tvm_quote_word(*text);
     const int64_t first_line = file->line_number;
     while (*text && **text == '%') {
         *text += strspn(*text, "%");
-        if (market_take_word(text, "matrixmarket"))
+        if (tvm_take_word(text, "matrixmarket"))
             return TV_OK;
-        TVI_TRY(market_next_line(file, text));
+        TVI_TRY(tvm_next_line(file, text));
     }
     file->line_number = first_line;
-    return MARKET_FAIL(file,
+    return TVM_FAIL(file,
                        "no banner: the file starts with '%s', not with a line such as "
-                       "'%%%%MatrixMarket matrix coordinate real general'",
-                       first_word.text);
+                       "'%%%%MatrixMarket matrix coordinate real general'%s",
+                       first_word.text, first_word.advice);
 }
 
 static tv_status read_banner(tv_market *file)
@@ -62,14 +65,14 @@ static tv_status read_banner(tv_market *file)
     TVI_TRY(take_keyword(file, &text, &formats, &format));
     TVI_TRY(take_keyword(file, &text, &fields, &field));
     TVI_TRY(take_keyword(file, &text, &symmetries, &symmetry));
-    if (!market_at_end(text)) {
-        const market_quote word = market_quote_word(text);
-        return MARKET_FAIL(file, "unexpected '%s' after the banner", word.text);
+    if (!tvm_at_end(text)) {
+        const tvm_quote word = tvm_quote_word(text);
+        return TVM_FAIL(file, "unexpected '%s' after the banner%s", word.text, word.advice);
     }
     if (format == TV_MARKET_ARRAY && field == TV_MARKET_PATTERN)
-        return MARKET_FAIL(file, "an array cannot be a pattern");
+        return TVM_FAIL(file, "an array cannot be a pattern");
     file->header.format = (tv_market_format)format;
-    file->header.field = (tv_market_field)field;
+    file->header.field = field == OTHER_REAL ? TV_MARKET_REAL : field == OTHER_INTEGER ? TV_MARKET_INTEGER : (tv_market_field)field;
     file->header.symmetry = (tv_market_symmetry)symmetry;
     return TV_OK;
 }
@@ -78,7 +81,7 @@ static tv_status count_array_entries(tv_market *file)
 {
     tv_market_header *h = &file->header;
     if (__builtin_mul_overflow(h->rows, h->columns, &h->entries))
-        return MARKET_FAIL(file, "an array of " TVI_SHAPE " has too many entries", TVI_SHAPE_OF(h));
+        return TVM_FAIL(file, "an array of " TVI_SHAPE " has too many entries", TVI_SHAPE_OF(h));
     if (h->symmetry != TV_MARKET_GENERAL)
         h->entries =
             (h->entries - h->rows) / 2 + (h->symmetry == TV_MARKET_SKEW_SYMMETRIC ? 0 : h->rows);
@@ -90,19 +93,19 @@ static tv_status read_sizes(tv_market *file)
     tv_market_header *h = &file->header;
     const bool is_array = h->format == TV_MARKET_ARRAY;
     const char *text = NULL;
-    TVI_TRY(market_next_data(file, &text));
+    TVI_TRY(tvm_next_data(file, &text));
     if (!text)
-        return MARKET_FAIL(file, "the file ends before its size line");
-    TVI_TRY(market_take_whole(file, &text, "the number of rows", &h->rows));
-    TVI_TRY(market_take_whole(file, &text, "the number of columns", &h->columns));
+        return TVM_FAIL(file, "the file ends before its size line");
+    TVI_TRY(tvm_take_whole(file, &text, "the number of rows", &h->rows));
+    TVI_TRY(tvm_take_whole(file, &text, "the number of columns", &h->columns));
     if (!is_array)
-        TVI_TRY(market_take_whole(file, &text, "the number of entries", &h->entries));
-    if (!market_at_end(text))
-        return MARKET_FAIL(file, "too many numbers: the size line of %s",
+        TVI_TRY(tvm_take_whole(file, &text, "the number of entries", &h->entries));
+    if (!tvm_at_end(text))
+        return TVM_FAIL(file, "too many numbers: the size line of %s",
                            is_array ? "an array is 'rows columns'"
                                     : "a coordinate file is 'rows columns entries'");
     if (h->symmetry != TV_MARKET_GENERAL && h->rows != h->columns)
-        return MARKET_FAIL(file, "a %s matrix must be square, but this one is " TVI_SHAPE,
+        return TVM_FAIL(file, "a %s matrix must be square, but this one is " TVI_SHAPE,
                            symmetries.words[h->symmetry], TVI_SHAPE_OF(h));
     return is_array ? count_array_entries(file) : TV_OK;
 }
@@ -122,8 +125,8 @@ static tv_status open_locally(const char *call, tv_market **file, const char *pa
     memcpy(made->path, path, strlen(path) + 1);
     made->accepted = accepted;
 
-    TVI_TRY(market_start_stream(made));
-    const char *foreign = market_foreign_format(made->unread, (size_t)(made->end - made->unread));
+    TVI_TRY(tvm_start_stream(made));
+    const char *foreign = tvm_foreign_format(made->unread, (size_t)(made->end - made->unread));
     if (foreign)
         return TVI_FAIL(TV_ERROR_FORMAT, "%s is %s", path, foreign);
     TVI_TRY(read_banner(made));

@@ -4,7 +4,7 @@
 
 #include "solver/market/reader.h"
 
-void market_locate(const tv_market *file)
+void tvm_locate(const tv_market *file)
 {
     tvi_set_error("%s:%" PRId64 ": %s", file->path, file->line_number, tv_last_error());
 }
@@ -21,9 +21,15 @@ static tv_status stream_failure(const tv_market *file, int code)
 
 static tv_status refill(tv_market *file)
 {
-    const size_t kept = (size_t)(file->end - file->unread), room = MARKET_BUFFER_BYTES - kept;
+    if (file->bytes_read > TVM_SPARE_BYTES + TVM_BYTES_PER_ENTRY * file->entries_read)
+        return TVM_FAIL(file,
+                           "comments and blanks take the text past the limit of %d MiB, plus %d "
+                           "bytes for each entry",
+                           TVM_SPARE_BYTES >> 20, TVM_BYTES_PER_ENTRY);
+    const size_t kept = (size_t)(file->end - file->unread), room = TVM_BUFFER_BYTES - kept;
     file->unread = memmove(file->buffer, file->unread, kept);
     const size_t got = gzfread(file->buffer + kept, 1, room, file->stream);
+    file->bytes_read += (int64_t)got;
     file->end = file->buffer + kept + got;
     *file->end = '\0';
     file->stream_ended = got < room;
@@ -32,7 +38,7 @@ static tv_status refill(tv_market *file)
     return code == Z_OK ? TV_OK : stream_failure(file, code);
 }
 
-tv_status market_start_stream(tv_market *file)
+tv_status tvm_start_stream(tv_market *file)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     errno = ENOMEM; /* zlib leaves it alone if it is the one that fails */
@@ -52,10 +58,10 @@ static tv_status find_line_end(tv_market *file, char **stop)
 {
     for (;;) {
         *stop = file->unread + strcspn(file->unread, "\r\n");
-        const bool overlong = *stop - file->unread > MARKET_LINE_LIMIT;
-        if (overlong && *market_skip_blanks(file->unread) != '%')
-            return MARKET_FAIL(file, "the line is longer than the limit of %d characters",
-                               MARKET_LINE_LIMIT);
+        const bool overlong = *stop - file->unread > TVM_LINE_LIMIT;
+        if (overlong && *tvm_skip_blanks(file->unread) != '%')
+            return TVM_FAIL(file, "the line is longer than the limit of %d characters",
+                               TVM_LINE_LIMIT);
         /* A carriage return at the buffer's end may be half of a line's end. */
         if (*stop + (**stop == '\r') < file->end || file->stream_ended)
             break;
@@ -66,13 +72,15 @@ static tv_status find_line_end(tv_market *file, char **stop)
         TVI_TRY(refill(file));
     }
     if (**stop == '\0' && *stop < file->end)
-        return MARKET_FAIL(file, "a zero byte: the file is damaged, or is not text");
+        return TVM_FAIL(file, "a zero byte: the file is damaged, is not text, or was saved as UTF-16 instead of UTF-8");
     return TV_OK;
 }
 
-tv_status market_next_line(tv_market *file, const char **line)
+tv_status tvm_next_line(tv_market *file, const char **line)
 {
     for (;;) {
+        for (; *file->unread == '\n'; ++file->unread)
+            ++file->line_number;
         if (file->unread == file->end && !file->stream_ended)
             TVI_TRY(refill(file));
         if (file->unread == file->end) {
@@ -82,7 +90,7 @@ tv_status market_next_line(tv_market *file, const char **line)
         ++file->line_number;
         char *stop = NULL;
         TVI_TRY(find_line_end(file, &stop));
-        *line = market_skip_blanks(file->unread);
+        *line = tvm_skip_blanks(file->unread);
         file->unread = stop + (stop < file->end) + (stop[0] == '\r' && stop[1] == '\n');
         *stop = '\0';
         if (**line != '\0')
@@ -90,10 +98,10 @@ tv_status market_next_line(tv_market *file, const char **line)
     }
 }
 
-tv_status market_next_data(tv_market *file, const char **line)
+tv_status tvm_next_data(tv_market *file, const char **line)
 {
     do
-        TVI_TRY(market_next_line(file, line));
+        TVI_TRY(tvm_next_line(file, line));
     while (*line && **line == '%');
     return TV_OK;
 }

@@ -27,15 +27,16 @@ static tv_status check_read(const char *call, const tv_market *file, const tv_la
 
 static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *layout, tv_type type)
 {
-    market_entries entries = {
+    tvm_entries entries = {
         .first_row = tv_layout_first_row(layout),
         .rows = tv_layout_local_rows(layout),
+        .ranks = tv_comm_size(tv_layout_comm(layout)),
         .type = type,
     };
     file->entries_taken = true;
-    tv_status status = market_read_entries(file, &entries);
+    tv_status status = tvm_read_entries(file, &entries);
     if (status == TV_OK)
-        status = market_build_csr(file, &entries, csr);
+        status = tvm_build_csr(file, &entries, csr);
     free(entries.bytes);
     return status;
 }

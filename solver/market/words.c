@@ -21,25 +21,29 @@ static int lower(char c)
 
 static bool ends_word(const char *text)
 {
-    return market_is_blank(*text) || market_at_end(text);
+    return tvm_is_blank(*text) || tvm_at_end(text);
 }
 
-market_quote market_quote_word(const char *text)
+tvm_quote tvm_quote_word(const char *text)
 {
-    market_quote quote = {""};
+    tvm_quote quote = {"", ""};
     const size_t room = sizeof quote.text - sizeof "\\xFF...";
     size_t length = 0;
-    for (; *text && !market_is_blank(*text) && length <= room; ++text) {
+    for (; *text && !tvm_is_blank(*text) && length <= room; ++text) {
         const unsigned char c = (unsigned char)*text;
+        if (c > '~')
+            quote.advice = "; retype what is not ASCII, such as a no-break space or a long minus";
+        else if (c == ',' || c == ';')
+            quote.advice = "; write a decimal point, and only blanks between numbers";
         length += snprintf(quote.text + length, sizeof quote.text - length,
                            c > ' ' && c <= '~' ? "%c" : "\\x%02X", c);
     }
-    if (*text && !market_is_blank(*text))
+    if (*text && !tvm_is_blank(*text))
         memcpy(quote.text + length, "...", sizeof "...");
     return quote;
 }
 
-bool market_take_word(const char **text, const char *word)
+bool tvm_take_word(const char **text, const char *word)
 {
     const char *next = *text;
     for (; *word; ++word, ++next)
@@ -47,7 +51,7 @@ bool market_take_word(const char **text, const char *word)
             return false;
     if (!ends_word(next))
         return false;
-    *text = market_skip_blanks(next);
+    *text = tvm_skip_blanks(next);
     return true;
 }
 
@@ -56,7 +60,7 @@ typedef struct decimal {
     int length, exponent;
     bool has_point;
     uint64_t integer; /* the digits, modulo 2^64 */
-    char digits[MARKET_LINE_LIMIT + sizeof "e-2147483648"];
+    char digits[TVM_LINE_LIMIT + sizeof "e-2147483648"];
 } decimal;
 
 static const char *scan_digits(const char *text, decimal *number)
@@ -149,15 +153,13 @@ static double value_of(decimal *number)
 static tv_status refuse_word(const tv_market *file, const char *text, const char *what,
                              const char *fault)
 {
-    if (market_at_end(text))
-        return MARKET_FAIL(file, "the line ends before %s", what);
-    const market_quote word = market_quote_word(text);
-    const char *advice =
-        strpbrk(word.text, ",;") ? "; write a decimal point, and only blanks between numbers" : "";
-    return MARKET_FAIL(file, "%s is '%s', which is %s%s", what, word.text, fault, advice);
+    if (tvm_at_end(text))
+        return TVM_FAIL(file, "the line ends before %s", what);
+    const tvm_quote word = tvm_quote_word(text);
+    return TVM_FAIL(file, "%s is '%s', which is %s%s", what, word.text, fault, word.advice);
 }
 
-tv_status market_take_real(const tv_market *file, const char **text, const char *what,
+tv_status tvm_take_real(const tv_market *file, const char **text, const char *what,
                            double *value)
 {
     const char *word = *text, *next = word + (*word == '+' || *word == '-');
@@ -167,11 +169,11 @@ tv_status market_take_real(const tv_market *file, const char **text, const char 
         *value = value_of(&number);
         if (isinf(*value))
             return refuse_word(file, word, what, "too large for double");
-        next = market_skip_blanks(end);
+        next = tvm_skip_blanks(end);
     } else {
-        if (market_take_word(&next, "nan"))
+        if (tvm_take_word(&next, "nan"))
             *value = NAN;
-        else if (market_take_word(&next, "inf") || market_take_word(&next, "infinity"))
+        else if (tvm_take_word(&next, "inf") || tvm_take_word(&next, "infinity"))
             *value = INFINITY;
         else
             return refuse_word(file, word, what, "not a number");
@@ -184,7 +186,7 @@ tv_status market_take_real(const tv_market *file, const char **text, const char 
     return TV_OK;
 }
 
-tv_status market_take_whole(const tv_market *file, const char **text, const char *what,
+tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what,
                             int64_t *value)
 {
     enum { SAFE_DIGITS = 18 };
@@ -194,13 +196,13 @@ tv_status market_take_whole(const tv_market *file, const char **text, const char
         whole = whole * 10 + (*next - '0');
     if (next > word && ends_word(next)) {
         *value = whole;
-        *text = market_skip_blanks(next);
+        *text = tvm_skip_blanks(next);
         return TV_OK;
     }
 
     /* Tables saved from MATLAB or NumPy have their indices in floating point. */
     double real = 0;
-    TVI_TRY(market_take_real(file, text, what, &real));
+    TVI_TRY(tvm_take_real(file, text, what, &real));
     if (real != floor(real))
         return refuse_word(file, word, what, "not a whole number");
     if (real < 0 || real >= 0x1p53)

@@ -1,4 +1,5 @@
 /* What the reader accepts, and what it says about the rest. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,8 @@ static void untidy_files(const fixture *f)
         GENERAL "2.0 2.0 3.0\n1.000e+00 1.000e+00 1\n01 +2 2\n2 2 4\n",
         GENERAL "2 2 5\n2 2 1\n1 2 2\n1 1 1\n2 2 5\n2 2 -2\n",
         BANNER("array real general") "2 2\n1\n0\n2\n4\n",
+        BANNER("array double general") "% caf\xE9, \xC3\xA9t\xC3\xA9\n2 2\n1\n0\n2\n4\n",
+        BANNER("array unsigned-integer general") "2 2\n1\n0\n2\n4\n",
     };
     for (size_t k = 0; k < COUNT_OF(texts); ++k) {
         save_text(texts[k]);
@@ -77,6 +80,39 @@ static void symmetries(const fixture *f)
         save_text(files[k].text);
         check_file(f->type, files[k].matrix);
     }
+}
+
+/* Each position comes as 1, 2^60, -2^60 and k. In that order, rounding loses the 1 and keeps k. */
+static void check_shuffled_row(tv_type type, int64_t count, int64_t stride)
+{
+    const bool is_complex = tv_type_real(type) != type;
+    FILE *file = fopen("a.mtx", "w");
+    assert_true(fprintf(file, "%%%%MatrixMarket matrix coordinate %s general\n1 %" PRId64 " %" PRId64 "\n",
+                        is_complex ? "complex" : "real", count * stride, 4 * count) > 0);
+    for (int round = 0; round < 4; ++round)
+        for (int64_t step = 0; step < count; ++step) {
+            const int64_t k = (step * 7919 + round) % count;
+            const double terms[] = {1, 0x1p60, -0x1p60, (double)k};
+            assert_true(fprintf(file, "1 %" PRId64 " %.0f", k * stride + 1, terms[round]) > 0);
+            assert_true(fprintf(file, is_complex ? " %.0f\n" : "\n", -terms[round]) > 0);
+        }
+    assert_int_equal(fclose(file), 0);
+    tv_csr csr;
+    assert_ok(read_file("a.mtx", TV_MARKET_FINITE, type, NULL, &csr));
+    assert_int_equal(csr.row_starts[1], count);
+    for (int64_t k = 0; k < count; ++k) {
+        assert_int_equal(csr.indices[k], k * stride);
+        assert_exactly(load_value(type, csr.values, k), is_complex ? k - k * I : k);
+    }
+    tv_csr_free(&csr);
+}
+
+static void repeats_are_summed_in_the_order_of_the_file(const fixture *f)
+{
+    check_shuffled_row(f->type, 10, 1);
+    check_shuffled_row(f->type, 11, 1);
+    check_shuffled_row(f->type, 1000, 3);
+    check_shuffled_row(f->type, 100, INT64_C(9000000000000001));
 }
 
 static double read_number(const char *word)
@@ -196,7 +232,10 @@ static void faults_are_named(const fixture *f)
         {GENERAL "2 2 1\n1 1 1-2\n", "'1-2'"},
         {GENERAL "2 2 1\n1 1 1e\n", "'1e'"},
         {GENERAL "2 2 1\n1 1 0x10\n", "'0x10'"},
-        {GENERAL "2 2 1\n1 1 \xE2\x88\x92\x31\n", "'\\xE2\\x88\\x921'"},
+        {GENERAL "2 2 1\n1 1 \xE2\x88\x92\x31\n", "'\\xE2\\x88\\x921', which is not a number; retype"},
+        {"%%MatrixMarket\xC2\xA0matrix\n", "such as a no-break space"},
+        {BANNER("array real general,,"), "only blanks between"},
+        {GENERAL "2 2 1\n1 1 1\nEND\n", "this line starts with 'END'"},
         {GENERAL "2 2 1\n1 1 %s%n\n", ":3: the line ends before the value"},
         {GENERAL "2 2 1\n1 1 1 2\n",
          "unexpected '2': by the banner, each line is 'row column value'"},
@@ -209,7 +248,6 @@ static void faults_are_named(const fixture *f)
         {"MATLAB 5.0 MAT-file, Platform: GLNXA64", "a.mtx is a MATLAB file"},
         {"A title       KEY\n    4  1  1  2\nRSA      2  2  3  0\n(16I5)\n", "a Harwell-Boeing"},
         {"PK\x03\x04", "unpack it"},
-        {"\xFF\xFE%", "UTF-16"},
     };
     for (size_t k = 0; k < COUNT_OF(faults); ++k) {
         save_text(faults[k][0]);
@@ -218,6 +256,8 @@ static void faults_are_named(const fixture *f)
     const char damaged[] = GENERAL "2 2 1\n1 1 1\0005\n";
     save_bytes(damaged, sizeof damaged - 1);
     assert_fails(try_file(f->type), TV_ERROR_FORMAT, ":3: a zero byte");
+    save_bytes("\xFF\xFE%\0%\0M\0", 8);
+    assert_fails(try_file(f->type), TV_ERROR_FORMAT, "UTF-16");
 }
 
 static void values_must_fit_the_type(const fixture *f)
@@ -284,6 +324,7 @@ int main(void)
     const test_case cases[] = {
         CASE(untidy_files, ON_HOST, ALL_TYPES),
         CASE(symmetries, ON_HOST, COMPLEX_TYPES),
+        CASE(repeats_are_summed_in_the_order_of_the_file, ON_HOST, FLOATING_TYPES),
         CASE(spellings_of_numbers, ON_HOST, DOUBLE_ONLY),
         CASE(numbers_round_as_strtod_does, ON_HOST, DOUBLE_ONLY),
         CASE(long_comments, ON_HOST, DOUBLE_ONLY),

@@ -3,14 +3,9 @@
 
 enum { STENCIL_POINTS = 7 };
 
-static void append(tv_csr *csr, int64_t *count, int64_t column, float value)
+static void append(tv_csr *csr, int64_t *count, int64_t column, double value)
 {
-    const size_t bytes = tv_type_size(csr->type);
-    void *real_part = (char *)csr->values + *count * bytes;
-    if (tv_type_real(csr->type) == TV_FLOAT)
-        *(float *)real_part = value;
-    else
-        *(double *)real_part = value;
+    set_part(csr->type, csr->values, *count * parts_of(csr->type), value);
     csr->indices[(*count)++] = column;
 }
 
@@ -27,23 +22,17 @@ static void append_row(tv_csr *csr, int64_t *count, int64_t row, int64_t side)
             append(csr, count, row + strides[axis], -1);
 }
 
-/* The kernel grants more than the machine has, and kills the process once it is touched. */
 static tv_status check_size(int64_t side, int64_t rows, tv_type type, int ranks_on_node)
 {
     if (rows > INT32_MAX)
         return TVI_REFUSE("--poisson %" PRId64 " would put %" PRId64
                           " rows on one rank, past the limit of %" PRId32 "; use more ranks",
                           side, rows, INT32_MAX);
-    tv_device_info host;
-    TVI_TRY(tv_device_describe(TV_BACKEND_HOST, 0, &host));
-    const size_t row_bytes =
-        sizeof(int64_t) + STENCIL_POINTS * (sizeof(int64_t) + tv_type_size(type));
-    const double bytes = (double)rows * ranks_on_node * (double)row_bytes;
-    if (bytes > (double)host.memory_bytes)
-        return TVI_FAIL(TV_ERROR_MEMORY,
-                        "--poisson %" PRId64 " needs over %.1f GB on a node that has %.1f GB", side,
-                        bytes / 1e9, (double)host.memory_bytes / 1e9);
-    return TV_OK;
+    /* These rows, and the library's copy with its narrower indices, are in memory together. */
+    const size_t entry_bytes = sizeof(int64_t) + sizeof(int32_t) + 2 * tv_type_size(type);
+    const size_t row_bytes = sizeof(int64_t) + tv_type_size(type) + STENCIL_POINTS * entry_bytes;
+    return tvi_check_room(TV_BACKEND_HOST, 0, ranks_on_node, (double)rows * (double)row_bytes,
+                          "--poisson %" PRId64, side);
 }
 
 tv_status build_poisson(tv_csr *csr, const tv_layout *layout, int64_t side, tv_type type,

@@ -1,7 +1,10 @@
 /* The system to solve, from files or from --poisson. */
+#include <stdlib.h>
+
 #include "tools/solve/solve.h"
 
 enum { MOST_RIGHT_HAND_SIDES = 4096 };
+enum { FEWEST_VECTORS = 5 }; /* b, x, and the three of CG */
 
 /* A file that is not given has a NULL handle and a header of zeros. */
 typedef struct input {
@@ -45,6 +48,19 @@ static tv_status check_rhs(const input *rhs, int64_t rows)
     return TV_OK;
 }
 
+/* Local. A short coordinate file can stand for any number of zeros. */
+static tv_status check_rhs_room(const input *rhs, const tv_layout *layout, const ranks *all,
+                                const tv_context *context, tv_type type)
+{
+    const tv_backend backend = tv_context_backend(context);
+    const double elements = (double)tv_layout_local_rows(layout) * (double)rhs->header.columns;
+    return tvi_check_room(backend, tv_context_device(context),
+                          backend == TV_BACKEND_HOST ? all->on_node : 1,
+                          FEWEST_VECTORS * elements * (double)tv_type_size(type),
+                          "solving for the " TVI_SHAPE " right-hand sides of %s",
+                          TVI_SHAPE_OF(&rhs->header), rhs->path);
+}
+
 static tv_type element_type(bool single, const input *matrix, const input *rhs)
 {
     if (matrix->header.field == TV_MARKET_COMPLEX || rhs->header.field == TV_MARKET_COMPLEX)
@@ -62,6 +78,28 @@ static tv_status choose_method(const input *matrix, const tv_layout *layout, con
     return TV_OK;
 }
 
+/* Local. b = A * ones, summed here from left to right: the library's product would round
+ * differently for each back end and split of the rows. */
+static tv_status create_row_sums(tv_multivec **b, tv_context *context, const tv_csr *csr)
+{
+    TVI_TRY(tv_multivec_create(b, context, csr->type, csr->rows, 1));
+    void *sums = tvi_allocate(csr->rows, tv_type_size(csr->type));
+    if (!sums)
+        return TV_ERROR_MEMORY;
+    const int parts = parts_of(csr->type);
+    for (int64_t row = 0; row < csr->rows; ++row)
+        for (int part = 0; part < parts; ++part) {
+            double sum = 0;
+            for (int64_t k = csr->row_starts[row]; k < csr->row_starts[row + 1]; ++k)
+                sum += part_at(csr->type, csr->values, parts * k + part);
+            set_part(csr->type, sums, parts * row + part, sum);
+        }
+    const tv_status status = tv_write_as(*b, csr->type, sums, csr->rows);
+    free(sums);
+    return status;
+}
+
+/* Also makes b, if that follows from the matrix. */
 static tv_status make_matrix(problem *p, options *chosen, const ranks *all, tv_context *context,
                              const input *matrix, tv_type type)
 {
@@ -72,6 +110,8 @@ static tv_status make_matrix(problem *p, options *chosen, const ranks *all, tv_c
                                                           type, all->on_node));
     if (status == TV_OK && matrix->file && !chosen->method_chosen)
         status = choose_method(matrix, p->layout, &csr, &chosen->method);
+    if (status == TV_OK && matrix->file && !chosen->rhs_path)
+        status = tvi_agree(all->comm, create_row_sums(&p->b, context, &csr));
     if (status == TV_OK)
         status = tv_matrix_create_as(&p->a, context, p->layout, csr.row_starts, csr.indices, type,
                                      csr.values, 0);
@@ -88,17 +128,14 @@ static tv_status create_filled(tv_multivec **x, const problem *p, int64_t column
     return tvi_agree(tv_layout_comm(p->layout), status);
 }
 
-static tv_status make_vectors(problem *p, const input *matrix, const input *rhs)
+static tv_status make_vectors(problem *p, const input *rhs)
 {
     if (rhs->file)
         TVI_TRY(tv_market_read(&p->b, rhs->file, tv_matrix_context(p->a), p->layout,
                                tv_matrix_type(p->a)));
-    else
+    else if (!p->b)
         TVI_TRY(create_filled(&p->b, p, 1, 1));
-    TVI_TRY(create_filled(&p->x, p, tv_multivec_columns(p->b), 1));
-    if (matrix->file && !rhs->file)
-        TVI_TRY(tv_matrix_apply(tv_real(1), p->a, p->x, tv_real(0), p->b));
-    return tvi_agree(tv_layout_comm(p->layout), tv_fill(tv_real(0), p->x));
+    return create_filled(&p->x, p, tv_multivec_columns(p->b), 0);
 }
 
 static tv_status load(problem *p, options *chosen, const ranks *all, tv_context *context,
@@ -113,9 +150,11 @@ static tv_status load(problem *p, options *chosen, const ranks *all, tv_context 
     if (rhs->file)
         TVI_TRY(check_rhs(rhs, rows));
     TVI_TRY(tv_layout_create_even(&p->layout, all->comm, rows));
-    TVI_TRY(
-        make_matrix(p, chosen, all, context, matrix, element_type(chosen->single, matrix, rhs)));
-    return make_vectors(p, matrix, rhs);
+    const tv_type type = element_type(chosen->single, matrix, rhs);
+    if (rhs->file)
+        TVI_TRY(tvi_agree(all->comm, check_rhs_room(rhs, p->layout, all, context, type)));
+    TVI_TRY(make_matrix(p, chosen, all, context, matrix, type));
+    return make_vectors(p, rhs);
 }
 
 tv_status load_problem(problem *p, options *chosen, const ranks *all, tv_context *context)

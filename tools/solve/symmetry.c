@@ -27,21 +27,15 @@ static uint64_t hash_of(int64_t row, int64_t column, double re, double im)
     return mix(mix(mix(mix(0, (uint64_t)row), (uint64_t)column), bits_of(re)), bits_of(im));
 }
 
-static double part_at(const tv_csr *csr, int64_t index)
-{
-    return tv_type_real(csr->type) == TV_FLOAT ? ((const float *)csr->values)[index]
-                                               : ((const double *)csr->values)[index];
-}
-
 tv_status test_hermitian(const tv_layout *layout, const tv_csr *csr, bool *hermitian)
 {
-    const bool is_real = tv_type_real(csr->type) == csr->type;
+    const int parts = parts_of(csr->type);
     const int64_t first = tv_layout_first_row(layout);
     uint64_t difference = 0;
     for (int64_t i = 0; i < csr->rows; ++i)
         for (int64_t k = csr->row_starts[i]; k < csr->row_starts[i + 1]; ++k) {
-            const double re = part_at(csr, is_real ? k : 2 * k);
-            const double im = is_real ? 0 : part_at(csr, 2 * k + 1);
+            const double re = part_at(csr->type, csr->values, parts * k);
+            const double im = parts == 1 ? 0 : part_at(csr->type, csr->values, 2 * k + 1);
             if (re != 0 || im != 0)
                 difference += hash_of(first + i, csr->indices[k], re, im) -
                               hash_of(csr->indices[k], first + i, re, -im);
