@@ -17,7 +17,7 @@ typedef struct position {
 
 void tvm_prefer_huge_pages(void *array, size_t bytes)
 {
-    enum { WORTHWHILE_BYTES = 8 << 20 };
+    enum { WORTHWHILE_BYTES = 2 << 20 };
     const size_t into_page = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
     if (bytes >= WORTHWHILE_BYTES)
         (void)madvise((char *)array - into_page, into_page + bytes, MADV_HUGEPAGE);

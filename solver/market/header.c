@@ -124,6 +124,7 @@ static tv_status open_locally(const char *call, tv_market **file, const char *pa
         return TV_ERROR_MEMORY;
     memcpy(made->path, path, strlen(path) + 1);
     made->accepted = accepted;
+    tvm_start_decimals(made);
 
     TVI_TRY(tvm_start_stream(made));
     const char *foreign = tvm_foreign_format(made->unread, (size_t)(made->end - made->unread));

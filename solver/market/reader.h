@@ -14,6 +14,14 @@ enum { TVM_LINE_LIMIT = 4096, TVM_BUFFER_BYTES = 1 << 17 };
  * and a small gzip file that expands to nothing but filler. */
 enum { TVM_SPARE_BYTES = 32 << 20, TVM_BYTES_PER_ENTRY = 256 };
 
+/* A power of ten, as `digits`, whose top bit is set, times the power of two `unit`; rounded down.
+ * Up to the largest, no product with 64 bits leaves the range of normal doubles. */
+typedef struct tvm_power {
+    uint64_t digits;
+    double unit;
+} tvm_power;
+enum { TVM_LARGEST_POWER = 280 };
+
 struct tv_market {
     tv_market_header header;
     tv_market_values accepted;
@@ -21,6 +29,7 @@ struct tv_market {
     gzFile stream;
     bool stream_ended;
     int64_t line_number, bytes_read, entries_read;
+    tvm_power powers[2 * TVM_LARGEST_POWER + 1];
     char *unread, *end; /* within the buffer; *end is 0 */
     char buffer[TVM_BUFFER_BYTES + 1];
     char path[];
@@ -44,7 +53,7 @@ tv_status tvm_next_data(tv_market *file, const char **line);
 
 static inline bool tvm_is_blank(char c)
 {
-    return c == ' ' || c == '\t' || c == '\f' || c == '\v';
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\f' || c == '\v');
 }
 
 static inline const char *tvm_skip_blanks(const char *text)
@@ -59,6 +68,24 @@ static inline bool tvm_at_end(const char *text)
 {
     return *text == '\0' || *text == '%';
 }
+
+static inline bool tvm_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline int tvm_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/* decimal.c */
+
+/* Fills in the file's powers. */
+void tvm_start_decimals(tv_market *file);
+
+/* Reads a number without a sign, correctly rounded. Returns its end, or NULL if there is none. */
+const char *tvm_scan_decimal(const tv_market *file, const char *text, double *value);
 
 /* words.c. Each tvm_take_ reads one word at *text, and moves *text to the next. */
 

@@ -3,7 +3,7 @@
 
 enum { SHORT_ROW = 40, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-static void copy_item(tvm_items to, int64_t place, tvm_items from, int64_t k)
+static inline void copy_item(tvm_items to, int64_t place, tvm_items from, int64_t k)
 {
     to.keys[place] = from.keys[k];
     to.parts[to.width * place] = from.parts[to.width * k];

@@ -143,6 +143,10 @@ static void spellings_of_numbers(const fixture *f)
         {"5.E-1", 0.5},
         {"1e23", 1e23},
         {"00.00e400", 0},
+        {"0.0000000000000000000000000", 0},
+        {"000.00000000000000000000025", 2.5e-22},
+        {"9999999999999999999e280", 9999999999999999999e280},
+        {"1e-280", 1e-280},
         {"4503599627370496.5", 4503599627370496.0},
         {"4503599627370496.501", 4503599627370497.0},
         {"9007199254740993", 9007199254740992.0},
@@ -167,8 +171,9 @@ static void numbers_round_as_strtod_does(const fixture *f)
     for (int k = 0; k < COUNT; ++k) {
         char word[64];
         const double number =
-            (double)creall(random_value(TV_DOUBLE)) * pow(10, (double)random_below(70) - 35);
-        (void)snprintf(word, sizeof word, "%.*g", 1 + (int)random_below(21), number);
+            (double)creall(random_value(TV_DOUBLE)) * pow(10, (double)random_below(630) - 325);
+        const long double halfway = ((long double)number + nextafter(number, INFINITY)) / 2;
+        (void)snprintf(word, sizeof word, "%.*Lg", 1 + (int)random_below(21), k % 2 ? halfway : number);
         expected[k] = strtod(word, NULL);
         assert_true(fprintf(file, "%s\n", word) > 0);
     }

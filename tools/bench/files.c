@@ -26,12 +26,14 @@ typedef struct shape {
     filling kind;
     ordering order;
     bool pattern, gzipped;
+    int binary_exponent; /* of the largest value */
 } shape;
 
 static const shape shapes[] = {
     {"read sorted", BANDED, ASCENDING},
     {"read reversed", BANDED, DESCENDING},
     {"read shuffled", BANDED, SHUFFLED},
+    {"read tiny values", BANDED, ASCENDING, .binary_exponent = -200},
     {"read pattern", BANDED, ASCENDING, .pattern = true},
     {"read one shuffled row", ONE_ROW, SHUFFLED},
     {"read repeats", REPEATED, SHUFFLED},
@@ -92,7 +94,7 @@ static void write_text(gzFile text, const shape *form, const sample *s)
             gzprintf(text, "%" PRId64 " %" PRId64 " ", row + 1,
                      (row + nonzero % row_length) % s->columns + 1);
         if (!form->pattern)
-            gzprintf(text, "%.17g", ldexp((double)next_random(), -52) - 1);
+            gzprintf(text, "%.17g", ldexp(ldexp((double)next_random(), -52) - 1, form->binary_exponent));
     }
     free(numbers);
 }
