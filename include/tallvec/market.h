@@ -57,8 +57,9 @@ typedef struct tv_csr {
 } tv_csr;
 
 /* Reads the entries, which can be done once. The layout has the file's rows, at most 2^31 - 1 to a
- * rank. A stored triangle is mirrored, repeats are summed in double, and stored zeros stay. A
- * complex file needs a complex type. On failure *csr is empty. Collective. */
+ * rank. A stored triangle is mirrored, repeats are summed in double in the order of the file, and
+ * stored zeros stay. A complex file needs a complex type. A long file whose entries cannot fit
+ * gives TV_ERROR_MEMORY early on. On failure *csr is empty. Collective. */
 tv_status tv_market_read_csr(tv_csr *csr, tv_market *file, tv_layout *layout, tv_type type);
 
 /* Frees the arrays that tv_market_read_csr made, and leaves *csr empty. */

@@ -80,8 +80,7 @@ static tv_status sum_repeats(const tv_market *file, const tvm_entries *entries, 
     return TV_OK;
 }
 
-static tv_status merge_rows(const tv_market *file, tvm_entries *entries, tvm_items all,
-                            tv_csr *csr)
+static tv_status merge_rows(const tv_market *file, tvm_entries *entries, tvm_items all, tv_csr *csr)
 {
     int64_t next = 0, stored = 0;
     for (int64_t row = 0; row < csr->rows; ++row) {

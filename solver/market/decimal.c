@@ -15,8 +15,8 @@ typedef struct decimal {
     uint64_t integer; /* the digits, modulo 2^64 */
 } decimal;
 
-/* Goes from 10^0 in steps of one `direction`. The bits that fall off the end of `wide` add up to far
- * less than the last one that is kept. */
+/* Goes from 10^0 in steps of one `direction`. The bits that fall off the end of `wide` add up to
+ * far less than the last one that is kept. */
 static void fill_powers(tvm_power *power, int direction)
 {
     const __uint128_t least = (__uint128_t)1 << 123;

@@ -35,8 +35,7 @@ static tv_status grow(tvm_entries *entries)
     return TV_OK;
 }
 
-static tv_status keep_if_owned(tvm_entries *entries, position at, bool mirrored,
-                               tvk_cdouble value)
+static tv_status keep_if_owned(tvm_entries *entries, position at, bool mirrored, tvk_cdouble value)
 {
     const int64_t row = at.row - entries->first_row;
     if (row < 0 || row >= entries->rows)
@@ -53,8 +52,7 @@ static tv_status keep_if_owned(tvm_entries *entries, position at, bool mirrored,
     return TV_OK;
 }
 
-static tv_status keep(const tv_market *file, tvm_entries *entries, position at,
-                      tvk_cdouble value)
+static tv_status keep(const tv_market *file, tvm_entries *entries, position at, tvk_cdouble value)
 {
     const tv_market_symmetry symmetry = file->header.symmetry;
     const bool is_skew = symmetry == TV_MARKET_SKEW_SYMMETRIC;
@@ -73,8 +71,8 @@ static tv_status take_index(const tv_market *file, const char **text, const char
 {
     TVI_TRY(tvm_take_whole(file, text, what, index));
     if (*index < 1 || *index > extent)
-        return TVM_FAIL(file, "%s is %" PRId64 ", outside 1 to %" PRId64 "%s", what, *index,
-                           extent, *index == 0 ? "; Matrix Market counts from 1" : "");
+        return TVM_FAIL(file, "%s is %" PRId64 ", outside 1 to %" PRId64 "%s", what, *index, extent,
+                        *index == 0 ? "; Matrix Market counts from 1" : "");
     --*index;
     return TV_OK;
 }
@@ -88,7 +86,7 @@ static tv_status take_part(const tv_market *file, const char **text, const char 
         return TV_OK;
     const tvm_quote word = tvm_quote_word(start);
     return TVM_FAIL(file, "%s is '%s', which does not fit in %s", what, word.text,
-                       tv_type_name(type));
+                    tv_type_name(type));
 }
 
 static tv_status refuse_surplus(const tv_market *file, const char *text)
@@ -100,8 +98,8 @@ static tv_status refuse_surplus(const tv_market *file, const char *text)
     const bool is_array = file->header.format == TV_MARKET_ARRAY;
     const tvm_quote word = tvm_quote_word(text);
     return TVM_FAIL(file, "unexpected '%s': by the banner, each line is '%s%s'%s", word.text,
-                       is_array ? "" : "row column", values[file->header.field] + is_array,
-                       is_array ? ", going down one column after another" : "");
+                    is_array ? "" : "row column", values[file->header.field] + is_array,
+                    is_array ? ", going down one column after another" : "");
 }
 
 /* In an array file, *at comes in with the entry's position. */
@@ -150,9 +148,9 @@ tv_status tvm_read_entries(tv_market *file, tvm_entries *entries)
         TVI_TRY(tvm_next_data(file, &text));
         if (!text)
             return TVM_FAIL(file,
-                               "the file ends after %" PRId64 " of the %" PRId64
-                               " entries that its header promises",
-                               file->entries_read, h->entries);
+                            "the file ends after %" PRId64 " of the %" PRId64
+                            " entries that its header promises",
+                            file->entries_read, h->entries);
         tvk_cdouble value;
         TVI_TRY(parse_entry(file, text, entries->type, &at, &value));
         TVI_TRY(keep(file, entries, at, value));
@@ -163,6 +161,8 @@ tv_status tvm_read_entries(tv_market *file, tvm_entries *entries)
     if (!text)
         return TV_OK;
     const tvm_quote word = tvm_quote_word(text);
-    return TVM_FAIL(file, "more entries than the %" PRId64 " that the header promises; this line starts with '%s'%s",
-                           h->entries, word.text, word.advice);
+    return TVM_FAIL(file,
+                    "more entries than the %" PRId64
+                    " that the header promises; this line starts with '%s'%s",
+                    h->entries, word.text, word.advice);
 }

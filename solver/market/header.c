@@ -10,13 +10,16 @@ typedef struct keywords {
     const char *words[7]; /* in the order of the enumeration */
 } keywords;
 
-/* Fields that the format does not have, but that programs such as SciPy write. */
+/* Fields that the format does not have, but that some programs write. */
 enum { OTHER_REAL = TV_MARKET_PATTERN + 1, OTHER_INTEGER };
 
 static const keywords objects = {"object", "matrix", {"matrix"}};
 static const keywords formats = {"format", "coordinate or array", {"coordinate", "array"}};
 static const keywords fields = {
-    "field", "real, complex, integer or pattern", {"real", "complex", "integer", "pattern", [OTHER_REAL] = "double", [OTHER_INTEGER] = "unsigned-integer"}};
+    "field",
+    "real, complex, integer or pattern",
+    {"real", "complex", "integer",
+     "pattern", [OTHER_REAL] = "double", [OTHER_INTEGER] = "unsigned-integer"}};
 static const keywords symmetries = {"symmetry",
                                     "general, symmetric, hermitian or skew-symmetric",
                                     {"general", "symmetric", "hermitian", "skew-symmetric"}};
@@ -28,11 +31,10 @@ static tv_status take_keyword(const tv_market *file, const char **text, const ke
         if (tvm_take_word(text, choices->words[*choice]))
             return TV_OK;
     if (tvm_at_end(*text))
-        return TVM_FAIL(file, "the banner ends before its %s: %s", choices->what,
-                           choices->listed);
+        return TVM_FAIL(file, "the banner ends before its %s: %s", choices->what, choices->listed);
     const tvm_quote word = tvm_quote_word(*text);
     return TVM_FAIL(file, "the banner's %s is '%s', but must be %s%s", choices->what, word.text,
-                       choices->listed, word.advice);
+                    choices->listed, word.advice);
 }
 
 /* Comments may come before it. */
@@ -51,9 +53,9 @@ static tv_status find_banner(tv_market *file, const char **text)
     }
     file->line_number = first_line;
     return TVM_FAIL(file,
-                       "no banner: the file starts with '%s', not with a line such as "
-                       "'%%%%MatrixMarket matrix coordinate real general'%s",
-                       first_word.text, first_word.advice);
+                    "no banner: the file starts with '%s', not with a line such as "
+                    "'%%%%MatrixMarket matrix coordinate real general'%s",
+                    first_word.text, first_word.advice);
 }
 
 static tv_status read_banner(tv_market *file)
@@ -69,10 +71,12 @@ static tv_status read_banner(tv_market *file)
         const tvm_quote word = tvm_quote_word(text);
         return TVM_FAIL(file, "unexpected '%s' after the banner%s", word.text, word.advice);
     }
+    if (field >= OTHER_REAL)
+        field = field == OTHER_REAL ? TV_MARKET_REAL : TV_MARKET_INTEGER;
     if (format == TV_MARKET_ARRAY && field == TV_MARKET_PATTERN)
         return TVM_FAIL(file, "an array cannot be a pattern");
     file->header.format = (tv_market_format)format;
-    file->header.field = field == OTHER_REAL ? TV_MARKET_REAL : field == OTHER_INTEGER ? TV_MARKET_INTEGER : (tv_market_field)field;
+    file->header.field = (tv_market_field)field;
     file->header.symmetry = (tv_market_symmetry)symmetry;
     return TV_OK;
 }
@@ -102,11 +106,11 @@ static tv_status read_sizes(tv_market *file)
         TVI_TRY(tvm_take_whole(file, &text, "the number of entries", &h->entries));
     if (!tvm_at_end(text))
         return TVM_FAIL(file, "too many numbers: the size line of %s",
-                           is_array ? "an array is 'rows columns'"
-                                    : "a coordinate file is 'rows columns entries'");
+                        is_array ? "an array is 'rows columns'"
+                                 : "a coordinate file is 'rows columns entries'");
     if (h->symmetry != TV_MARKET_GENERAL && h->rows != h->columns)
         return TVM_FAIL(file, "a %s matrix must be square, but this one is " TVI_SHAPE,
-                           symmetries.words[h->symmetry], TVI_SHAPE_OF(h));
+                        symmetries.words[h->symmetry], TVI_SHAPE_OF(h));
     return is_array ? count_array_entries(file) : TV_OK;
 }
 

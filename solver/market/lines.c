@@ -23,9 +23,9 @@ static tv_status refill(tv_market *file)
 {
     if (file->bytes_read > TVM_SPARE_BYTES + TVM_BYTES_PER_ENTRY * file->entries_read)
         return TVM_FAIL(file,
-                           "comments and blanks take the text past the limit of %d MiB, plus %d "
-                           "bytes for each entry",
-                           TVM_SPARE_BYTES >> 20, TVM_BYTES_PER_ENTRY);
+                        "comments and blanks take the text past the limit of %d MiB, plus %d "
+                        "bytes for each entry",
+                        TVM_SPARE_BYTES >> 20, TVM_BYTES_PER_ENTRY);
     const size_t kept = (size_t)(file->end - file->unread), room = TVM_BUFFER_BYTES - kept;
     file->unread = memmove(file->buffer, file->unread, kept);
     const size_t got = gzfread(file->buffer + kept, 1, room, file->stream);
@@ -61,7 +61,7 @@ static tv_status find_line_end(tv_market *file, char **stop)
         const bool overlong = *stop - file->unread > TVM_LINE_LIMIT;
         if (overlong && *tvm_skip_blanks(file->unread) != '%')
             return TVM_FAIL(file, "the line is longer than the limit of %d characters",
-                               TVM_LINE_LIMIT);
+                            TVM_LINE_LIMIT);
         /* A carriage return at the buffer's end may be half of a line's end. */
         if (*stop + (**stop == '\r') < file->end || file->stream_ended)
             break;
@@ -72,7 +72,8 @@ static tv_status find_line_end(tv_market *file, char **stop)
         TVI_TRY(refill(file));
     }
     if (**stop == '\0' && *stop < file->end)
-        return TVM_FAIL(file, "a zero byte: the file is damaged, is not text, or was saved as UTF-16 instead of UTF-8");
+        return TVM_FAIL(file, "a zero byte: the file is damaged, is not text, or was saved as "
+                              "UTF-16 instead of UTF-8");
     return TV_OK;
 }
 

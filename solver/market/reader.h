@@ -10,8 +10,8 @@
 
 enum { TVM_LINE_LIMIT = 4096, TVM_BUFFER_BYTES = 1 << 17 };
 
-/* Text may take the spare bytes, and so many more for each entry read. This ends an endless comment,
- * and a small gzip file that expands to nothing but filler. */
+/* Text may take the spare bytes, and so many more for each entry read. This ends an endless
+ * comment, and a small gzip file that expands to nothing but filler. */
 enum { TVM_SPARE_BYTES = 32 << 20, TVM_BYTES_PER_ENTRY = 256 };
 
 /* A power of ten, as `digits`, whose top bit is set, times the power of two `unit`; rounded down.
@@ -93,10 +93,9 @@ const char *tvm_scan_decimal(const tv_market *file, const char *text, double *va
 bool tvm_take_word(const char **text, const char *word);
 
 /* `what` names the number in messages. */
-tv_status tvm_take_real(const tv_market *file, const char **text, const char *what,
-                           double *value);
+tv_status tvm_take_real(const tv_market *file, const char **text, const char *what, double *value);
 tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what,
-                            int64_t *value);
+                         int64_t *value);
 
 /* The word at `text`, shortened and with unprintable bytes escaped, for a message. */
 typedef struct tvm_quote {

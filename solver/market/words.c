@@ -50,8 +50,7 @@ static tv_status refuse_word(const tv_market *file, const char *text, const char
     return TVM_FAIL(file, "%s is '%s', which is %s%s", what, word.text, fault, word.advice);
 }
 
-tv_status tvm_take_real(const tv_market *file, const char **text, const char *what,
-                           double *value)
+tv_status tvm_take_real(const tv_market *file, const char **text, const char *what, double *value)
 {
     const char *word = *text, *next = word + (*word == '+' || *word == '-');
     const char *end = tvm_scan_decimal(file, next, value);
@@ -75,8 +74,7 @@ tv_status tvm_take_real(const tv_market *file, const char **text, const char *wh
     return TV_OK;
 }
 
-tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what,
-                            int64_t *value)
+tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what, int64_t *value)
 {
     enum { SAFE_DIGITS = 18 };
     const char *word = *text, *next = word;

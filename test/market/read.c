@@ -87,8 +87,9 @@ static void check_shuffled_row(tv_type type, int64_t count, int64_t stride)
 {
     const bool is_complex = tv_type_real(type) != type;
     FILE *file = fopen("a.mtx", "w");
-    assert_true(fprintf(file, "%%%%MatrixMarket matrix coordinate %s general\n1 %" PRId64 " %" PRId64 "\n",
-                        is_complex ? "complex" : "real", count * stride, 4 * count) > 0);
+    assert_true(
+        fprintf(file, "%%%%MatrixMarket matrix coordinate %s general\n1 %" PRId64 " %" PRId64 "\n",
+                is_complex ? "complex" : "real", count * stride, 4 * count) > 0);
     for (int round = 0; round < 4; ++round)
         for (int64_t step = 0; step < count; ++step) {
             const int64_t k = (step * 7919 + round) % count;
@@ -173,7 +174,8 @@ static void numbers_round_as_strtod_does(const fixture *f)
         const double number =
             (double)creall(random_value(TV_DOUBLE)) * pow(10, (double)random_below(630) - 325);
         const long double halfway = ((long double)number + nextafter(number, INFINITY)) / 2;
-        (void)snprintf(word, sizeof word, "%.*Lg", 1 + (int)random_below(21), k % 2 ? halfway : number);
+        (void)snprintf(word, sizeof word, "%.*Lg", 1 + (int)random_below(21),
+                       k % 2 ? halfway : number);
         expected[k] = strtod(word, NULL);
         assert_true(fprintf(file, "%s\n", word) > 0);
     }
@@ -237,7 +239,8 @@ static void faults_are_named(const fixture *f)
         {GENERAL "2 2 1\n1 1 1-2\n", "'1-2'"},
         {GENERAL "2 2 1\n1 1 1e\n", "'1e'"},
         {GENERAL "2 2 1\n1 1 0x10\n", "'0x10'"},
-        {GENERAL "2 2 1\n1 1 \xE2\x88\x92\x31\n", "'\\xE2\\x88\\x921', which is not a number; retype"},
+        {GENERAL "2 2 1\n1 1 \xE2\x88\x92\x31\n",
+         "'\\xE2\\x88\\x921', which is not a number; retype"},
         {"%%MatrixMarket\xC2\xA0matrix\n", "such as a no-break space"},
         {BANNER("array real general,,"), "only blanks between"},
         {GENERAL "2 2 1\n1 1 1\nEND\n", "this line starts with 'END'"},

@@ -94,7 +94,8 @@ static void write_text(gzFile text, const shape *form, const sample *s)
             gzprintf(text, "%" PRId64 " %" PRId64 " ", row + 1,
                      (row + nonzero % row_length) % s->columns + 1);
         if (!form->pattern)
-            gzprintf(text, "%.17g", ldexp(ldexp((double)next_random(), -52) - 1, form->binary_exponent));
+            gzprintf(text, "%.17g",
+                     ldexp(ldexp((double)next_random(), -52) - 1, form->binary_exponent));
     }
     free(numbers);
 }

@@ -35,16 +35,19 @@ static tv_status check_matrix(const input *matrix)
     return TV_OK;
 }
 
-static tv_status check_rhs(const input *rhs, int64_t rows)
+static tv_status check_rhs(const input *rhs, int64_t rows, tv_method method)
 {
+    const bool is_block = method == TV_METHOD_BLOCK_CG;
+    const int most = is_block ? TV_MAX_BLOCK_CG_COLUMNS : MOST_RIGHT_HAND_SIDES;
     const tv_market_header *h = &rhs->header;
     if (h->rows != rows)
         return TVI_REFUSE("%s is " TVI_SHAPE ", but the matrix has %" PRId64
                           " rows; each right-hand side is a column",
                           rhs->path, TVI_SHAPE_OF(h), rows);
-    if (h->columns < 1 || h->columns > MOST_RIGHT_HAND_SIDES)
-        return TVI_REFUSE("%s has %" PRId64 " columns, but there must be 1 to %d right-hand sides",
-                          rhs->path, h->columns, MOST_RIGHT_HAND_SIDES);
+    if (h->columns < 1 || h->columns > most)
+        return TVI_REFUSE("%s has %" PRId64
+                          " columns, but there must be 1 to %d right-hand sides%s",
+                          rhs->path, h->columns, most, is_block ? " for block CG" : "");
     return TV_OK;
 }
 
@@ -148,7 +151,7 @@ static tv_status load(problem *p, options *chosen, const ranks *all, tv_context 
     if (matrix->file)
         TVI_TRY(check_matrix(matrix));
     if (rhs->file)
-        TVI_TRY(check_rhs(rhs, rows));
+        TVI_TRY(check_rhs(rhs, rows, chosen->method));
     TVI_TRY(tv_layout_create_even(&p->layout, all->comm, rows));
     const tv_type type = element_type(chosen->single, matrix, rhs);
     if (rhs->file)
