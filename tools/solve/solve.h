@@ -42,6 +42,7 @@ typedef struct options {
     int64_t max_iterations; /* likewise */
     int64_t restart;        /* likewise */
     bool single;
+    bool reproducible;
     tv_backend backend;
     bool json;
 } options;
