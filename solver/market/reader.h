@@ -12,7 +12,7 @@ enum { TVM_LINE_LIMIT = 4096, TVM_BUFFER_BYTES = 1 << 17 };
 
 /* Text may take the spare bytes, and so many more for each entry read. This ends an endless
  * comment, and a small gzip file that expands to nothing but filler. */
-enum { TVM_SPARE_BYTES = 32 << 20, TVM_BYTES_PER_ENTRY = 256 };
+enum { TVM_SPARE_BYTES = 16 << 20, TVM_BYTES_PER_ENTRY = 256 };
 
 /* A power of ten, as `digits`, whose top bit is set, times the power of two `unit`; rounded down.
  * Up to the largest, no product with 64 bits leaves the range of normal doubles. */
