@@ -2,15 +2,18 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
-#include <sys/resource.h>
+#include <sys/mman.h>
 
 #include "spgpu/error.h"
 
-static double process_limit(int resource)
+/* The kernel knows the process's limits, and how much of them is used. No page is touched. */
+static bool process_may_map(size_t bytes)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
+    void *trial = mmap(NULL, bytes + 1, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes + 1) == 0;
 }
 
 tv_status tvi_check_room(tv_backend backend, int device, int sharers, double bytes,
@@ -18,10 +21,8 @@ tv_status tvi_check_room(tv_backend backend, int device, int sharers, double byt
 {
     tv_device_info info;
     TVI_TRY(tv_device_describe(backend, device, &info));
-    double room = (double)info.memory_bytes / sharers;
-    if (info.backend == TV_BACKEND_HOST)
-        room = fmin(room, fmin(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)));
-    if (bytes <= room)
+    const double share = (double)info.memory_bytes / sharers;
+    if (bytes <= share && (info.backend != TV_BACKEND_HOST || process_may_map((size_t)bytes)))
         return TV_OK;
 
     char subject[TVI_MESSAGE_BYTES];
@@ -29,7 +30,12 @@ tv_status tvi_check_room(tv_backend backend, int device, int sharers, double byt
     va_start(arguments, format);
     (void)vsnprintf(subject, sizeof subject, format, arguments);
     va_end(arguments);
+    if (bytes <= share)
+        return TVI_FAIL(TV_ERROR_MEMORY,
+                        "%s would need %.0f MB of host memory, more than this process's limits "
+                        "leave; see ulimit -v and -d",
+                        subject, ceil(bytes / 1e6));
     return TVI_FAIL(TV_ERROR_MEMORY,
                     "%s would need %.0f MB of %s memory on a rank that can have %.0f MB", subject,
-                    ceil(bytes / 1e6), tv_backend_name(info.backend), floor(room / 1e6));
+                    ceil(bytes / 1e6), tv_backend_name(info.backend), floor(share / 1e6));
 }

@@ -97,9 +97,9 @@ static tv_status refuse_surplus(const tv_market *file, const char *text)
                                          [TV_MARKET_PATTERN] = ""};
     const bool is_array = file->header.format == TV_MARKET_ARRAY;
     const tvm_quote word = tvm_quote_word(text);
-    return TVM_FAIL(file, "unexpected '%s': by the banner, each line is '%s%s'%s", word.text,
+    return TVM_FAIL(file, "unexpected '%s': by the banner, each line is '%s%s'%s%s", word.text,
                     is_array ? "" : "row column", values[file->header.field] + is_array,
-                    is_array ? ", going down one column after another" : "");
+                    is_array ? ", going down one column after another" : "", word.advice);
 }
 
 /* In an array file, *at comes in with the entry's position. */

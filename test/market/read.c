@@ -243,6 +243,7 @@ static void faults_are_named(const fixture *f)
          "'\\xE2\\x88\\x921', which is not a number; retype"},
         {"%%MatrixMarket\xC2\xA0matrix\n", "such as a no-break space"},
         {BANNER("array real general,,"), "only blanks between"},
+        {GENERAL "2 2 1\n1 1 1 \xC2\xA0\n", "such as a no-break space"},
         {GENERAL "2 2 1\n1 1 1\nEND\n", "this line starts with 'END'"},
         {GENERAL "2 2 1\n1 1 %s%n\n", ":3: the line ends before the value"},
         {GENERAL "2 2 1\n1 1 1 2\n",
