@@ -66,18 +66,20 @@ static void call_psblas(void *state)
 static void expect(tv_type type, int64_t rows, const void *x, const void *y, int64_t first,
                    double complex expected[COLUMN_OPERATIONS])
 {
-    double complex dot = 0;
-    double squares = 0, sum = 0, largest = 0;
-#pragma omp parallel for reduction(+ : dot, squares, sum) reduction(max : largest)
+    /* By parts: for a complex reduction, clang would need libatomic. */
+    double dot_real = 0, dot_imag = 0, squares = 0, sum = 0, largest = 0;
+#pragma omp parallel for reduction(+ : dot_real, dot_imag, squares, sum) reduction(max : largest)
     for (int64_t i = first; i < first + rows; ++i) {
         const double complex x_i = bench_element(type, x, i);
         const double square = creal(x_i) * creal(x_i) + cimag(x_i) * cimag(x_i);
-        dot += conj(x_i) * bench_element(type, y, i);
+        const double complex product = conj(x_i) * bench_element(type, y, i);
+        dot_real += creal(product);
+        dot_imag += cimag(product);
         squares += square;
         sum += sqrt(square);
         largest = fmax(largest, sqrt(square));
     }
-    expected[DOT] = dot;
+    expected[DOT] = dot_real + dot_imag * I;
     expected[NRM2] = sqrt(squares);
     expected[ASUM] = sum;
     expected[AMAX] = largest;
