@@ -47,6 +47,7 @@ program graph_cg
     call check(residual)
     print "(a, i0, a, f0.1, a, i0, a, es12.6)", "N = ", n, ": ", 1e6*seconds/(PER_GRAPH*REPLAYS), &
         " microseconds per iteration; after ", PER_GRAPH*REPLAYS, ", |b - Ax| = ", residual
+    deallocate (scaling)
 
 contains
 

@@ -13,4 +13,5 @@ program stops
     allocate (alias, source=x)
     if (mistake == "alias") call x%free()
     print "(i0)", alias%rows()
+    deallocate (alias)
 end program stops

@@ -12,6 +12,7 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy
 export OMPI_MCA_mpi_yield_when_idle=1
 # One machine needs no network, and probing for one takes longer than most tests.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+export UCX_TLS=self,posix
 
 # check DESCRIPTION COMMAND...: passes if the command does; its output is shown if it does not.
 check() {
