@@ -20,8 +20,10 @@ struct tvi_output {
     int descriptor;
     gzFile stream; /* on a duplicate, so that the descriptor can be synced after it closes */
     locale_t locale;
-    int failure;                            /* the first errno */
-    char target[PATH_MAX], draft[PATH_MAX]; /* empty if written directly */
+    int failure;           /* the first errno */
+    char target[PATH_MAX]; /* empty if written directly */
+    char draft[PATH_MAX];  /* empty while the file has no name */
+    char unnamed[32];      /* the way to it until then */
 };
 
 static void note_failure(tvi_output *output)
@@ -43,21 +45,62 @@ static bool is_standard_output(const struct stat *file)
            out.st_ino == file->st_ino;
 }
 
-/* Not mkstemp, whose files ignore the umask. */
-static int create_draft(tvi_output *output)
+/* `name` in the folder of `target`. */
+static bool name_beside(const char *target, const char *name, char beside[PATH_MAX])
 {
+    const char *slash = strrchr(target, '/');
+    const int folder_length = slash ? (int)(slash + 1 - target) : 0;
+    errno = ENAMETOOLONG;
+    return snprintf(beside, PATH_MAX, "%.*s%s", folder_length, target, name) < PATH_MAX;
+}
+
+/* A name beside the target that is free now. */
+static bool find_draft_name(const char *target, char draft[PATH_MAX])
+{
+    struct stat other;
     for (int attempt = 0;; ++attempt) {
-        char draft[PATH_MAX];
-        errno = ENAMETOOLONG;
-        if (snprintf(draft, sizeof draft, "%s.%ld-%d.part", output->target, (long)getpid(),
-                     attempt) >= PATH_MAX)
-            return -1;
-        const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        char name[64];
+        (void)snprintf(name, sizeof name, "tallvec-%ld-%d.part", (long)getpid(), attempt);
+        if (!name_beside(target, name, draft))
+            return false;
+        if (lstat(draft, &other) != 0)
+            return errno == ENOENT;
+    }
+}
+
+/* Gives the unnamed file a name, or creates a file if there is none; not by mkstemp, whose files
+ * ignore the umask. The descriptor, or -1. */
+static int name_draft(tvi_output *output)
+{
+    char draft[PATH_MAX];
+    while (find_draft_name(output->target, draft)) {
+        int descriptor = output->descriptor;
+        if (descriptor < 0)
+            descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        else if (linkat(AT_FDCWD, output->unnamed, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) != 0)
+            descriptor = -1;
         if (descriptor >= 0)
             memcpy(output->draft, draft, strlen(draft) + 1);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
+    return -1;
+}
+
+/* A file with no name vanishes however the process ends. NFS, for one, has no such files. */
+static int create_draft(tvi_output *output)
+{
+    char folder[PATH_MAX];
+    if (!name_beside(output->target, ".", folder))
+        return -1;
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor >= 0) {
+        (void)snprintf(output->unnamed, sizeof output->unnamed, "/proc/self/fd/%d", descriptor);
+        if (access(output->unnamed, F_OK) == 0)
+            return descriptor;
+        (void)close(descriptor);
+    }
+    return name_draft(output);
 }
 
 /* An old file keeps its permissions, and a link to it stays a link. */
@@ -130,19 +173,20 @@ tv_status tvi_output_close(tvi_output *output, tv_status status)
 {
     if (!output)
         return status;
-    const bool has_draft = *output->draft != '\0';
+    const bool replaces = status == TV_OK && *output->target;
     if (output->stream && gzclose(output->stream) != Z_OK)
         note_failure(output);
-    if (has_draft && status == TV_OK && fsync(output->descriptor) != 0)
+    if (replaces && output->failure == 0 && fsync(output->descriptor) != 0)
+        note_failure(output);
+    if (replaces && output->failure == 0 && !*output->draft && name_draft(output) < 0)
         note_failure(output);
     if (output->descriptor >= 0 && close(output->descriptor) != 0)
         note_failure(output);
-    if (has_draft && status == TV_OK && output->failure == 0 &&
-        rename(output->draft, output->target) != 0)
+    if (replaces && output->failure == 0 && rename(output->draft, output->target) != 0)
         note_failure(output);
     if (status == TV_OK && output->failure != 0)
         status = report(output->path, output->failure);
-    if (has_draft && status != TV_OK)
+    if (*output->draft && status != TV_OK)
         (void)unlink(output->draft);
     if (output->locale)
         freelocale(output->locale);
@@ -160,4 +204,11 @@ tv_status tvi_output_check(const char *path)
     TVI_TRY(tvi_output_open(&output, path));
     (void)tvi_output_close(output, TV_ERROR_FILE);
     return TV_OK;
+}
+
+void tvi_output_draft_name(const char *path, char draft[PATH_MAX])
+{
+    char target[PATH_MAX];
+    if (!find_draft_name(realpath(path, target) ? target : path, draft))
+        *draft = '\0';
 }

@@ -1,9 +1,11 @@
-/* A text file that takes the place of an old one only when it is complete. It is written under
- * another name beside its target, and gzipped if the target's name ends in ".gz". A device, a pipe
- * and standard output are written directly. Shared with tallvec-solve; not installed. */
+/* A text file that takes the place of an old one only when it is complete. It is written as a
+ * draft beside its target, with no name where the file system allows that, and gzipped if the
+ * target's name ends in ".gz". A device, a pipe and standard output are written directly. Shared
+ * with tallvec-solve; not installed. */
 #ifndef SOLVER_OUTPUT_H
 #define SOLVER_OUTPUT_H
 
+#include <limits.h>
 #include <tallvec/status.h>
 
 typedef struct tvi_output tvi_output;
@@ -21,5 +23,9 @@ tv_status tvi_output_close(tvi_output *output, tv_status status);
 
 /* Whether tvi_output_open would succeed, without touching the target. */
 tv_status tvi_output_check(const char *path);
+
+/* The name that this process's next draft for `path` will take, or "". A program that catches
+ * signals can remove it. */
+void tvi_output_draft_name(const char *path, char draft[PATH_MAX]);
 
 #endif

@@ -1,10 +1,12 @@
 /* tallvec-solve: solves a sparse system from a Matrix Market file, on any number of ranks. */
 #include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "solver/output.h"
 #include "tools/solve/solve.h"
 
 enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };
@@ -99,8 +101,34 @@ static tv_status find_worst(const job *j, tv_result *worst)
     return TV_OK;
 }
 
+static char output_draft[PATH_MAX], history_draft[PATH_MAX];
+
+static void remove_drafts_and_end(int number)
+{
+    (void)unlink(output_draft);
+    (void)unlink(history_draft);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+/* Past a limit on the size of files, a write then fails as it does on a full disk. */
+static void guard_drafts(const options *chosen)
+{
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (chosen->output_path)
+        tvi_output_draft_name(chosen->output_path, output_draft);
+    if (chosen->history_path)
+        tvi_output_draft_name(chosen->history_path, history_draft);
+    const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t k = 0; k < sizeof endings / sizeof *endings; ++k)
+        if (signal(endings[k], remove_drafts_and_end) == SIG_IGN)
+            (void)signal(endings[k], SIG_IGN); /* as under nohup */
+}
+
 static tv_status deliver(job *j)
 {
+    if (j->speaks)
+        guard_drafts(&j->chosen);
     TVI_TRY(find_worst(j, &j->report.worst));
     if (j->speaks)
         print_report(&j->report, &j->chosen, &j->problem);
