@@ -111,7 +111,9 @@ tv_status tv_multivec_wrap(tv_multivec **x, tv_context *context, tv_type type, i
         if ((uintptr_t)data % alignment != 0)
             return TVI_REFUSE("%s: data (%p) is not aligned to the %zu bytes that %s needs",
                               __func__, data, alignment, tv_type_name(type));
-        if (!context->backend->memory->reaches(context->device, data))
+        bool reached = false;
+        TVI_TRY(context->backend->memory->reaches(context->device, data, &reached));
+        if (!reached)
             return TVI_REFUSE("%s: data (%p) is not memory that GPU %d can reach; tv_write copies "
                               "from ordinary host memory",
                               __func__, data, context->device_number);

@@ -27,7 +27,9 @@ tv_status tvp_move_rows(const tv_multivec *x, bool bounded, const int *indices, 
 static tv_status check_reachable(const char *name, const void *array, const tv_context *context)
 {
     TVI_TRY(tvp_require(name, array));
-    if (!context->backend->memory->reaches(context->device, array))
+    bool reached = false;
+    TVI_TRY(context->backend->memory->reaches(context->device, array, &reached));
+    if (!reached)
         return TVI_REFUSE("%s (%p) is neither device memory nor a mapped alias", name, array);
     return TV_OK;
 }

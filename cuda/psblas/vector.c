@@ -22,7 +22,7 @@ tv_status tvp_check_vector(const char *name, const tv_multivec *x, tv_type type)
         return TVI_REFUSE("%s holds %s, not %s", name, tv_type_name(x->type), tv_type_name(type));
     if (x->context != tvp_process.handle.context)
         return TVI_REFUSE("%s belongs to another context than tv_psblas_context's, or was made "
-                          "before a reset",
+                          "before a reset or a fatal error of the GPU",
                           name);
     if (x->count_ < 0 || x->size_ < 0 || x->pitch_ < 0)
         return TVI_REFUSE("%s is " TVI_SHAPE " with pitch %" PRId64 ", past INT_MAX", name,

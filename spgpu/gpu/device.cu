@@ -48,7 +48,11 @@ tvk_device_scope::tvk_device_scope(const tvk_device *device)
     /* Going back to a device that the thread never used would make a context there. */
     if (on_entry != 0 && current != device->number)
         previous = current;
-    was_reset = device->cuda_context != 0 && current_context(device) != device->cuda_context;
+    /* After a fatal error this is what fails, so every entry reports it. The driver numbers its
+     * errors as the runtime does. */
+    unsigned long long id = 0;
+    error = (cudaError_t)device->current_cuda_context(nullptr, &id);
+    was_reset = error == cudaSuccess && device->cuda_context != 0 && id + 1 != device->cuda_context;
 }
 
 tvk_device_scope::~tvk_device_scope()
@@ -63,7 +67,7 @@ tv_status tvk_device_scope::status() const
 {
     if (was_reset)
         return TVI_FAIL(TV_ERROR_DEVICE, "the GPU has been reset since this context was made");
-    return tvk_cuda_failure(error, "cudaSetDevice");
+    return tvk_cuda_failure(error, "using the GPU");
 }
 
 static int count(const char **why_none)
@@ -114,6 +118,16 @@ tv_status tvk_driver_function(const char *name, void **function)
 /* Its attributes tell which of the compiled architectures this GPU runs. */
 static __global__ void probe_kernel() {}
 
+static tv_status kernel_failure(cudaError_t error, int number)
+{
+    if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction &&
+        error != cudaErrorUnsupportedPtxVersion)
+        return tvk_cuda_failure(error, "loading a kernel");
+    return TVI_FAIL(TV_ERROR_DEVICE,
+                    "GPU %d cannot run this build; see configure's --with-cuda-arch: %s", number,
+                    cudaGetErrorString(error));
+}
+
 static tv_status learn_abilities(tvk_device *device)
 {
     TVI_TRY(tvk_driver_function("cuLaunchKernelEx", &device->launch_kernel));
@@ -123,9 +137,7 @@ static tv_status learn_abilities(tvk_device *device)
     TVK_CUDA(
         cudaDeviceGetAttribute(&device->multiprocessors, cudaDevAttrMultiProcessorCount, number));
     if (const cudaError_t error = cudaFuncGetAttributes(&compiled, probe_kernel))
-        return TVI_FAIL(TV_ERROR_DEVICE,
-                        "GPU %d cannot run this build; see configure's --with-cuda-arch: %s",
-                        number, cudaGetErrorString(error));
+        return kernel_failure(error, number);
     TVK_CUDA(cudaDeviceGetAttribute(&single_per_double, cudaDevAttrSingleToDoublePrecisionPerfRatio,
                                     number));
     device->has_fast_double_mma = compiled.ptxVersion >= 80 && single_per_double <= 4;
@@ -139,8 +151,6 @@ static tv_status open_device(tvk_device **device, int number)
     TVI_TRY(tvk_driver_function("cuCtxGetId", (void **)&opened.current_cuda_context));
     TVK_ENTER(&opened);
     opened.cuda_context = current_context(&opened);
-    if (opened.cuda_context == 0)
-        return TVI_FAIL(TV_ERROR_DEVICE, "cuCtxGetId failed on GPU %d", number);
     TVI_TRY(learn_abilities(&opened));
     *device = (tvk_device *)tvi_allocate(1, sizeof opened);
     if (!*device)

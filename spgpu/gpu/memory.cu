@@ -88,12 +88,13 @@ static tv_status unpin(tvk_device *device, void *host)
     return error == cudaSuccess ? TV_OK : tvk_cuda_failure(error, "cudaHostUnregister");
 }
 
-static bool reaches(tvk_device *device, const void *address)
+static tv_status reaches(tvk_device *device, const void *address, bool *reached)
 {
-    const tvk_device_scope scope(device);
+    TVK_ENTER(device);
     cudaPointerAttributes attributes;
-    return scope.entered() && cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
-           attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address;
+    *reached = cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
+               attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address;
+    return TV_OK;
 }
 
 /* A pool of our own, because the limit of the device's default pool is its other users' too. */

@@ -93,10 +93,11 @@ static tv_status unpin(tvk_device *device, void *host)
     return TV_OK;
 }
 
-static bool reaches(tvk_device *device, const void *address)
+static tv_status reaches(tvk_device *device, const void *address, bool *reached)
 {
     (void)device, (void)address;
-    return true;
+    *reached = true;
+    return TV_OK;
 }
 
 /* The C library's allocator is the pool. */

@@ -25,7 +25,7 @@ typedef struct tvk_memory_ops {
     tv_status (*pin)(tvk_device *device, void *host, size_t bytes, void **device_alias);
     tv_status (*unpin)(tvk_device *device, void *host);
     /* Whether the device's kernels can use this address. */
-    bool (*reaches)(tvk_device *device, const void *address);
+    tv_status (*reaches)(tvk_device *device, const void *address, bool *reached);
     tv_status (*set_pool)(tvk_device *device, int64_t bytes);
     tv_status (*pool_allocate)(void **memory, tvk_queue *queue, size_t bytes);
     void (*pool_free)(tvk_queue *queue, void *memory);
