@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "test/krylov/topics.h"
 
@@ -197,18 +198,34 @@ void record_history(void *data, int64_t column, int64_t iteration, double residu
     h->residuals[h->count++] = residual;
 }
 
-/* The one of the types whose turn it is, counting round. */
-static unsigned type_in_turn(unsigned types, long turn)
+static bool is_among(const char *name, const char *const *names)
 {
-    for (turn %= __builtin_popcount(types); turn > 0; --turn)
-        types &= types - 1;
-    return types & -types;
+    while (*names && strcmp(name, *names) != 0)
+        ++names;
+    return *names != NULL;
 }
 
-/* With a number in KRYLOV_TYPE_TURN, each case runs in only one of its types. */
+/* compute-sanitizer is slow for each launch. On one rank it is spared the cases that only take the
+ * others' kernels through more values and iterations; on several it gets those that use the halo in
+ * each way. */
+static bool is_worth_sanitizing(const char *name)
+{
+    const char *const repeats[] = {"scaling_changes_nothing",
+                                   "no_tolerance_takes_exactly_the_maximum",
+                                   "a_drifted_recurrence_is_not_believed",
+                                   "no_method_minds_the_scale",
+                                   "no_method_believes_its_recurrence",
+                                   "a_fault_on_one_rank_reaches_all",
+                                   "a_tolerance_out_of_reach_is_stagnation",
+                                   NULL};
+    const char *const with_halos[] = {"any_split_gives_the_bits_of_one_device",
+                                      "a_larger_system_with_a_full_row",
+                                      "each_method_solves_each_column", NULL};
+    return test_ranks() > 1 ? is_among(name, with_halos) : !is_among(name, repeats);
+}
+
 int main(void)
 {
-    const char *turn = getenv("KRYLOV_TYPE_TURN");
     const test_case *topics[] = {matrix_cases, cg_cases,      method_cases, callback_cases,
                                  cost_cases,   failure_cases, NULL};
     test_case cases[64];
@@ -216,7 +233,7 @@ int main(void)
     for (size_t t = 0; topics[t]; ++t)
         for (const test_case *c = topics[t]; c->name && count < COUNT_OF(cases); ++c)
             cases[count++] = *c;
-    for (size_t k = 0; turn && k < count; ++k)
-        cases[k].types = type_in_turn(cases[k].types, strtol(turn, NULL, 10) + (long)k);
+    if (sanitizes_gpu())
+        choose_cases(is_worth_sanitizing);
     return count == COUNT_OF(cases) || run_ranks_suite(cases, count);
 }

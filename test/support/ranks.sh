@@ -3,11 +3,19 @@
 # shellcheck source=test/support/tap.sh
 . "$TALLVEC_SOURCE/test/support/tap.sh"
 
+# As in suite.h.
+sanitizes_gpu() {
+    [ -n "${TALLVEC_TEST_SMALL:-}" ] && [ "${TALLVEC_TEST_BACKEND:-}" = cuda ]
+}
+
 # check_ranks COUNT DESCRIPTION COMMAND...: `check`, or a skip if COUNT needs an MPI that is absent.
+# compute-sanitizer is too slow for more than two ranks.
 check_ranks() {
     local count=$1 description="$2, on $1 rank(s)"
     shift 2
-    if [ "$count" = 1 ] || [ -n "${MPIEXEC:-}" ]; then
+    if sanitizes_gpu && [ "$count" -gt 2 ]; then
+        skip "$description" "under compute-sanitizer"
+    elif [ "$count" = 1 ] || [ -n "${MPIEXEC:-}" ]; then
         check "$description" "$@"
     else
         skip "$description" "no MPI"

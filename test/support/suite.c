@@ -17,6 +17,19 @@ bool small_sizes_only(void)
     return getenv("TALLVEC_TEST_SMALL") != NULL;
 }
 
+bool sanitizes_gpu(void)
+{
+    const char *only = getenv("TALLVEC_TEST_BACKEND");
+    return small_sizes_only() && only && strcmp(only, "cuda") == 0;
+}
+
+static bool (*case_is_chosen)(const char *name);
+
+void choose_cases(bool (*is_chosen)(const char *name))
+{
+    case_is_chosen = is_chosen;
+}
+
 void need_memory(const fixture *f, int64_t bytes)
 {
     int64_t available = 0;
@@ -37,6 +50,8 @@ void check_status(tv_status got, tv_status expected, const char *words, const ch
 static void run_instance(void **state)
 {
     instance *test = *state;
+    if (case_is_chosen && !case_is_chosen(test->source->name))
+        skip();
     int devices = 0;
     assert_ok(tv_device_count(test->fixture.backend, &devices));
     if (devices == 0 && !getenv("TALLVEC_TEST_REQUIRE_GPU"))
@@ -52,10 +67,21 @@ static int free_context(void **state)
     return 0;
 }
 
+/* The one of the types whose turn it is, counting round. */
+static unsigned type_in_turn(unsigned types, long turn)
+{
+    for (turn %= __builtin_popcount(types); turn > 0; --turn)
+        types &= types - 1;
+    return types & -types;
+}
+
 int run_suite(const test_case *cases, size_t count)
 {
     const tv_backend backends[] = {TV_BACKEND_HOST, TV_BACKEND_CUDA};
     const char *only = getenv("TALLVEC_TEST_BACKEND");
+    const char *turn = getenv("TALLVEC_TEST_TYPE_TURN");
+    if (!turn && sanitizes_gpu())
+        turn = "0";
     const size_t most = count * COUNT_OF(backends) * (TV_CDOUBLE + 1);
     instance *instances = calloc(most, sizeof *instances);
     struct CMUnitTest *tests = calloc(most, sizeof *tests);
@@ -66,8 +92,11 @@ int run_suite(const test_case *cases, size_t count)
         if (only && strcmp(only, backend_name) != 0)
             continue;
         for (const test_case *c = cases; c < cases + count; ++c) {
+            const unsigned types =
+                turn && *turn ? type_in_turn(c->types, strtol(turn, NULL, 10) + (c - cases))
+                              : c->types;
             for (tv_type type = TV_INT32; type <= TV_CDOUBLE; ++type) {
-                if (!(c->backends & 1U << backends[b]) || !(c->types & 1U << type))
+                if (!(c->backends & 1U << backends[b]) || !(types & 1U << type))
                     continue;
                 instance *test = &instances[made];
                 *test = (instance){.source = c, .fixture = {NULL, backends[b], type}};

@@ -2,7 +2,8 @@
  *
  *   TALLVEC_TEST_BACKEND=host|cuda   run only that back end's tests
  *   TALLVEC_TEST_REQUIRE_GPU=1       a missing GPU is a failure instead of a skip
- *   TALLVEC_TEST_SMALL=1             skip the large sizes, for sanitizers */
+ *   TALLVEC_TEST_SMALL=1             skip the large sizes, for sanitizers
+ *   TALLVEC_TEST_TYPE_TURN=N         each case in one of its types only, which N picks */
 #ifndef TEST_SUPPORT_SUITE_H
 #define TEST_SUPPORT_SUITE_H
 
@@ -51,6 +52,13 @@ typedef struct test_case {
 int run_suite(const test_case *cases, size_t count);
 
 bool small_sizes_only(void);
+
+/* Small sizes on the GPU alone are for compute-sanitizer. test/sanitize-gpu.sh says what that cuts.
+ */
+bool sanitizes_gpu(void);
+
+/* The other cases are then reported as skipped. */
+void choose_cases(bool (*is_chosen)(const char *name));
 
 /* Skips the test under TALLVEC_TEST_SMALL, or if the device has less than this free. */
 void need_memory(const fixture *f, int64_t bytes);

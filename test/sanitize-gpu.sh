@@ -1,0 +1,28 @@
+#!/bin/bash
+# sanitize-gpu.sh TOOL [PATTERN]: in the bundle's folder, ./run-tests under one of compute-sanitizer's
+# tools, on the GPU back end and at small sizes. JOBS tests run at a time (4).
+#
+# The tools are slow for each process and launch, so some things are left out:
+#   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; empty, all.
+#   - runs on more than two ranks, and the Krylov cases that test/krylov/main.c names.
+#   - unless PATTERN asks for them, the tests below. They launch no kernel that the others do not.
+set -eu
+tool=${1:-}
+options=(--error-exitcode 9 --require-cuda-init no)
+options+=(--report-api-errors no) # tests provoke them
+case $tool in
+memcheck | initcheck | synccheck) ;;
+racecheck) # cuBLAS's kernels would take most of the time
+    for kernel in gemm gemv cutlass; do
+        options+=(--kernel-name-exclude "kns=$kernel")
+    done
+    ;;
+*)
+    echo "usage: $0 memcheck|racecheck|initcheck|synccheck [PATTERN]" >&2
+    exit 2
+    ;;
+esac
+export TALLVEC_TEST_SMALL=1 TALLVEC_TEST_BACKEND=cuda OMP_NUM_THREADS=1 JOBS=${JOBS:-4}
+left_out='bench|examples|exports|faults/|fortran|leave_open|market/|solve/|psblas/(drop_in|library|.*tree)'
+pattern=${2:-$(grep -vE "$left_out" tests.list | paste -sd'|')}
+WRAPPER="compute-sanitizer --tool $tool ${options[*]}" exec ./run-tests "$pattern"
