@@ -14,6 +14,10 @@ void foreign_stream_free(void *stream);
  * With count 0 it just holds the stream up. */
 void slow_fill(void *stream, double *device, int64_t count, double value);
 
+/* Queues a kernel on the legacy stream that idles likewise, and then faults. CUDA refuses all
+ * further work of this process. */
+void slow_fault(void);
+
 /* Leaves a CUDA error pending on this thread; returns and clears the pending one (0 if none). */
 void provoke_cuda_error(void);
 int take_cuda_error(void);

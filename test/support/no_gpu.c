@@ -21,6 +21,11 @@ void slow_fill(void *stream, double *device, int64_t count, double value)
     fail();
 }
 
+void slow_fault(void)
+{
+    fail();
+}
+
 void provoke_cuda_error(void)
 {
     fail();

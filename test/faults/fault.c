@@ -1,0 +1,39 @@
+#include "test/faults/fault.h"
+
+#include <stdatomic.h>
+
+static _Atomic fault armed;
+static _Atomic int64_t successes_left, resources;
+
+void arm_fault(fault kind, int64_t successes)
+{
+    successes_left = successes;
+    armed = kind;
+}
+
+bool fault_has_struck(void)
+{
+    return successes_left < 0;
+}
+
+bool allocation_fails(void)
+{
+    if (armed == ONE_ALLOCATION)
+        return successes_left-- == 0;
+    return armed == ALL_ALLOCATIONS && successes_left-- <= 0;
+}
+
+bool device_fails(void)
+{
+    return armed == DEAD_DEVICE && successes_left-- <= 0;
+}
+
+int64_t resources_held(void)
+{
+    return resources;
+}
+
+void count_resources(int change)
+{
+    resources += change;
+}
