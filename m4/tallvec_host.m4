@@ -17,14 +17,15 @@ AX_APPEND_COMPILE_FLAGS(
   [NUMERIC_CFLAGS], [-Werror])
 AC_SUBST([NUMERIC_CFLAGS])
 
+# This finds what no flag names: a compiler's defaults, or x87 arithmetic on a 32-bit target.
 AC_MSG_CHECKING([whether CFLAGS keep IEEE arithmetic])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #if defined __FAST_MATH__ || __FINITE_MATH_ONLY__ || defined __ASSOCIATIVE_MATH__ || \
-    defined __RECIPROCAL_MATH__
+    defined __RECIPROCAL_MATH__ || __FLT_EVAL_METHOD__ == 2 || __FLT_EVAL_METHOD__ < 0
 #error
 #endif
 ]])], [AC_MSG_RESULT([yes])],
-  [AC_MSG_ERROR([CFLAGS ($CFLAGS) allow -ffast-math or a part of it, which breaks the rules for NaN and rounding])])
+  [AC_MSG_ERROR([$CC $CFLAGS uses x87 arithmetic or a part of -ffast-math, which breaks the rules for NaN and rounding])])
 
 # GCC picks a clone by the processor's features only if it is named by level; clang wants features.
 AC_CACHE_CHECK([for function clones by instruction set], [tallvec_cv_clones], [
