@@ -33,6 +33,7 @@ void print_help(void)
                 "  --max-iter K       stop after K iterations (default: 10000)\n"
                 "  --precision NAME   single or double (default: double)\n"
                 "  --backend NAME     auto, cuda or host (default: auto, a GPU if there is one)\n"
+                "  --reproducible     the same bits on any back end, thread count and rank count\n"
                 "\n"
                 "Results:\n"
                 "  --output X.mtx     write the solution as a Matrix Market array\n"
@@ -57,6 +58,7 @@ enum {
     MAX_ITER,
     PRECISION,
     BACKEND,
+    REPRODUCIBLE,
     OUTPUT,
     HISTORY,
     JSON,
@@ -74,6 +76,7 @@ static const struct option long_options[] = {
     {"max-iter", required_argument, NULL, MAX_ITER},
     {"precision", required_argument, NULL, PRECISION},
     {"backend", required_argument, NULL, BACKEND},
+    {"reproducible", no_argument, NULL, REPRODUCIBLE},
     {"output", required_argument, NULL, OUTPUT},
     {"history", required_argument, NULL, HISTORY},
     {"json", no_argument, NULL, JSON},
@@ -153,6 +156,9 @@ static tv_status apply_option(int option, const char *text, options *chosen)
         return parse_precision(text, &chosen->single);
     case BACKEND:
         return as_option("--backend", tv_backend_from_name(text, &chosen->backend));
+    case REPRODUCIBLE:
+        chosen->reproducible = true;
+        return TV_OK;
     case OUTPUT:
         return parse_path("--output", text, &chosen->output_path);
     case HISTORY:
