@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# What .ci/run and .ci/release share. A stage is a function stage_NAME, and ends at its first error.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+root=$PWD work=$PWD/build-ci
+
+# VERBOSE makes Automake print the logs of failed tests.
+MAKEFLAGS=-j$(nproc)
+export MAKEFLAGS VERBOSE=1 TALLVEC_TEST_MATRICES=${TALLVEC_TEST_MATRICES:-$PWD/../shared/matrices}
+
+protections='-O2 -flto=auto -fstack-protector-strong -fstack-clash-protection'
+# shellcheck disable=SC2034
+hardening=("CFLAGS=$protections" "FCFLAGS=$protections" CPPFLAGS=-D_FORTIFY_SOURCE=2
+    'LDFLAGS=-flto=auto -Wl,-z,relro,-z,now,--as-needed')
+# shellcheck disable=SC2034
+mpich=(--with-mpi MPICC=mpicc.mpich MPIFC=mpifort.mpich MPIEXEC=mpiexec.mpich)
+
+let_mpich_yield() {
+    cc -D_GNU_SOURCE -O2 -shared -fPIC "$root/.ci/mpich_yield.c" -o "$work/mpich_yield.so"
+    export LD_PRELOAD=$work/mpich_yield.so
+}
+
+# MPICH comes after bootstrap's Open MPI, and Debian keeps that one as the default.
+install_packages() {
+    local as_root=() packages=(clang clang-format clang-tidy cmake g++ git libclang-rt-dev libmpich-dev
+        libomp-dev llvm locales mpich python3-venv shellcheck time)
+    ./bootstrap packages || return
+    dpkg -s "${packages[@]}" >/dev/null 2>&1 && return
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${packages[@]}"
+}
+
+# unpack_tarball FOLDER
+unpack_tarball() {
+    make -C build dist
+    rm -rf "$1"
+    mkdir "$1"
+    tar -xf build/tallvec-*.tar.gz -C "$1" --strip-components=1
+}
+
+# Runs all the stages named, even after a failure, and counts the cases in their logs.
+run_stages() {
+    local stage log logs=() start outcome failed_stages=0
+    install_packages || exit
+    mkdir -p "$work"
+    for stage; do
+        log=$work/$stage.log start=$SECONDS outcome=passed
+        logs+=("$log")
+        # As a condition, the subshell would ignore its -e.
+        (set -e && "stage_$stage") >"$log" 2>&1
+        # shellcheck disable=SC2181
+        if [ $? != 0 ]; then
+            outcome=FAILED failed_stages=$((failed_stages + 1))
+            grep -vE '^(PASS:|SKIP:|ok )' "$log" | tail -n 200
+        fi
+        echo "$stage: $outcome in $((SECONDS - start)) s; see $log"
+    done
+    count() { cat "${logs[@]}" | grep -cE "$1"; }
+    echo "$(count '^PASS: .* [0-9]|^ok [^#]*$') passed, $(count '^(FAIL|ERROR): .* ') failed, $(count '^SKIP: .* ') skipped"
+    [ "$failed_stages" = 0 ]
+}
