@@ -8,10 +8,11 @@ root=$PWD work=$PWD/build-ci
 MAKEFLAGS=-j$(nproc)
 export MAKEFLAGS VERBOSE=1 TALLVEC_TEST_MATRICES=${TALLVEC_TEST_MATRICES:-$PWD/../shared/matrices}
 
+# Link-time warnings are no errors: the compiler cannot see that a failed assertion ends a test.
 protections='-O2 -flto=auto -fstack-protector-strong -fstack-clash-protection'
 # shellcheck disable=SC2034
 hardening=("CFLAGS=$protections" "FCFLAGS=$protections" CPPFLAGS=-D_FORTIFY_SOURCE=2
-    'LDFLAGS=-flto=auto -Wl,-z,relro,-z,now,--as-needed')
+    'LDFLAGS=-flto=auto -Wno-error -Wl,-z,relro,-z,now,--as-needed')
 # shellcheck disable=SC2034
 mpich=(--with-mpi MPICC=mpicc.mpich MPIFC=mpifort.mpich MPIEXEC=mpiexec.mpich)
 
@@ -30,6 +31,11 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq &&
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
             apt-get install -y -qq --no-install-recommends "${packages[@]}"
+}
+
+# expect_none LABEL: fails if there is any input, and shows it.
+expect_none() {
+    ! sed "s/^/$1: /" | grep .
 }
 
 # unpack_tarball FOLDER
