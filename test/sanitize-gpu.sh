@@ -3,8 +3,8 @@
 # tools, on the GPU back end and at small sizes. JOBS tests run at a time (4).
 #
 # The tools are slow for each process and launch, so some things are left out:
-#   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; empty, all.
-#   - runs on more than two ranks, and the Krylov cases that test/krylov/main.c names.
+#   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; "all", all.
+#   - runs on more than two ranks, and all Krylov cases but those that test/krylov/main.c names.
 #   - unless PATTERN asks for them, the tests below. They launch no kernel that the others do not.
 set -eu
 tool=${1:-}

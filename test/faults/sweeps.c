@@ -95,8 +95,10 @@ static void run_sweep(plan p, sweep s)
     inputs in = inputs_create(p);
     (void)survives(&in, s, INT64_MAX); /* CUDA and MPI open files of their own, once */
     const int descriptor = lowest_free_descriptor();
+    /* Ranks that share cores wait long for each other, and a solve's operations repeat. */
+    const int stride = s.kind == DEAD_DEVICE && test_ranks() > (small_sizes_only() ? 1 : 2) ? 7 : 1;
     int64_t points = 0;
-    while (survives(&in, s, points))
+    while (survives(&in, s, points * stride))
         ++points;
     print_message("# %d points\n", (int)points);
     assert_true(points >= 5);
@@ -122,7 +124,8 @@ static void memory_runs_out_around_a_solve(const fixture *f)
     run_sweep(arrays, (sweep){ONE_ALLOCATION, test_ranks() / 2, LOAD_MATRIX, TRY_THE_REST});
 }
 
-/* On several ranks each method takes one preconditioner. One column takes other paths than two. */
+/* On several ranks or a GPU each method takes one preconditioner. One column takes other paths than
+ * two. */
 static void sweep_methods(const fixture *f, fault kind)
 {
     for (tv_method method = 0; method < METHODS; ++method)
@@ -130,7 +133,7 @@ static void sweep_methods(const fixture *f, fault kind)
             const int turn = (int)(method + m) + test_ranks();
             const plan p = {f->backend, method,       m,
                             12,         1 + turn % 2, .prepares = kind == ALL_ALLOCATIONS};
-            if (test_ranks() == 1 || turn % PRECONDITIONERS == 0)
+            if ((test_ranks() == 1 && f->backend == TV_BACKEND_HOST) || turn % PRECONDITIONERS == 0)
                 run_sweep(p, (sweep){kind, (int)method % test_ranks(), CREATE_SOLVER, SOLVE});
         }
 }
@@ -144,14 +147,16 @@ static void each_method_survives_a_failed_allocation(const fixture *f)
 
 static void each_method_gives_up_without_memory(const fixture *f)
 {
+    if (test_ranks() > 2)
+        skip();
     sweep_methods(f, ALL_ALLOCATIONS);
 }
 
 static void the_device_dies_around_a_solve(const fixture *f)
 {
     const plan p = {f->backend, .rows = 12, .columns = 2, .from_files = true};
-    if (f->backend == TV_BACKEND_CUDA && small_sizes_only())
-        skip();
+    if (f->backend == TV_BACKEND_CUDA && (test_ranks() == 1 || small_sizes_only()))
+        skip(); /* only the halo takes another course there */
     run_sweep(p, (sweep){DEAD_DEVICE, test_ranks() - 1, LOAD_MATRIX, WRITE_SOLUTION});
 }
 

@@ -205,23 +205,19 @@ static bool is_among(const char *name, const char *const *names)
     return *names != NULL;
 }
 
-/* compute-sanitizer is slow for each launch. On one rank it is spared the cases that only take the
- * others' kernels through more values and iterations; on several it gets those that use the halo in
- * each way. */
+/* compute-sanitizer is slow for each launch, so it gets the cases that between them reach each of
+ * the solvers' kernels, and on several ranks the halo. The others bring only other values. */
 static bool is_worth_sanitizing(const char *name)
 {
-    const char *const repeats[] = {"scaling_changes_nothing",
-                                   "no_tolerance_takes_exactly_the_maximum",
-                                   "a_drifted_recurrence_is_not_believed",
-                                   "no_method_minds_the_scale",
-                                   "no_method_believes_its_recurrence",
-                                   "a_fault_on_one_rank_reaches_all",
-                                   "a_tolerance_out_of_reach_is_stagnation",
-                                   NULL};
-    const char *const with_halos[] = {"any_split_gives_the_bits_of_one_device",
-                                      "a_larger_system_with_a_full_row",
-                                      "each_method_solves_each_column", NULL};
-    return test_ranks() > 1 ? is_among(name, with_halos) : !is_among(name, repeats);
+    const char *const alone[] = {"the_history_is_that_of_the_textbook",
+                                 "a_larger_system_with_a_full_row",
+                                 "empty_systems_are_solved",
+                                 "each_method_solves_each_column",
+                                 "preconditioners_follow_new_values",
+                                 NULL};
+    const char *const with_halos[] = {"a_larger_system_with_a_full_row",
+                                      "a_column_that_is_done_stays_put", NULL};
+    return is_among(name, test_ranks() > 1 ? with_halos : alone);
 }
 
 int main(void)

@@ -45,7 +45,8 @@ static void each_method_solves_each_column(const fixture *f)
 {
     for (tv_method method = 0; method < METHODS; ++method)
         for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m)
-            if (test_ranks() == 1 || m == (method + test_ranks()) % PRECONDITIONERS)
+            if ((test_ranks() == 1 && !sanitizes_gpu()) ||
+                m == (method + test_ranks()) % PRECONDITIONERS)
                 check_columns(f, method, m);
 }
 

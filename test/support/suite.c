@@ -93,8 +93,9 @@ int run_suite(const test_case *cases, size_t count)
             continue;
         for (const test_case *c = cases; c < cases + count; ++c) {
             const unsigned types =
-                turn && *turn ? type_in_turn(c->types, strtol(turn, NULL, 10) + (c - cases))
-                              : c->types;
+                turn && strcmp(turn, "all") != 0
+                    ? type_in_turn(c->types, strtol(turn, NULL, 10) + (c - cases))
+                    : c->types;
             for (tv_type type = TV_INT32; type <= TV_CDOUBLE; ++type) {
                 if (!(c->backends & 1U << backends[b]) || !(types & 1U << type))
                     continue;

@@ -3,7 +3,7 @@
  *   TALLVEC_TEST_BACKEND=host|cuda   run only that back end's tests
  *   TALLVEC_TEST_REQUIRE_GPU=1       a missing GPU is a failure instead of a skip
  *   TALLVEC_TEST_SMALL=1             skip the large sizes, for sanitizers
- *   TALLVEC_TEST_TYPE_TURN=N         each case in one of its types only, which N picks */
+ *   TALLVEC_TEST_TYPE_TURN=N         each case in one of its types only, which N picks; or "all" */
 #ifndef TEST_SUPPORT_SUITE_H
 #define TEST_SUPPORT_SUITE_H
 
