@@ -1,6 +1,8 @@
 /* The Gram matrix, the update, and both in one pass. */
 #include "cuda/block.h"
 
+#include <string.h>
+
 #include "cuda/checks.h"
 #include "cuda/reduction.h"
 #include "cuda/transfer.h"
@@ -77,7 +79,7 @@ static tv_status check_update(const char *call, const tvi_update *u, const tv_mu
 /* Where a Gram matrix goes: to a multivector, or else to partials. */
 typedef struct target {
     tv_multivec *g;
-    tvk_partial *partials;
+    tvi_partials partials;
 } target;
 
 static tvk_block_task make_task(const tv_multivec *x, const tv_multivec *y)
@@ -96,19 +98,32 @@ static tv_status submit_with_gram(tvk_block_task *task, const tv_multivec *z, co
     task->gram = tvi_same_elements(z, y) ? TVK_GRAM_YY : TVK_GRAM_XY;
     if (to.g)
         task->g = tvi_columns(to.g);
-    return y->context->backend->block->run(y->context->queue->handle, task, to.partials);
+    return y->context->backend->block->run(y->context->queue->handle, task, to.partials.data);
+}
+
+/* In the reproducible mode, each entry is a dot like any other. */
+static tv_status submit_as_dots(const tv_multivec *z, const tv_multivec *y, target to)
+{
+    tvk_fused_task task = {tvi_reduce_task(TVK_DOT, y, y), .gram = true, .pairs = z->columns,
+                           .x = {tvi_columns(z)}, .y = {tvi_columns(y)}};
+    task.reduce.result_type = y->type;
+    if (to.g)
+        task.reduce.results = tvi_columns(to.g);
+    return y->context->backend->reduce->fused(y->context->queue->handle, &task, to.partials.data,
+                                              z->columns);
 }
 
 static tv_status take_gram(const tv_multivec *z, const tv_multivec *y, target to)
 {
     if (y->rows > 0 && z->columns > 0 && y->columns > 0) {
         tvk_block_task task = make_task(z, y);
-        return submit_with_gram(&task, z, y, to);
+        return y->context->reproducible ? submit_as_dots(z, y, to)
+                                        : submit_with_gram(&task, z, y, to);
     }
     if (to.g)
         return tv_fill(tv_real(0), to.g);
-    for (int64_t k = 0; k < z->columns * y->columns; ++k)
-        to.partials[k] = (tvk_partial){{0}};
+    memset(to.partials.data, 0,
+           tvi_partials_bytes(tvi_partials_range(to.partials, 0, z->columns * y->columns)));
     return TV_OK;
 }
 
@@ -118,12 +133,13 @@ static tv_status run_update(const tvi_update *u, tvk_columns c, const tv_multive
     const tv_context *context = u->y->context;
     tvk_block_task task = make_task(u->x, u->y);
     task.updates = true;
+    task.ordered = context->reproducible;
     task.c = c;
     TVI_TRY(convert_coefs("tv_update", u, &task));
     if (task.rows == 0 || task.x_columns == 0 || task.y_columns == 0 ||
         tvk_scalar_equals(task.type, task.alpha, 0))
         TVI_TRY(tv_axpby(tv_real(0), u->y, u->beta, u->y));
-    else if (z && (tvi_same_elements(z, u->x) || tvi_same_elements(z, u->y)))
+    else if (z && !task.ordered && (tvi_same_elements(z, u->x) || tvi_same_elements(z, u->y)))
         return submit_with_gram(&task, z, u->y, to);
     else
         TVI_TRY(context->backend->block->run(context->queue->handle, &task, NULL));
@@ -131,7 +147,7 @@ static tv_status run_update(const tvi_update *u, tvk_columns c, const tv_multive
 }
 
 tv_status tvi_block_step(const tvi_update *update, tvi_host_matrix c, const tv_multivec *z,
-                         const tv_multivec *y, tvk_partial *partials)
+                         const tv_multivec *y, tvi_partials partials)
 {
     const target to = {NULL, partials};
     if (!update)
@@ -153,11 +169,11 @@ tv_status tvi_block_step(const tvi_update *update, tvi_host_matrix c, const tv_m
     return status != TV_OK ? status : waited;
 }
 
-void tvi_store_sums(const tvk_partial *sums, int64_t rows, int64_t columns, tvi_host_matrix matrix)
+void tvi_store_sums(tvi_partials sums, int64_t rows, int64_t columns, tvi_host_matrix matrix)
 {
     const int64_t pitch = matrix.ld * (int64_t)tv_type_size(matrix.type);
     for (int64_t j = 0; rows > 0 && j < columns; ++j)
-        tvi_finish_partials(TVK_DOT, rows, sums + j * rows, matrix.type,
+        tvi_finish_partials(tvi_partials_range(sums, j * rows, rows), matrix.type,
                             (char *)matrix.data + j * pitch);
 }
 
@@ -166,19 +182,18 @@ static tv_status with_host_arrays(tvi_call call, tv_status status, const tvi_upd
                                   tvi_host_matrix c, const tv_multivec *z, const tv_multivec *y,
                                   tvi_host_matrix g)
 {
-    tvk_partial *partials = NULL;
+    tvi_partials partials = {0};
     const int64_t rows = tv_multivec_columns(z), columns = tv_multivec_columns(y);
     if (status == TV_OK && update)
         status = tvi_check_host_matrix(call.name, "c", "ldc", c, update->x->columns, columns, y);
     if (status == TV_OK && z)
         status = tvi_check_host_matrix(call.name, "g", "ldg", g, rows, columns, y);
-    if (status == TV_OK &&
-        !(partials = tvi_host_scratch(y->context, rows * columns, sizeof *partials)))
-        status = TV_ERROR_MEMORY;
-    TVI_TRY(tvi_call_agree(call, status, rows * columns));
+    if (status == TV_OK)
+        status = tvi_scratch_partials(TVK_DOT, y, rows * columns, &partials);
+    TVI_TRY(tvi_call_agree(call, status, y, rows));
 
     status = tvi_block_step(update, c, z, y, partials);
-    TVI_TRY(tvi_call_merge(call, status, TVK_DOT, rows * columns, partials));
+    TVI_TRY(tvi_call_merge(call, status, partials));
     tvi_store_sums(partials, rows, columns, g);
     return TV_OK;
 }

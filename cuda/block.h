@@ -18,8 +18,8 @@ tv_status tvi_check_in_place(const char *call, const tv_multivec *x);
 /* On checked operands, this rank's part: the update with the host matrix c unless `update` is NULL,
  * then the partials of z^H y unless z is. */
 tv_status tvi_block_step(const tvi_update *update, tvi_host_matrix c, const tv_multivec *z,
-                         const tv_multivec *y, tvk_partial *partials);
+                         const tv_multivec *y, tvi_partials partials);
 
-void tvi_store_sums(const tvk_partial *sums, int64_t rows, int64_t columns, tvi_host_matrix matrix);
+void tvi_store_sums(tvi_partials sums, int64_t rows, int64_t columns, tvi_host_matrix matrix);
 
 #endif

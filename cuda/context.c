@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "cuda/checks.h"
@@ -87,6 +88,15 @@ tv_status tv_device_describe(tv_backend backend, int device, tv_device_info *inf
     return found->device->describe(device, info);
 }
 
+static tv_status reproducible_by_default(const char *call, bool *reproducible)
+{
+    const char *setting = getenv("TALLVEC_REPRODUCIBLE");
+    *reproducible = setting && strcmp(setting, "1") == 0;
+    if (*reproducible || !setting || !*setting || strcmp(setting, "0") == 0)
+        return TV_OK;
+    return TVI_REFUSE("%s: TALLVEC_REPRODUCIBLE is '%s': use 1 or 0", call, setting);
+}
+
 static tv_status open_device_and_queue(tv_context *context)
 {
     const tvk_backend *backend = context->backend;
@@ -104,12 +114,15 @@ tv_status tv_context_create(tv_context **context, tv_backend backend, int device
     *context = NULL;
     const tvk_backend *found = NULL;
     TVI_TRY(find_device(__func__, backend, device, &found));
+    bool reproducible = false;
+    TVI_TRY(reproducible_by_default(__func__, &reproducible));
     tv_context *made = tvi_allocate(1, sizeof *made);
     if (!made)
         return TV_ERROR_MEMORY;
     atomic_init(&made->holders, 1);
     made->backend = found;
     made->device_number = device;
+    made->reproducible = reproducible;
     made->own_queue.context = made;
     made->queue = &made->own_queue;
 
@@ -148,6 +161,18 @@ tv_backend tv_context_backend(const tv_context *context)
 int tv_context_device(const tv_context *context)
 {
     return context ? context->device_number : -1;
+}
+
+tv_status tv_context_set_reproducible(tv_context *context, bool reproducible)
+{
+    TVI_REQUIRE(context);
+    context->reproducible = reproducible;
+    return TV_OK;
+}
+
+bool tv_context_is_reproducible(const tv_context *context)
+{
+    return context && context->reproducible;
 }
 
 tv_status tv_context_wait(tv_context *context)

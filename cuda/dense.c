@@ -165,6 +165,16 @@ static tv_status geam(const dense_call *call, tvk_op op_a, tvk_op op_b, tv_coef 
     return call->context->backend->dense->geam(call->context->queue->handle, &task);
 }
 
+/* A vector by its first element, which a negative increment puts last. */
+static tvk_columns from_first(const dense_call *call, const raw_array *x)
+{
+    tvk_columns vector = raw_columns(x);
+    if (x->columns > 0)
+        vector.data = (char *)vector.data + tvk_vector_origin(x->columns, vector.pitch) *
+                                                (int64_t)tv_type_size(call->type);
+    return vector;
+}
+
 static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_array y, void *result)
 {
     TVI_TRY(check_call(call));
@@ -174,24 +184,23 @@ static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_ar
     TVI_TRY(tvi_check_pointer(call->name, "result", result));
     TVI_TRY(tvi_check_not_recording(call->name, call->context));
 
-    const tvk_backend *backend = call->context->backend;
+    const tvk_reduce_ops *ops = call->context->backend->reduce;
     tvk_queue *queue = call->context->queue->handle;
+    union {
+        tvk_partial plain;
+        tvk_binned binned[TVK_MAX_BINNED_PARTS];
+    } room;
+    tvi_partials sum = tvi_partials_for(TVK_DOT, call->context, call->type, 1);
+    sum.data = &room;
+    const tvk_reduce_task task = {
+        TVK_DOT,       call->type, x.columns, 1, from_first(call, &x), from_first(call, &y),
+        sum.binned > 0};
     const bool is_real = call->type == tv_type_real(call->type);
-    tvk_partial sum = {{0}};
-    if (x.columns == 0 || (x.ld == 1 && y.ld == 1 && (conjugate || is_real))) {
-        const tvk_reduce_task task = {.reduction = TVK_DOT,
-                                      .type = call->type,
-                                      .rows = x.columns,
-                                      .columns = 1,
-                                      .x = {(void *)x.data, x.columns},
-                                      .y = {(void *)y.data, y.columns}};
-        TVI_TRY(backend->reduce->to_host(queue, &task, &sum));
-    } else {
-        const tvk_dot_task task = {call->type, conjugate, x.columns, raw_columns(&x),
-                                   raw_columns(&y)};
-        TVI_TRY(backend->dense->dot(queue, &task, &sum));
-    }
-    tvi_finish_partials(TVK_DOT, 1, &sum, call->type, result);
+    if (x.columns == 0 || (x.ld == 1 && y.ld == 1 && (conjugate || is_real)))
+        TVI_TRY(ops->run(queue, &task, sum.data));
+    else
+        TVI_TRY(ops->strided(queue, &(tvk_strided_task){task, conjugate}, sum.data));
+    tvi_finish_partials(sum, call->type, result);
     return TV_OK;
 }
 

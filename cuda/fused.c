@@ -24,19 +24,19 @@ static tv_status make_axpby_task(const char *call, tvk_reduction reduction, tvi_
     return tvi_convert_coef(call, "beta", u.beta, "y", u.y, &task->beta);
 }
 
-static tv_status submit(const tv_context *context, const tvk_fused_task *task,
-                        tvk_partial *partials, int64_t pitch)
+static tv_status submit(const tv_context *context, const tvk_fused_task *task, void *partials,
+                        int64_t pitch)
 {
     if (task->reduce.columns == 0)
         return TV_OK;
     return context->backend->reduce->fused(context->queue->handle, task, partials, pitch);
 }
 
-static tv_status deliver(tvi_call call, tv_status status, tvk_reduction reduction, int64_t count,
-                         tvk_partial *partials, tv_type host_type, void *results)
+static tv_status deliver(tvi_call call, tv_status status, tvi_partials partials, tv_type host_type,
+                         void *results)
 {
-    TVI_TRY(tvi_call_merge(call, status, reduction, count, partials));
-    tvi_finish_partials(reduction, count, partials, host_type, results);
+    TVI_TRY(tvi_call_merge(call, status, partials));
+    tvi_finish_partials(partials, host_type, results);
     return TV_OK;
 }
 
@@ -44,15 +44,15 @@ tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update up
                            const tv_multivec *z, tv_type host_type, void *results)
 {
     tvk_fused_task task;
-    tvk_partial *partials = NULL;
+    tvi_partials partials = {0};
     const int64_t count = tv_multivec_columns(update.y);
     tv_status status = make_axpby_task(call.name, reduction, update, z, &task);
     if (status == TV_OK)
         status = tvi_expect_partials(call.name, reduction, update.y, count, host_type, results,
                                      &partials);
-    TVI_TRY(tvi_call_agree(call, status, count));
-    status = submit(update.y->context, &task, partials, 1);
-    return deliver(call, status, reduction, count, partials, host_type, results);
+    TVI_TRY(tvi_call_agree(call, status, update.y, 1));
+    status = submit(update.y->context, &task, partials.data, 1);
+    return deliver(call, status, partials, host_type, results);
 }
 
 static tv_status axpby_reduce_into(const char *call, tvk_reduction reduction, tvi_update update,
@@ -113,12 +113,12 @@ static tv_status check_pairs(const char *call, int64_t count, tv_multivec *const
     return TV_OK;
 }
 
-/* `first` is the task of the first pair, aimed at the results if `partials` is NULL. */
+/* `first` is the task of the first pair, aimed at the results if the partials have no memory. */
 static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec *const *x,
-                              tv_multivec *const *y, tvk_partial *partials)
+                              tv_multivec *const *y, tvi_partials partials)
 {
     for (int64_t done = 0; done < count; done += TVK_MAX_PAIRS) {
-        tvk_fused_task task = {first, .pairs = (int)tvk_min(count - done, TVK_MAX_PAIRS)};
+        tvk_fused_task task = {first, .pairs = tvk_min(count - done, TVK_MAX_PAIRS)};
         for (int p = 0; p < task.pairs; ++p) {
             task.x[p] = tvi_columns(x[done + p]);
             task.y[p] = tvi_columns(y[done + p]);
@@ -126,7 +126,8 @@ static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec 
         if (first.results.data)
             task.reduce.results.data =
                 (char *)first.results.data + done * (int64_t)tv_type_size(first.type);
-        TVI_TRY(submit(x[0]->context, &task, partials ? partials + done : NULL, count));
+        TVI_TRY(submit(x[0]->context, &task,
+                       partials.data ? tvi_partials_range(partials, done, 0).data : NULL, count));
     }
     return TV_OK;
 }
@@ -134,14 +135,14 @@ static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec 
 tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multivec *const *y,
                    tv_type host_type, void *results)
 {
-    tvk_partial *partials = NULL;
+    tvi_partials partials = {0};
     tv_status status = check_pairs(call.name, count, x, y);
     const int64_t sums = status == TV_OK ? count * x[0]->columns : 0;
     if (status == TV_OK)
         status = tvi_expect_partials(call.name, TVK_DOT, x[0], sums, host_type, results, &partials);
-    TVI_TRY(tvi_call_agree(call, status, sums));
+    TVI_TRY(tvi_call_agree(call, status, status == TV_OK ? x[0] : NULL, count));
     status = submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials);
-    return deliver(call, status, TVK_DOT, sums, partials, host_type, results);
+    return deliver(call, status, partials, host_type, results);
 }
 
 tv_status tv_dots_as(int64_t count, tv_multivec *const *x, tv_multivec *const *y, tv_type host_type,
@@ -160,5 +161,5 @@ tv_status tv_dots_into(int64_t count, tv_multivec *const *x, tv_multivec *const 
         TVI_TRY(tvi_check_apart(__func__, "x", x[k], "results", results));
         TVI_TRY(tvi_check_apart(__func__, "y", y[k], "results", results));
     }
-    return submit_pairs(first, count, x, y, NULL);
+    return submit_pairs(first, count, x, y, (tvi_partials){0});
 }

@@ -23,7 +23,7 @@ struct tv_context {
     tv_queue *queue;     /* the current one */
     tv_graph *recording; /* NULL unless recording */
     uint64_t queues_made;
-    bool pooled;
+    bool pooled, reproducible;
     void *host_scratch;
     size_t host_scratch_bytes;
     void *device_scratch;

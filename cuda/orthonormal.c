@@ -28,27 +28,32 @@ typedef struct work {
     tv_multivec *x;
     int64_t k;
     double epsilon;
-    tvk_partial *sums;
+    tvi_partials sums;                        /* of the latest Gram matrix */
     double complex *gram, *r, *c, *m, *spare; /* k x k */
     double *norms, *lengths;                  /* of x0's columns, and of x's */
     double *prescales;                        /* powers of two that x0 has been multiplied by */
 } work;
 
-static double complex value_of(tvk_partial sum)
+static double complex sum_at(const work *w, int64_t i, int64_t j)
 {
-    return sum.word[0] + sum.word[1] * I;
+    const tvk_cdouble sum = tvi_partial_value(w->sums, i + j * w->k);
+    return sum.re + sum.im * I;
+}
+
+static double square_of_column(const work *w, int64_t j)
+{
+    return tvi_partial_value(w->sums, j + j * w->k).re;
 }
 
 static void store(tvi_host_matrix matrix, int64_t i, int64_t j, double complex value)
 {
-    const tvk_partial parts = {{creal(value), cimag(value)}};
-    tvk_finish(TVK_DOT, parts, matrix.type, matrix.data, i + j * matrix.ld);
+    tvk_store_result(creal(value), cimag(value), matrix.type, matrix.data, i + j * matrix.ld);
 }
 
 static tv_status take_gram(const work *w)
 {
     const tv_status status = tvi_block_step(NULL, (tvi_host_matrix){0}, w->x, w->x, w->sums);
-    return tvi_call_merge(w->call, status, TVK_DOT, w->k * w->k, w->sums);
+    return tvi_call_merge(w->call, status, w->sums);
 }
 
 /* x = x c, with the next Gram matrix if there is more to come. */
@@ -60,7 +65,7 @@ static tv_status apply(const work *w, bool more)
             store(c, i, j, AT(w->c, i, j));
     const tvi_update update = {tv_real(1), w->x, tv_real(0), w->x};
     const tv_status status = tvi_block_step(&update, c, more ? w->x : NULL, w->x, w->sums);
-    return tvi_call_merge(w->call, status, TVK_DOT, more ? w->k * w->k : 0, w->sums);
+    return tvi_call_merge(w->call, status, tvi_partials_range(w->sums, 0, more ? w->k * w->k : 0));
 }
 
 /* The first Gram matrix. Columns whose squares come near the ends of the range are scaled first. */
@@ -72,17 +77,18 @@ static tv_status start(const work *w)
     TVI_TRY(take_gram(w));
     bool in_range = true;
     for (int64_t j = 0; j < w->k; ++j) {
-        in_range &= AT(w->sums, j, j).word[0] > 1 / safe && AT(w->sums, j, j).word[0] < safe;
+        in_range &= square_of_column(w, j) > 1 / safe && square_of_column(w, j) < safe;
         w->prescales[j] = 1;
     }
     if (in_range)
         return TV_OK;
 
-    const tv_status status = tvi_reduce_partials(TVK_NRM2, w->x, w->x, w->sums);
-    TVI_TRY(tvi_call_merge(w->call, status, TVK_NRM2, w->k, w->sums));
+    tvi_partials norms = tvi_partials_for(TVK_NRM2, w->x->context, w->x->type, w->k);
+    norms.data = w->sums.data;
+    TVI_TRY(tvi_call_merge(w->call, tvi_reduce_partials(w->x, w->x, norms), norms));
     tvi_small_identity(w->k, w->c);
     for (int64_t j = 0; j < w->k; ++j) {
-        const double norm = tvk_norm_from_squares(w->sums[j]);
+        const double norm = tvi_partial_value(norms, j).re;
         if (!(norm <= (single ? FLT_MAX : DBL_MAX)))
             return TVI_REFUSE("%s: the column of x at offset %" PRId64 " has the norm %g",
                               w->call.name, j, norm);
@@ -98,7 +104,7 @@ static tv_status start(const work *w)
 static double normalise(const work *w)
 {
     for (int64_t i = 0; i < w->k; ++i) {
-        const double length = sqrt(AT(w->sums, i, i).word[0]);
+        const double length = sqrt(square_of_column(w, i));
         double weight = 0;
         for (int64_t j = 0; j < w->k; ++j)
             weight = fmax(weight, tvi_square(length * AT(w->m, i, j)));
@@ -111,7 +117,7 @@ static double normalise(const work *w)
     for (int64_t j = 0; j < w->k; ++j) {
         for (int64_t i = 0; i < j; ++i) {
             if (w->lengths[i] > 0 && w->lengths[j] > 0)
-                AT(w->gram, i, j) = value_of(AT(w->sums, i, j)) / w->lengths[i] / w->lengths[j];
+                AT(w->gram, i, j) = sum_at(w, i, j) / w->lengths[i] / w->lengths[j];
             AT(w->gram, j, i) = conj(AT(w->gram, i, j));
             distance += 2 * tvi_square(AT(w->gram, i, j));
         }
@@ -158,7 +164,7 @@ static tv_status iterate(const work *w, int64_t *rank)
     TVI_TRY(start(w));
     tvi_small_identity(w->k, w->m);
     for (int64_t j = 0; j < w->k; ++j) {
-        w->norms[j] = sqrt(AT(w->sums, j, j).word[0]);
+        w->norms[j] = sqrt(square_of_column(w, j));
         AT(w->m, j, j) = w->norms[j] > 0 ? 1 / w->norms[j] : 0;
     }
     for (int pass = 0; pass < MAX_PASSES; ++pass) {
@@ -188,16 +194,18 @@ static tv_status prepare(work *w, tvi_host_matrix r)
         TVI_TRY(tvi_check_host_matrix(call, "r", "ldr", r, k, k, w->x));
     w->epsilon = tvk_epsilon(w->x->type);
 
-    w->gram = tvi_host_scratch(w->x->context, k * k,
-                               5 * sizeof *w->gram + sizeof *w->sums + 3 * sizeof *w->norms);
+    w->sums = tvi_partials_for(TVK_DOT, w->x->context, w->x->type, k * k);
+    w->gram =
+        tvi_host_scratch(w->x->context, k * k,
+                         5 * sizeof *w->gram + tvi_partial_bytes(w->sums) + 3 * sizeof *w->norms);
     if (!w->gram)
         return TV_ERROR_MEMORY;
     w->r = w->gram + k * k;
     w->c = w->r + k * k;
     w->m = w->c + k * k;
     w->spare = w->m + k * k;
-    w->sums = (tvk_partial *)(w->spare + k * k);
-    w->norms = (double *)(w->sums + k * k);
+    w->sums.data = w->spare + k * k;
+    w->norms = tvi_partials_range(w->sums, k * k, 0).data;
     w->lengths = w->norms + k;
     w->prescales = w->lengths + k;
     return TV_OK;
@@ -206,10 +214,7 @@ static tv_status prepare(work *w, tvi_host_matrix r)
 tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, int64_t *rank)
 {
     work state = {call, x, tv_multivec_columns(x)}, *w = &state;
-    TVI_TRY(tvi_call_agree(call, prepare(w, r), w->k * w->k));
-    /* The precision decides how many passes are made, and so how many messages. */
-    if (call.ranks)
-        TVI_TRY(call.ranks->agree(call.ranks->comm, TV_OK, call.name, "the type", x->type));
+    TVI_TRY(tvi_call_agree(call, prepare(w, r), x, w->k));
     int64_t found = 0;
     TVI_TRY(iterate(w, &found));
     for (int64_t j = 0; r.data && j < w->k; ++j)

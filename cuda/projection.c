@@ -16,24 +16,24 @@ static tv_status check(const char *call, const tv_multivec *q, const tv_multivec
 tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_host_matrix h)
 {
     const int64_t rows = tv_multivec_columns(q), count = rows * tv_multivec_columns(x);
-    tvk_partial *first = NULL;
+    tvi_partials room = {0};
     tv_status status = check(call.name, q, x, h);
-    if (status == TV_OK &&
-        !(first = tvi_host_scratch(x->context, count, 2 * sizeof *first + sizeof(tvk_scalar))))
-        status = TV_ERROR_MEMORY;
-    TVI_TRY(tvi_call_agree(call, status, count));
-    tvk_partial *second = first + count;
-    const tvi_host_matrix c = {x->type, second + count, rows};
+    if (status == TV_OK) /* c takes the room of a third set */
+        status = tvi_scratch_partials(TVK_DOT, x, 3 * count, &room);
+    TVI_TRY(tvi_call_agree(call, status, x, rows));
+    const tvi_partials first = tvi_partials_range(room, 0, count);
+    const tvi_partials second = tvi_partials_range(room, count, count);
+    const tvi_partials none = tvi_partials_range(room, 2 * count, 0);
+    const tvi_host_matrix c = {x->type, none.data, rows};
     const tvi_update subtract = {tv_real(-1), q, tv_real(1), x};
 
-    TVI_TRY(tvi_call_merge(call, tvi_block_step(NULL, c, q, x, first), TVK_DOT, count, first));
-    tvi_finish_partials(TVK_DOT, count, first, c.type, c.data);
-    TVI_TRY(
-        tvi_call_merge(call, tvi_block_step(&subtract, c, q, x, second), TVK_DOT, count, second));
-    tvi_finish_partials(TVK_DOT, count, second, c.type, c.data);
-    TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, NULL, x, NULL), TVK_DOT, 0, second));
+    TVI_TRY(tvi_call_merge(call, tvi_block_step(NULL, c, q, x, first), first));
+    tvi_finish_partials(first, c.type, c.data);
+    TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, q, x, second), second));
+    tvi_finish_partials(second, c.type, c.data);
+    TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, NULL, x, none), none));
 
-    tvi_merge_partials(TVK_DOT, count, second, first);
+    tvi_merge_partials(second.data, first);
     if (h.data)
         tvi_store_sums(first, rows, x->columns, h);
     return TV_OK;

@@ -3,17 +3,21 @@
 #ifndef CUDA_RANKS_H
 #define CUDA_RANKS_H
 
-#include "cuda/objects.h"
+#include "cuda/partials.h"
+
+typedef struct tvi_named_value {
+    const char *name;
+    int64_t value;
+} tvi_named_value;
 
 /* Each hook takes the status of the caller's own work so far, and gives one that all ranks share.
  */
 typedef struct tvi_ranks {
     void *comm;
-    /* Also refuses a `value` that differs between the ranks. */
-    tv_status (*agree)(void *comm, tv_status status, const char *call, const char *name,
-                       int64_t value);
-    tv_status (*merge)(void *comm, tv_status status, tvk_reduction reduction, int64_t count,
-                       tvk_partial *partials);
+    /* Also refuses a value that differs between the ranks. */
+    tv_status (*agree)(void *comm, tv_status status, const char *call, int count,
+                       const tvi_named_value *values);
+    tv_status (*merge)(void *comm, tv_status status, tvi_partials partials);
 } tvi_ranks;
 
 /* The public function on whose behalf the work is done. */
@@ -22,20 +26,26 @@ typedef struct tvi_call {
     const tvi_ranks *ranks; /* NULL for one process */
 } tvi_call;
 
-/* Ends a call's checks: all ranks must expect as many sums. */
-static inline tv_status tvi_call_agree(tvi_call call, tv_status status, int64_t sums)
+/* Ends a call's checks: all ranks must expect `rows` results of one kind for each column of x,
+ * which may be NULL after a failure. */
+static inline tv_status tvi_call_agree(tvi_call call, tv_status status, const tv_multivec *x,
+                                       int64_t rows)
 {
-    const tv_status agreed = call.ranks ? call.ranks->agree(call.ranks->comm, status, call.name,
-                                                            "the number of results", sums)
-                                        : status;
+    if (!call.ranks)
+        return status;
+    const tvi_named_value values[] = {
+        {"the number of results", status == TV_OK ? rows * x->columns : 0},
+        {"the number of columns", status == TV_OK ? x->columns : 0},
+        {"the type", status == TV_OK ? x->type : 0},
+        {"the reproducible mode", status == TV_OK && x->context->reproducible}};
+    const tv_status agreed = call.ranks->agree(call.ranks->comm, status, call.name,
+                                               sizeof values / sizeof *values, values);
     return agreed != TV_OK ? agreed : status;
 }
 
-static inline tv_status tvi_call_merge(tvi_call call, tv_status status, tvk_reduction reduction,
-                                       int64_t count, tvk_partial *partials)
+static inline tv_status tvi_call_merge(tvi_call call, tv_status status, tvi_partials partials)
 {
-    return call.ranks ? call.ranks->merge(call.ranks->comm, status, reduction, count, partials)
-                      : status;
+    return call.ranks ? call.ranks->merge(call.ranks->comm, status, partials) : status;
 }
 
 /* A column-major host array. */

@@ -1,7 +1,6 @@
 #include "cuda/reduction.h"
 
 #include "cuda/checks.h"
-#include "spgpu/formulas/reduce.h"
 
 tv_status tvi_check_reduction(const char *call, const tv_multivec *x, const tv_multivec *y)
 {
@@ -24,44 +23,29 @@ tvk_reduce_task tvi_reduce_task(tvk_reduction reduction, const tv_multivec *x, c
         .columns = x->columns,
         .x = tvi_columns(x),
         .y = tvi_columns(y),
+        .binned = tvi_partials_for(reduction, x->context, x->type, 0).binned > 0,
     };
 }
 
-tv_status tvi_reduce_partials(tvk_reduction reduction, const tv_multivec *x, const tv_multivec *y,
-                              tvk_partial *partials)
+tv_status tvi_reduce_partials(const tv_multivec *x, const tv_multivec *y, tvi_partials partials)
 {
     const tv_context *context = x->context;
     if (x->columns == 0)
         return context->backend->queue->wait(context->queue->handle);
-    const tvk_reduce_task task = tvi_reduce_task(reduction, x, y);
-    return context->backend->reduce->to_host(context->queue->handle, &task, partials);
-}
-
-void tvi_merge_partials(tvk_reduction reduction, int64_t count, const tvk_partial *more,
-                        tvk_partial *totals)
-{
-    for (int64_t k = 0; k < count; ++k)
-        totals[k] = tvk_merge(reduction, totals[k], more[k]);
-}
-
-void tvi_finish_partials(tvk_reduction reduction, int64_t count, const tvk_partial *partials,
-                         tv_type type, void *results)
-{
-    for (int64_t k = 0; k < count; ++k)
-        tvk_finish(reduction, partials[k], type, results, k);
+    const tvk_reduce_task task = tvi_reduce_task(partials.reduction, x, y);
+    return context->backend->reduce->run(context->queue->handle, &task, partials.data);
 }
 
 tv_status tvi_expect_partials(const char *call, tvk_reduction reduction, const tv_multivec *x,
                               int64_t count, tv_type host_type, const void *results,
-                              tvk_partial **partials)
+                              tvi_partials *partials)
 {
     TVI_TRY(
         tvi_check_host_type(call, "results", host_type, tvi_reduction_type(reduction, x->type)));
     if (count > 0)
         TVI_TRY(tvi_check_pointer(call, "results", results));
     TVI_TRY(tvi_check_not_recording(call, x->context));
-    *partials = tvi_host_scratch(x->context, count, sizeof **partials);
-    return *partials ? TV_OK : TV_ERROR_MEMORY;
+    return tvi_scratch_partials(reduction, x, count, partials);
 }
 
 tv_status tvi_aim_at_results(const char *call, const char *x_name, const tv_multivec *x,
@@ -83,11 +67,11 @@ tv_status tvi_aim_at_results(const char *call, const char *x_name, const tv_mult
 static tv_status reduce_to_host(const char *call, tvk_reduction reduction, const tv_multivec *x,
                                 const tv_multivec *y, tv_type host_type, void *results)
 {
-    tvk_partial *partials = NULL;
+    tvi_partials partials = {0};
     TVI_TRY(tvi_check_reduction(call, x, y));
     TVI_TRY(tvi_expect_partials(call, reduction, x, x->columns, host_type, results, &partials));
-    TVI_TRY(tvi_reduce_partials(reduction, x, y, partials));
-    tvi_finish_partials(reduction, x->columns, partials, host_type, results);
+    TVI_TRY(tvi_reduce_partials(x, y, partials));
+    tvi_finish_partials(partials, host_type, results);
     return TV_OK;
 }
 
@@ -101,7 +85,7 @@ static tv_status reduce_to_device(const char *call, tvk_reduction reduction, con
     TVI_TRY(tvi_check_same_or_apart(call, "y", y, "results", results));
     if (x->columns == 0)
         return TV_OK;
-    return x->context->backend->reduce->to_device(x->context->queue->handle, &task);
+    return x->context->backend->reduce->run(x->context->queue->handle, &task, NULL);
 }
 
 tv_status tv_dot_as(const tv_multivec *x, const tv_multivec *y, tv_type host_type, void *results)

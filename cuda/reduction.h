@@ -2,7 +2,7 @@
 #ifndef CUDA_REDUCTION_H
 #define CUDA_REDUCTION_H
 
-#include "cuda/objects.h"
+#include "cuda/partials.h"
 
 /* Checks the operands; y is x unless the reduction is TVK_DOT. */
 tv_status tvi_check_reduction(const char *call, const tv_multivec *x, const tv_multivec *y);
@@ -17,22 +17,13 @@ tvk_reduce_task tvi_reduce_task(tvk_reduction reduction, const tv_multivec *x,
  */
 tv_status tvi_expect_partials(const char *call, tvk_reduction reduction, const tv_multivec *x,
                               int64_t count, tv_type host_type, const void *results,
-                              tvk_partial **partials);
+                              tvi_partials *partials);
 
 /* Checks a multivector for `rows` results per column of x, and makes it the task's target. */
 tv_status tvi_aim_at_results(const char *call, const char *x_name, const tv_multivec *x,
                              int64_t rows, const tv_multivec *results, tvk_reduce_task *task);
 
 /* One partial per column of checked operands. Waits. */
-tv_status tvi_reduce_partials(tvk_reduction reduction, const tv_multivec *x, const tv_multivec *y,
-                              tvk_partial *partials);
-
-/* Merges each of `more` into the same one of `totals`. */
-void tvi_merge_partials(tvk_reduction reduction, int64_t count, const tvk_partial *more,
-                        tvk_partial *totals);
-
-/* The final step, into a host array of `type`. */
-void tvi_finish_partials(tvk_reduction reduction, int64_t count, const tvk_partial *partials,
-                         tv_type type, void *results);
+tv_status tvi_reduce_partials(const tv_multivec *x, const tv_multivec *y, tvi_partials partials);
 
 #endif

@@ -62,6 +62,8 @@ class Method:
         convert = f'call convert({name}, "{name}", {name}_c, status)'
         if parameter.base in ANY_KIND and not parameter.stars:
             declared = "class(*)"
+        elif parameter.base == "bool" and not parameter.stars:
+            declared, convert = "logical", f"{name}_c = logical({name}, c_bool)"
         elif parameter.base == "char":
             declared = "character(len=*)"
             if parameter.stars:

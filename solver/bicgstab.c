@@ -172,10 +172,10 @@ static void free_work(void *untyped)
     free(work);
 }
 
-static int64_t sums_per_column(const tv_solver *solver)
+static int64_t dots_per_column(const tv_solver *solver)
 {
     (void)solver;
     return 2;
 }
 
-const tvi_method tvi_bicgstab_method = {prepare, free_work, run, sums_per_column};
+const tvi_method tvi_bicgstab_method = {prepare, free_work, run, dots_per_column};

@@ -113,7 +113,7 @@ static tv_status gram(const block_cg *b, const tv_multivec *x, const tv_multivec
 {
     tv_solver *solver = b->solver;
     const tv_multivec left = leading(b, x), right = leading(b, y);
-    TVI_STEP(solver, tvi_block_step(NULL, (tvi_host_matrix){0}, &left, &right, solver->partials));
+    TVI_STEP(solver, tvi_block_step(NULL, (tvi_host_matrix){0}, &left, &right, solver->dots));
     TVI_TRY(tvi_merge_dots(solver, b->rank * b->rank));
     g->rows = g->columns = b->rank;
     for (int64_t k = 0; k < b->rank * b->rank; ++k)
@@ -131,7 +131,7 @@ static void add_product(const block_cg *b, double sign, const tv_multivec *x, co
     tv_multivec target = tvi_column_range(y, 0, c->columns);
     const tvi_update update = {tv_real(sign), &source, tv_real(1), &target};
     const tvi_host_matrix typed = {x->type, b->typed, c->rows};
-    TVI_STEP(b->solver, tvi_block_step(&update, typed, NULL, &target, NULL));
+    TVI_STEP(b->solver, tvi_block_step(&update, typed, NULL, &target, (tvi_partials){0}));
 }
 
 /* W zeta = W, which may lower the rank. W lies in solver->r. */
@@ -268,10 +268,10 @@ static void free_work(void *work)
     free(b);
 }
 
-static int64_t sums_per_column(const tv_solver *solver)
+static int64_t dots_per_column(const tv_solver *solver)
 {
     return solver->r->columns;
 }
 
-const tvi_method tvi_block_cg_method = {prepare, free_work, run, sums_per_column,
-                                        .needs_hermitian = true};
+const tvi_method tvi_block_cg_method = {
+    prepare, free_work, run, dots_per_column, .needs_hermitian = true, .moves_x = true};

@@ -31,7 +31,8 @@ typedef struct cg {
 static tvk_cg_pass next_pass(cg *c)
 {
     c->backward = !c->backward;
-    return (tvk_cg_pass){tvi_storage_data(c->scalars.device), c->scalars.alone, c->backward};
+    return (tvk_cg_pass){tvi_storage_data(c->scalars.device), c->scalars.alone, c->backward,
+                         c->solver->context->reproducible};
 }
 
 static const tvk_cg_ops *ops_of(const cg *c)
@@ -58,18 +59,32 @@ static tvk_cg_task update_task(cg *c, const tv_multivec *r)
                          .pass = next_pass(c)};
 }
 
-/* The first line of the loop. */
+/* (x, y) for a step, where the pass before could not take it. */
+static void take_dot(cg *c, tvk_cg_step step, const tv_multivec *x, const tv_multivec *y)
+{
+    const tvk_cg_task task = {x->type,
+                              x->rows,
+                              x->columns,
+                              .p = tvi_columns(x),
+                              .q = tvi_columns(y),
+                              .pass = next_pass(c)};
+    if (task.rows > 0 && task.columns > 0)
+        TVI_STEP(c->solver, ops_of(c)->dot(c->solver->context->queue->handle, &task, step));
+}
+
+/* The first line of the loop. The product's own dot is a plain one. */
 static tv_status multiply(cg *c)
 {
     tv_solver *solver = c->solver;
-    if (solver->a->callback.apply) {
+    if (solver->a->callback.apply || solver->context->reproducible) {
         tvi_multiply(solver, c->p, c->q);
-        return tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_LENGTH, &(tvi_pair){c->p, c->q});
+        take_dot(c, TVK_CG_STEP_LENGTH, c->p, c->q);
+    } else {
+        tvk_sparse_task task = product_task(c);
+        task.cg = next_pass(c);
+        solver->status = tvi_matrix_multiply(solver->a, solver->status, c->p, task);
     }
-    tvk_sparse_task task = product_task(c);
-    task.cg = next_pass(c);
-    solver->status = tvi_matrix_multiply(solver->a, solver->status, c->p, task);
-    return tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_LENGTH, NULL);
+    return tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_LENGTH);
 }
 
 static void update(cg *c, tv_status (*pass)(tvk_queue *, const tvk_cg_task *), const tv_multivec *r)
@@ -85,9 +100,11 @@ static tv_status update_vectors(cg *c)
 {
     tv_multivec *r = c->solver->r, *z = c->solver->z;
     update(c, ops_of(c)->update_residual, r);
-    if (z)
+    if (z) {
         tvi_precondition(c->solver, r, z);
-    TVI_TRY(tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_DIRECTION, z ? &(tvi_pair){r, z} : NULL));
+        take_dot(c, TVK_CG_STEP_DIRECTION, r, z);
+    }
+    TVI_TRY(tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_DIRECTION));
     update(c, ops_of(c)->update_direction, z ? z : r);
     return TV_OK;
 }
@@ -178,7 +195,7 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
 {
     cg *c = solver->work;
     c->backward = false;
-    c->solver->status = tvi_cg_start(&c->scalars, x);
+    TVI_STEP(solver, tvi_cg_start(&c->scalars, x));
     TVI_TRY(update_vectors(c));
     if (!c->scalars.alone)
         return iterate_with_host(c);
@@ -217,11 +234,11 @@ static void free_work(void *work)
     free(c);
 }
 
-static int64_t sums_per_column(const tv_solver *solver)
+static int64_t dots_per_column(const tv_solver *solver)
 {
     (void)solver;
-    return 1;
+    return 2;
 }
 
-const tvi_method tvi_cg_method = {prepare, free_work, run, sums_per_column,
-                                  .needs_hermitian = true};
+const tvi_method tvi_cg_method = {
+    prepare, free_work, run, dots_per_column, .needs_hermitian = true, .moves_x = true};

@@ -35,9 +35,6 @@ tv_status tvi_cg_scalars_create(tvi_cg_scalars *scalars, tv_solver *solver)
 {
     const bool calls_back = solver->a->callback.apply || solver->callback.apply;
     *scalars = (tvi_cg_scalars){solver, .alone = tv_comm_size(solver->comm) == 1 && !calls_back};
-    if (scalars->alone && solver->z)
-        TVI_TRY(tv_multivec_create(&scalars->zeros, solver->context, solver->r->type, 1,
-                                   column_count(scalars)));
     const int64_t bytes = byte_count(scalars);
     void *pinned = NULL;
     TVI_TRY(tv_memory_allocate(&pinned, solver->context, TV_MEMORY_PINNED, bytes));
@@ -49,7 +46,6 @@ tv_status tvi_cg_scalars_create(tvi_cg_scalars *scalars, tv_solver *solver)
 
 void tvi_cg_scalars_free(tvi_cg_scalars *scalars)
 {
-    tv_multivec_free(scalars->zeros);
     tvi_storage_free(scalars->device);
     if (scalars->host)
         (void)tv_memory_free(scalars->solver->context, TV_MEMORY_PINNED, scalars->host);
@@ -87,43 +83,31 @@ tv_status tvi_cg_start(tvi_cg_scalars *scalars, const tv_multivec *x)
     return upload(scalars);
 }
 
-/* The dot goes straight into each column's first sum. A pass over a row of zeros then adds nothing,
- * and takes the step. */
-static tv_status step_on_device(const tvi_cg_scalars *scalars, const tvi_pair *pair)
+/* A column's two sums travel as one complex dot. */
+static void *sums_of(tvk_cg_column *column, bool binned)
 {
-    const tv_context *context = scalars->solver->context;
-    tvk_cg_column *columns = scalars->device->data;
-    tvk_reduce_task dot = tvi_reduce_task(TVK_DOT, pair->x, pair->y);
-    dot.result_type = TV_DOUBLE;
-    dot.results = (tvk_columns){columns->sums.word, sizeof *columns / sizeof(double)};
-    TVI_TRY(context->backend->reduce->to_device(context->queue->handle, &dot));
-
-    const tvk_columns zeros = tvi_columns(scalars->zeros);
-    const tvk_cg_task pass = {dot.type,   1,          dot.columns,
-                              .r = zeros, .q = zeros, .pass = {columns, .takes_step = true}};
-    return context->backend->sparse->cg->update_residual(context->queue->handle, &pass);
+    return binned ? (void *)column->binned : &column->sums;
 }
 
-tv_status tvi_cg_complete_step(tvi_cg_scalars *scalars, tvk_cg_step step, const tvi_pair *pair)
+tv_status tvi_cg_complete_step(tvi_cg_scalars *scalars, tvk_cg_step step)
 {
     tv_solver *solver = scalars->solver;
-    tvk_partial *partials = solver->partials;
-    if (scalars->alone && pair)
-        TVI_STEP(solver, step_on_device(scalars, pair));
     if (scalars->alone)
         return solver->status;
-    if (pair)
-        TVI_STEP(solver, tvi_reduce_partials(TVK_DOT, pair->x, pair->y, partials));
+    tvi_partials sums =
+        tvi_partials_for(TVK_DOT, solver->context, TV_CDOUBLE, column_count(scalars));
+    sums.data = solver->dots.data;
     TVI_STEP(solver, tvi_cg_download(scalars));
-    for (int64_t j = 0; j < column_count(scalars); ++j) {
-        if (pair)
-            scalars->host[j].sums.word[0] = partials[j].word[0];
-        partials[j] = scalars->host[j].sums;
-        scalars->host[j].sums = (tvk_partial){{0}};
+    for (int64_t j = 0; j < sums.count; ++j) {
+        void *own = sums_of(&scalars->host[j], sums.binned);
+        memcpy(tvi_partials_range(sums, j, 1).data, own, tvi_partial_bytes(sums));
+        memset(own, 0, tvi_partial_bytes(sums));
     }
-    TVI_TRY(tvi_merge_dots(solver, column_count(scalars)));
-    for (int64_t j = 0; j < column_count(scalars); ++j)
-        tvk_cg_deliver(&scalars->host[j], step, true, partials[j]);
+    TVI_TRY(tvi_comm_merge(solver->comm, solver->status, 1, &sums));
+    for (int64_t j = 0; j < sums.count; ++j) {
+        const tvk_cdouble total = tvi_partial_value(sums, j);
+        tvk_cg_take_step(&scalars->host[j], step, total.re, total.im);
+    }
     TVI_STEP(solver, upload(scalars));
     return TV_OK;
 }

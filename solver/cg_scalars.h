@@ -11,7 +11,6 @@ typedef struct tvi_cg_scalars {
     tv_solver *solver;
     bool alone; /* the device needs no help from the host */
     tvi_storage *device;
-    tv_multivec *zeros;  /* one row */
     tvk_cg_column *host; /* pinned */
 } tvi_cg_scalars;
 
@@ -23,9 +22,8 @@ void tvi_cg_scalars_free(tvi_cg_scalars *scalars);
 tv_status tvi_cg_start(tvi_cg_scalars *scalars, const tv_multivec *x);
 
 /* Follows a pass: completes its sums and takes the step, as in steps.h, unless the pass has. That
- * is one global reduction. The dot of `pair` takes the place of the pass's own, unless it is NULL.
- */
-tv_status tvi_cg_complete_step(tvi_cg_scalars *scalars, tvk_cg_step step, const tvi_pair *pair);
+ * is one global reduction. */
+tv_status tvi_cg_complete_step(tvi_cg_scalars *scalars, tvk_cg_step step);
 
 /* Brings the copy up to date. Waits. */
 tv_status tvi_cg_download(tvi_cg_scalars *scalars);

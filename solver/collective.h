@@ -16,6 +16,7 @@
 #include <tallvec/global.h>
 #include <tallvec/halo.h>
 
+#include "cuda/ranks.h"
 #include "cuda/reduction.h"
 
 /* Another hold, to be given up with tv_comm_free or tv_layout_free. */
@@ -36,21 +37,20 @@ static inline tv_status tvi_agree(tv_comm *comm, tv_status status)
 tv_status tvi_comm_check_same(tv_comm *comm, tv_status status, const char *call, const char *name,
                               int64_t value);
 
+/* The same for up to TVI_MAX_COMPARED values, in one message. */
+enum { TVI_MAX_COMPARED = 8 };
+tv_status tvi_comm_check_all_same(tv_comm *comm, tv_status status, const char *call, int count,
+                                  const tvi_named_value *values);
+
 /* Replaces each of `count` values by its sum (modulo 2^64), or maximum, over the ranks. For set-up:
  * these take two MPI reductions. */
 tv_status tvi_comm_sum(tv_comm *comm, tv_status status, int count, int64_t *values);
 tv_status tvi_comm_max(tv_comm *comm, tv_status status, int count, int64_t *values);
 
-/* `count` partials of one kind, as tvi_reduce_partials gives them. */
-typedef struct tvi_partials {
-    tvk_reduction reduction;
-    int64_t count;
-    tvk_partial *partials;
-} tvi_partials;
-
 /* Replaces each partial by its merge over the ranks, the same bits on all, in one MPI reduction
- * that carries the status too. The counts must be the same on all ranks, failed ones included; a
- * failed rank's partials are not read. It allocates only for a longer message than any before. */
+ * that carries the status too. The counts and kinds must be the same on all ranks, failed ones
+ * included; a failed rank's partials are not read. It allocates only for a longer message than any
+ * before. */
 tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
                          const tvi_partials *groups);
 

@@ -54,20 +54,32 @@ tv_status tv_comm_agree(tv_comm *comm, tv_status status)
     return tvi_share_failure(comm, status, word);
 }
 
-tv_status tvi_comm_check_same(tv_comm *comm, tv_status status, const char *call, const char *name,
-                              int64_t value)
+tv_status tvi_comm_check_all_same(tv_comm *comm, tv_status status, const char *call, int count,
+                                  const tvi_named_value *values)
 {
     if (tvi_is_alone(comm))
         return status;
-    int64_t words[] = {tvi_failure_word(comm, status), value, ~value};
-    TVI_TRY(comm->transport->combine(comm, TVI_MAX_INT64, 3, words));
+    int64_t words[1 + 2 * TVI_MAX_COMPARED] = {tvi_failure_word(comm, status)};
+    for (int k = 0; k < count; ++k) {
+        words[1 + k] = values[k].value;
+        words[1 + count + k] = ~values[k].value;
+    }
+    TVI_TRY(comm->transport->combine(comm, TVI_MAX_INT64, 1 + 2 * count, words));
     TVI_TRY(tvi_share_failure(comm, status, words[0]));
-    const int64_t largest = words[1], smallest = ~words[2];
-    if (smallest == largest)
-        return TV_OK;
-    return TVI_REFUSE("%s: %s must be the same on all ranks, but ranges from %" PRId64
-                      " to %" PRId64,
-                      call, name, smallest, largest);
+    for (int k = 0; k < count; ++k) {
+        const int64_t largest = words[1 + k], smallest = ~words[1 + count + k];
+        if (smallest != largest)
+            return TVI_REFUSE("%s: %s must be the same on all ranks, but ranges from %" PRId64
+                              " to %" PRId64,
+                              call, values[k].name, smallest, largest);
+    }
+    return TV_OK;
+}
+
+tv_status tvi_comm_check_same(tv_comm *comm, tv_status status, const char *call, const char *name,
+                              int64_t value)
+{
+    return tvi_comm_check_all_same(comm, status, call, 1, &(tvi_named_value){name, value});
 }
 
 static tv_status combine(tv_comm *comm, tv_status status, tvi_combination how, int count,

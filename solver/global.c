@@ -28,6 +28,12 @@ static tv_status check(const char *call, const tv_reduction *reduction)
     return x->columns > 0 ? tvi_check_pointer(call, "results", reduction->results) : TV_OK;
 }
 
+static tvi_partials group_for(const tv_reduction *reduction)
+{
+    const tv_multivec *x = reduction->x;
+    return tvi_partials_for(kernel_of[reduction->kind], x->context, x->type, x->columns);
+}
+
 /* The groups, and after them their partials, lie in the scratch memory of the first context. */
 static tv_status reduce_locally(const char *call, int64_t count, const tv_reduction *reductions,
                                 tvi_partials **groups)
@@ -38,23 +44,25 @@ static tv_status reduce_locally(const char *call, int64_t count, const tv_reduct
         return TV_OK;
     TVI_TRY(tvi_check_pointer(call, "reductions", reductions));
     int64_t values = 0;
+    size_t bytes = count * sizeof(tvi_partials);
     for (int64_t k = 0; k < count; ++k) {
         TVI_TRY(check(call, &reductions[k]));
         if (reductions[k].x->columns >= INT_MAX - values)
             return TVI_REFUSE("%s: more than %d values in all", call, INT_MAX - 1);
         values += reductions[k].x->columns;
+        bytes += tvi_partials_bytes(group_for(&reductions[k]));
     }
 
-    *groups = tvi_host_scratch(reductions->x->context, 1,
-                               count * sizeof(tvi_partials) + values * sizeof(tvk_partial));
+    *groups = tvi_host_scratch(reductions->x->context, 1, bytes);
     if (!*groups)
         return TV_ERROR_MEMORY;
-    tvk_partial *partials = (tvk_partial *)(*groups + count);
+    char *room = (char *)(*groups + count);
     for (int64_t k = 0; k < count; ++k) {
-        const tv_reduction *r = &reductions[k];
-        (*groups)[k] = (tvi_partials){kernel_of[r->kind], r->x->columns, partials};
-        TVI_TRY(tvi_reduce_partials(kernel_of[r->kind], r->x, second_operand(r), partials));
-        partials += r->x->columns;
+        tvi_partials *group = &(*groups)[k];
+        *group = group_for(&reductions[k]);
+        group->data = room;
+        TVI_TRY(tvi_reduce_partials(reductions[k].x, second_operand(&reductions[k]), *group));
+        room += tvi_partials_bytes(*group);
     }
     return TV_OK;
 }
@@ -66,8 +74,7 @@ static tv_status reduce(const char *call, tv_comm *comm, int64_t count,
     const tv_status status = reduce_locally(call, count, reductions, &groups);
     TVI_TRY(tvi_comm_merge_checked(comm, status, call, (int)count, groups));
     for (int64_t k = 0; groups && k < count; ++k)
-        tvi_finish_partials(groups[k].reduction, groups[k].count, groups[k].partials,
-                            reductions[k].host_type, reductions[k].results);
+        tvi_finish_partials(groups[k], reductions[k].host_type, reductions[k].results);
     return TV_OK;
 }
 

@@ -5,16 +5,15 @@
 #include "cuda/ranks.h"
 #include "solver/collective.h"
 
-static tv_status agree(void *comm, tv_status status, const char *call, const char *name,
-                       int64_t value)
+static tv_status agree(void *comm, tv_status status, const char *call, int count,
+                       const tvi_named_value *values)
 {
-    return tvi_comm_check_same(comm, status, call, name, value);
+    return tvi_comm_check_all_same(comm, status, call, count, values);
 }
 
-static tv_status merge(void *comm, tv_status status, tvk_reduction reduction, int64_t count,
-                       tvk_partial *partials)
+static tv_status merge(void *comm, tv_status status, tvi_partials partials)
 {
-    return tvi_comm_merge(comm, status, 1, &(tvi_partials){reduction, count, partials});
+    return tvi_comm_merge(comm, status, 1, &partials);
 }
 
 #define ACROSS(comm, name) ((tvi_call){name, &(tvi_ranks){comm, agree, merge}})

@@ -82,7 +82,7 @@ static void sweep(const gmres *g, int64_t count, const tv_multivec *w, bool subt
             c = numbers_as_matrix(g, count);
         }
         TVI_STEP(solver, tvi_block_step(subtracts ? &subtraction : NULL, c, &v, &own_w,
-                                        solver->partials + j * count));
+                                        tvi_partials_range(solver->dots, j * count, count)));
     }
 }
 
@@ -91,7 +91,7 @@ static bool extend(const gmres *g, int64_t j, int64_t count)
 {
     tv_solver *solver = g->solver;
     column *c = &g->columns[j];
-    const double norm = tvi_norm_at(solver, g->column_count * count + j);
+    const double norm = tvi_norm_at(solver, j);
     const double unit =
         norm > 1 / MOST_DRIFT && norm < MOST_DRIFT ? 1 : tvi_unit_near(solver, norm);
     load_dots(g, j, count);
@@ -142,7 +142,8 @@ static tv_status combine_basis(const gmres *g, int64_t j)
     tv_multivec sum = tvi_column_range(g->solver->r, j, 1);
     tvi_gmres_minimise(small, g->numbers);
     const tvi_update update = {tv_real(1), &v, tv_real(0), &sum};
-    return tvi_block_step(&update, numbers_as_matrix(g, small->steps), NULL, &sum, NULL);
+    return tvi_block_step(&update, numbers_as_matrix(g, small->steps), NULL, &sum,
+                          (tvi_partials){0});
 }
 
 static tv_status run(tv_solver *solver, tv_multivec *x)
@@ -172,9 +173,9 @@ static tv_status load_kernels(const gmres *g)
         const tv_multivec v = basis(g, 0, tvk_min(width, g->restart));
         const tvi_update update = {tv_real(1), &v, tv_real(0), &w};
         const tvi_host_matrix zeros = numbers_as_matrix(g, v.columns);
-        TVI_TRY(tvi_block_step(NULL, zeros, &v, &w, g->solver->partials));
-        TVI_TRY(tvi_block_step(&update, zeros, &v, &w, g->solver->partials));
-        TVI_TRY(tvi_block_step(&update, zeros, NULL, &w, NULL));
+        TVI_TRY(tvi_block_step(NULL, zeros, &v, &w, g->solver->dots));
+        TVI_TRY(tvi_block_step(&update, zeros, &v, &w, g->solver->dots));
+        TVI_TRY(tvi_block_step(&update, zeros, NULL, &w, (tvi_partials){0}));
     }
     return TV_OK;
 }
@@ -220,9 +221,9 @@ static void free_work(void *work)
     free(g);
 }
 
-static int64_t sums_per_column(const tv_solver *solver)
+static int64_t dots_per_column(const tv_solver *solver)
 {
-    return cycle_length(solver) + 1;
+    return cycle_length(solver);
 }
 
-const tvi_method tvi_gmres_method = {prepare, free_work, run, sums_per_column};
+const tvi_method tvi_gmres_method = {prepare, free_work, run, dots_per_column};

@@ -34,9 +34,10 @@ typedef struct tvi_method {
      * iterations are used up or it must restart; or sets its outcome, if it fails. All ranks call
      * it. A failure that is one rank's alone is in its result, or in solver->status. */
     tv_status (*run)(tv_solver *solver, tv_multivec *x);
-    /* The most partials that one of its global reductions has for a column. */
-    int64_t (*sums_per_column)(const tv_solver *solver);
+    /* The most dots that one of its global reductions has for a column. */
+    int64_t (*dots_per_column)(const tv_solver *solver);
     bool needs_hermitian;
+    bool moves_x; /* in each iteration, and so without seeing whether it stays finite */
 } tvi_method;
 
 extern const tvi_method tvi_cg_method, tvi_bicgstab_method, tvi_gmres_method, tvi_block_cg_method;
@@ -82,7 +83,8 @@ struct tv_solver {
     tv_multivec *r;
     tv_multivec *z; /* for M r, where that is a step of its own */
     tvi_progress *progress;
-    tvk_partial *partials; /* for any global reduction */
+    tvi_partials dots, norms; /* for any global reduction */
+    tv_multivec *old_x;       /* for a method that moves x itself: where its latest run began */
     tvi_coefs coefs;
     void *work;
     int64_t work_settings; /* those that shaped it */
@@ -96,10 +98,6 @@ tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status stat
 
 /* Notes an estimate of the absolute residual, and tells the monitor. */
 void tvi_solver_report(const tv_solver *solver, int64_t column, int64_t iteration, double r_norm);
-
-/* The global reduction of each column, into solver->partials. Collective. */
-tv_status tvi_solver_reduce(tv_solver *solver, tv_status status, tvk_reduction reduction,
-                            const tv_multivec *x, const tv_multivec *y);
 
 /* TV_ERROR_CONVERGENCE with the message for a column that has failed. Collective. */
 tv_status tvi_solver_explain(tv_solver *solver, const tv_multivec *b, const tv_multivec *x,

@@ -2,32 +2,25 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "solver/krylov.h"
+#include "solver/steps.h"
 
 /* (u, A v), and the bound |u| |A v| on it. */
 typedef struct form {
-    tvk_cdouble value;
+    double complex value;
     double bound;
 } form;
-
-static tv_status reduce_column(tv_solver *solver, tv_status status, tvk_reduction reduction,
-                               const tv_multivec *x, const tv_multivec *y, tvk_cdouble *value)
-{
-    TVI_TRY(tvi_solver_reduce(solver, status, reduction, x, y));
-    tvi_finish_partials(reduction, 1, solver->partials, TV_CDOUBLE, value);
-    return TV_OK;
-}
 
 static tv_status evaluate_form(tv_solver *solver, const tv_multivec *u, const tv_multivec *v,
                                form *result)
 {
     tv_multivec product = tvi_window(solver->r, 0, solver->r->rows, 0, 1);
-    const tv_status status = tvi_matrix_apply(TV_OK, solver->a, v, &product);
-    tvk_cdouble u_norm, product_norm;
-    TVI_TRY(reduce_column(solver, status, TVK_DOT, u, &product, &result->value));
-    TVI_TRY(reduce_column(solver, TV_OK, TVK_NRM2, u, u, &u_norm));
-    TVI_TRY(reduce_column(solver, TV_OK, TVK_NRM2, &product, &product, &product_norm));
-    result->bound = u_norm.re * product_norm.re;
+    tvi_multiply(solver, v, &product);
+    TVI_TRY(tvi_global_dots(solver, 1, &(tvi_pair){u, &product}));
+    result->value = tvi_dot_at(solver, 0);
+    TVI_TRY(tvi_global_norms(solver, 0, u));
+    result->bound = tvi_norm_at(solver, 0);
+    TVI_TRY(tvi_global_norms(solver, 0, &product));
+    result->bound *= tvi_norm_at(solver, 0);
     return TV_OK;
 }
 
@@ -41,7 +34,7 @@ static tv_status find_asymmetry(tv_solver *solver, const tv_multivec *b, const t
     form forth, back;
     TVI_TRY(evaluate_form(solver, &u, &v, &forth));
     TVI_TRY(evaluate_form(solver, &v, &u, &back));
-    const double gap = hypot(forth.value.re - back.value.re, forth.value.im + back.value.im);
+    const double gap = tvi_modulus(forth.value - conj(back.value));
     *found = gap > sqrt(tvk_epsilon(b->type)) * (forth.bound + back.bound);
     return TV_OK;
 }

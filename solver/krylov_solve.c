@@ -11,15 +11,6 @@ static const double VAIN_SHARE = 0.9, VAIN_SHARE_IF_CUT_SHORT = 0.9999;
 
 enum { REHEARSED_ITERATIONS = 2 };
 
-tv_status tvi_solver_reduce(tv_solver *solver, tv_status status, tvk_reduction reduction,
-                            const tv_multivec *x, const tv_multivec *y)
-{
-    if (status == TV_OK)
-        status = tvi_reduce_partials(reduction, x, y, solver->partials);
-    const tvi_partials group = {reduction, x->columns, solver->partials};
-    return tvi_comm_merge(solver->comm, status, 1, &group);
-}
-
 /* r = b - A x, and its norms. */
 static tv_status recompute_residual(tv_solver *solver, const tv_multivec *b, const tv_multivec *x)
 {
@@ -28,7 +19,7 @@ static tv_status recompute_residual(tv_solver *solver, const tv_multivec *b, con
     return tvi_global_norms(solver, 0, solver->r);
 }
 
-/* Takes the norms of b from the partials. */
+/* Takes the norms of b from the latest reduction. */
 static void begin_columns(tv_solver *solver, tv_multivec *x)
 {
     for (int64_t j = 0; j < x->columns; ++j) {
@@ -79,7 +70,7 @@ static double next_goal(const tv_solver *solver, const tvi_progress *column)
     return fmax(share * solver->tolerance * column->b_norm, epsilon * epsilon * column->r_norm);
 }
 
-/* Takes the norms of r from the partials. Whether any column goes on. */
+/* Takes the norms of r from the latest reduction. Whether any column goes on. */
 static bool judge_columns(tv_solver *solver, bool first)
 {
     bool any = false;
@@ -95,6 +86,22 @@ static bool judge_columns(tv_solver *solver, bool first)
             tvi_solver_report(solver, j, 0, column->r_norm);
     }
     return any;
+}
+
+/* An x that has outgrown its type shows in its residual. It goes back to where the run began. */
+static tv_status take_back_overflows(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
+{
+    bool any = false;
+    for (int64_t j = 0; j < x->columns; ++j) {
+        if (!solver->progress[j].active || isfinite(tvi_norm_at(solver, j)))
+            continue;
+        const tv_multivec old = tvi_column_range(solver->old_x, j, 1);
+        tv_multivec column = tvi_column_range(x, j, 1);
+        TVI_STEP(solver, tv_copy(&old, &column));
+        solver->progress[j].result.outcome = TV_OUTCOME_NOT_FINITE;
+        any = true;
+    }
+    return any ? recompute_residual(solver, b, x) : TV_OK;
 }
 
 static tv_status check_system(const char *call, const tv_solver *solver, const tv_multivec *b,
@@ -114,10 +121,14 @@ static tv_status solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
     begin_columns(solver, x);
     TVI_TRY(recompute_residual(solver, b, x));
     for (bool first = true; judge_columns(solver, first); first = false) {
+        if (solver->old_x)
+            TVI_STEP(solver, tv_copy(x, solver->old_x));
         const tv_status status = solver->method->run(solver, x);
         if (status != TV_OK)
             solver->status = status;
         TVI_TRY(recompute_residual(solver, b, x));
+        if (solver->old_x)
+            TVI_TRY(take_back_overflows(solver, b, x));
     }
     return TV_OK;
 }

@@ -2,40 +2,70 @@
  * and a signature of what the rank means to merge, and then the partials. */
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/checks.h"
 #include "solver/transport.h"
+#include "spgpu/formulas/element.h"
 
 enum { FAILURE, SIGNATURE, INVERTED_SIGNATURE };
 
+/* A group is cut into slots by its bytes, whatever its kind. */
+enum { SLOT_BYTES = sizeof(tvk_binned) };
+_Static_assert(SLOT_BYTES % sizeof(tvk_partial) == 0, "no partial is cut in two");
+
+/* Slots of different kinds meet only in a message that the signature is about to refuse. */
 void tvi_merge_slots(int count, const tvi_slot *more, tvi_slot *totals)
 {
     for (int k = 0; k < count; ++k) {
-        if (!totals[k].is_header) {
-            tvi_merge_partials(totals[k].reduction, 1, &more[k].partial, &totals[k].partial);
-            continue;
-        }
-        for (int w = 0; w < TVI_HEADER_WORDS; ++w)
-            if (more[k].header[w] > totals[k].header[w])
-                totals[k].header[w] = more[k].header[w];
+        tvi_slot *total = &totals[k];
+        const bool binned = total->kind == TVI_BINNED_SLOT;
+        if (total->kind == TVI_HEADER_SLOT)
+            for (int w = 0; w < TVI_HEADER_WORDS; ++w)
+                total->content.header[w] =
+                    tvk_max(total->content.header[w], more[k].content.header[w]);
+        else if (total->kind == more[k].kind)
+            tvi_merge_partials(&more[k].content,
+                               (tvi_partials){total->reduction, binned,
+                                              binned ? 1 : TVI_SLOT_PARTIALS, &total->content});
     }
 }
 
-static int64_t total_count(int group_count, const tvi_partials *groups)
+static int64_t slot_count(int group_count, const tvi_partials *groups)
 {
     int64_t total = 0;
     for (int g = 0; g < group_count; ++g)
-        total += groups[g].count;
+        total += tvk_divide_up((int64_t)tvi_partials_bytes(groups[g]), SLOT_BYTES);
     return total;
 }
 
 /* The number of values in the upper half, and a hash of their kinds in the lower. */
 static int64_t signature_of(int group_count, const tvi_partials *groups)
 {
+    uint64_t values = 0;
     uint32_t hash = 0;
-    for (int g = 0; g < group_count; ++g)
+    for (int g = 0; g < group_count; ++g) {
+        values += (uint64_t)groups[g].count;
         hash = (hash * 1000003U + (uint32_t)groups[g].count) * 31U + groups[g].reduction;
-    return (int64_t)((uint64_t)total_count(group_count, groups) << 32 | hash);
+        hash = hash * 31U + (uint32_t)groups[g].binned;
+    }
+    return (int64_t)(values << 32 | hash);
+}
+
+/* Copies a group into slots, or back out of them. Gives the slot after its last. */
+static tvi_slot *copy_group(tvi_partials group, tvi_slot *slot, bool back)
+{
+    const int64_t bytes = (int64_t)tvi_partials_bytes(group);
+    for (int64_t done = 0; done < bytes; done += SLOT_BYTES, ++slot) {
+        const size_t length = (size_t)tvk_min(bytes - done, SLOT_BYTES);
+        if (back) {
+            memcpy((char *)group.data + done, &slot->content, length);
+        } else {
+            *slot = (tvi_slot){group.binned ? TVI_BINNED_SLOT : TVI_PLAIN_SLOT, group.reduction};
+            memcpy(&slot->content, (const char *)group.data + done, length);
+        }
+    }
+    return slot;
 }
 
 /* Since `count` is the same on all ranks, they all grow at once, and can agree on the outcome. */
@@ -44,7 +74,8 @@ static tv_status reserve(tv_comm *comm, tv_status status, int64_t count)
     if (count <= comm->capacity)
         return TV_OK;
     if (count >= INT_MAX)
-        return TVI_REFUSE("%" PRId64 " values are too many for one global reduction", count);
+        return TVI_REFUSE("%" PRId64 " bytes are too many for one global reduction",
+                          count * SLOT_BYTES);
     tvi_slot *slots = status == TV_OK ? tvi_allocate(1 + count, sizeof *slots) : NULL;
     status = tvi_agree(comm, status == TV_OK && !slots ? TV_ERROR_MEMORY : status);
     if (status != TV_OK) {
@@ -57,32 +88,30 @@ static tv_status reserve(tv_comm *comm, tv_status status, int64_t count)
     return TV_OK;
 }
 
-/* Merges the groups in a message of `length` values, padded with empty partials. */
+/* Merges the groups in a message of `length` slots, padded with empty ones. */
 static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_t signature,
                        int64_t length, int group_count, const tvi_partials *groups)
 {
     tvi_slot *slot = comm->slots;
-    *slot++ = (tvi_slot){.is_header = true,
-                         .header = {tvi_failure_word(comm, status), signature, ~signature}};
+    *slot++ = (tvi_slot){TVI_HEADER_SLOT,
+                         .content.header = {tvi_failure_word(comm, status), signature, ~signature}};
     for (int g = 0; g < group_count && status == TV_OK; ++g)
-        for (int64_t k = 0; k < groups[g].count; ++k)
-            *slot++ =
-                (tvi_slot){.reduction = groups[g].reduction, .partial = groups[g].partials[k]};
+        slot = copy_group(groups[g], slot, false);
     while (slot <= comm->slots + length)
-        *slot++ = (tvi_slot){.is_header = false};
+        *slot++ = (tvi_slot){TVI_PLAIN_SLOT};
 
     TVI_TRY(comm->transport->combine(comm, TVI_MERGE_SLOTS, (int)(1 + length), comm->slots));
-    const int64_t *header = comm->slots->header;
+    const int64_t *header = comm->slots->content.header;
     TVI_TRY(tvi_share_failure(comm, status, header[FAILURE]));
     if (header[SIGNATURE] != ~header[INVERTED_SIGNATURE])
-        return TVI_REFUSE("%s: the ranks ask for different reductions, of %" PRId64
-                          " and of %" PRId64 " values; kinds and columns must be the same on all",
-                          call, ~header[INVERTED_SIGNATURE] >> 32, header[SIGNATURE] >> 32);
+        return TVI_REFUSE(
+            "%s: the ranks ask for different reductions, of %" PRId64 " and of %" PRId64
+            " values; kinds, columns and the reproducible mode must be the same on all",
+            call, ~header[INVERTED_SIGNATURE] >> 32, header[SIGNATURE] >> 32);
 
     slot = comm->slots + 1;
     for (int g = 0; g < group_count; ++g)
-        for (int64_t k = 0; k < groups[g].count; ++k)
-            groups[g].partials[k] = slot++->partial;
+        slot = copy_group(groups[g], slot, true);
     return TV_OK;
 }
 
@@ -91,7 +120,7 @@ tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
 {
     if (tvi_is_alone(comm))
         return status;
-    const int64_t count = total_count(group_count, groups);
+    const int64_t count = slot_count(group_count, groups);
     TVI_TRY(reserve(comm, status, count));
     return merge(comm, status, __func__, 0, count, group_count, groups);
 }
@@ -103,7 +132,7 @@ tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *ca
         return status;
     if (status != TV_OK)
         group_count = 0;
-    const bool fits = total_count(group_count, groups) <= TVI_FIXED_SLOTS;
+    const bool fits = slot_count(group_count, groups) <= TVI_FIXED_SLOTS;
     TVI_TRY(merge(comm, status, call, signature_of(group_count, groups), TVI_FIXED_SLOTS,
                   fits ? group_count : 0, groups));
     return fits ? TV_OK : tvi_comm_merge(comm, TV_OK, group_count, groups);

@@ -162,21 +162,21 @@ tv_status tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x
 
 tv_status tvi_merge_dots(tv_solver *solver, int64_t count)
 {
-    return tvi_comm_merge(solver->comm, solver->status, 1,
-                          &(tvi_partials){TVK_DOT, count, solver->partials});
+    const tvi_partials dots = tvi_partials_range(solver->dots, 0, count);
+    return tvi_comm_merge(solver->comm, solver->status, 1, &dots);
 }
 
 static tv_status local_dots(const tv_solver *solver, int count, const tvi_pair *pairs)
 {
     if (count == 1)
-        return tvi_reduce_partials(TVK_DOT, pairs->x, pairs->y, solver->partials);
+        return tvi_reduce_partials(pairs->x, pairs->y, solver->dots);
     tvk_fused_task task = {tvi_reduce_task(TVK_DOT, pairs->x, pairs->y), .pairs = count};
     for (int i = 0; i < count; ++i) {
         task.x[i] = tvi_columns(pairs[i].x);
         task.y[i] = tvi_columns(pairs[i].y);
     }
     const tv_context *context = solver->context;
-    return context->backend->reduce->fused(context->queue->handle, &task, solver->partials, count);
+    return context->backend->reduce->fused(context->queue->handle, &task, solver->dots.data, count);
 }
 
 tv_status tvi_global_dots(tv_solver *solver, int count, const tvi_pair *pairs)
@@ -187,24 +187,22 @@ tv_status tvi_global_dots(tv_solver *solver, int count, const tvi_pair *pairs)
 
 tv_status tvi_global_norms(tv_solver *solver, int64_t dots, const tv_multivec *x)
 {
-    const tvi_partials groups[] = {{TVK_DOT, dots, solver->partials},
-                                   {TVK_NRM2, x->columns, solver->partials + dots}};
-    TVI_STEP(solver, tvi_reduce_partials(TVK_NRM2, x, x, groups[1].partials));
+    const tvi_partials groups[] = {tvi_partials_range(solver->dots, 0, dots),
+                                   tvi_partials_range(solver->norms, 0, x->columns)};
+    TVI_STEP(solver, tvi_reduce_partials(x, x, groups[1]));
     return tvi_comm_merge(solver->comm, solver->status, 2, groups);
 }
 
 double complex tvi_dot_at(const tv_solver *solver, int64_t index)
 {
     double complex dot = 0;
-    tvi_finish_partials(TVK_DOT, 1, &solver->partials[index], TV_CDOUBLE, &dot);
+    tvi_finish_partials(tvi_partials_range(solver->dots, index, 1), TV_CDOUBLE, &dot);
     return dot;
 }
 
 double tvi_norm_at(const tv_solver *solver, int64_t index)
 {
-    double norm = 0;
-    tvi_finish_partials(TVK_NRM2, 1, &solver->partials[index], TV_DOUBLE, &norm);
-    return norm;
+    return tvi_partial_value(solver->norms, index).re;
 }
 
 bool tvi_count_iteration(tv_solver *solver, int64_t column, double residual)

@@ -47,20 +47,20 @@ void tvi_residual_in_units(tv_solver *solver, tv_multivec *y);
  * Overwrites y. */
 tv_status tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x);
 
-/* Replaces the first `count` partials by their sums over the ranks. */
+/* Replaces the first `count` of solver->dots by their sums over the ranks. */
 tv_status tvi_merge_dots(tv_solver *solver, int64_t count);
 
-/* Up to TVK_MAX_PAIRS dots in one pass. That of pair i in column j is partial i + count j. */
+/* Up to TVK_MAX_PAIRS dots in one pass. That of pair i in column j is dot i + count j. */
 typedef struct tvi_pair {
     const tv_multivec *x, *y;
 } tvi_pair;
 tv_status tvi_global_dots(tv_solver *solver, int count, const tvi_pair *pairs);
 
-/* Merges the first `dots` partials, and puts the norms of x's columns after them, in one message.
+/* Merges the first `dots` dots, and takes the norms of x's columns, in one message.
  */
 tv_status tvi_global_norms(tv_solver *solver, int64_t dots, const tv_multivec *x);
 
-/* The value of a partial. */
+/* The values of the latest reductions. */
 double complex tvi_dot_at(const tv_solver *solver, int64_t index);
 double tvi_norm_at(const tv_solver *solver, int64_t index);
 

@@ -6,14 +6,16 @@
 #include "solver/collective.h"
 
 /* One item of a merge. It says how it is merged, because MPI may cut a message anywhere. */
-enum { TVI_HEADER_WORDS = 3 };
+enum { TVI_HEADER_WORDS = 3, TVI_SLOT_PARTIALS = sizeof(tvk_binned) / sizeof(tvk_partial) };
+typedef enum tvi_slot_kind { TVI_PLAIN_SLOT, TVI_BINNED_SLOT, TVI_HEADER_SLOT } tvi_slot_kind;
 typedef struct tvi_slot {
-    bool is_header;
+    tvi_slot_kind kind;
     tvk_reduction reduction;
     union {
-        tvk_partial partial;
+        tvk_partial plain[TVI_SLOT_PARTIALS];
+        tvk_binned binned;
         int64_t header[TVI_HEADER_WORDS]; /* the largest of each word wins */
-    };
+    } content;
 } tvi_slot;
 
 void tvi_merge_slots(int count, const tvi_slot *more, tvi_slot *totals);
@@ -40,7 +42,7 @@ typedef struct tvi_transport {
     tv_status (*wait_for_channels)(tvi_channels *channels);
 } tvi_transport;
 
-/* The values that fit a merge's first message, whose length all ranks know. */
+/* The slots that fit a merge's first message, whose length all ranks know. */
 enum { TVI_FIXED_SLOTS = 32 };
 
 struct tv_comm {

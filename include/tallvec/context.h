@@ -2,6 +2,7 @@
 #ifndef TALLVEC_CONTEXT_H
 #define TALLVEC_CONTEXT_H
 
+#include <stdbool.h>
 #include <tallvec/status.h>
 
 TV_BEGIN_DECLARATIONS
@@ -49,6 +50,16 @@ tv_backend tv_context_backend(const tv_context *context);
 
 /* The device's number; -1 for NULL. */
 int tv_context_device(const tv_context *context);
+
+/* In the reproducible mode, reductions, block products and solves give the same bits for any order
+ * of the rows, split over ranks, number of threads, alignment and back end; docs/numerics.md has
+ * the details. It holds for later calls, and a graph keeps the mode that it was recorded in. All
+ * ranks of a collective call must have the same. A new context has it on if the environment
+ * variable TALLVEC_REPRODUCIBLE is 1, and off if that is 0, empty or unset. */
+tv_status tv_context_set_reproducible(tv_context *context, bool reproducible);
+
+/* False for NULL. */
+bool tv_context_is_reproducible(const tv_context *context);
 
 /* Waits for the context's current queue. */
 tv_status tv_context_wait(tv_context *context);

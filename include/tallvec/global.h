@@ -49,7 +49,8 @@ typedef struct tv_reduction {
 // clang-format on
 
 /* `count` reductions, of any mix of kinds, types and shapes, in one MPI reduction. Past 32 values
- * in all it takes two: the first shows that all ranks expect the same length. */
+ * in all, where a reproducible complex dot counts twice, it may take two: the first shows that all
+ * ranks expect the same length. */
 tv_status tv_global_reduce(tv_comm *comm, int64_t count, const tv_reduction *reductions);
 
 TV_END_DECLARATIONS

@@ -2,7 +2,7 @@
 #ifndef SPGPU_FORMULAS_CG_H
 #define SPGPU_FORMULAS_CG_H
 
-#include "spgpu/formulas/reduce.h"
+#include "spgpu/formulas/binned.h"
 #include "spgpu/ops/cg.h"
 
 TVK_FORMULA bool tvk_cg_is_active(const tvk_cg_column *c)
@@ -62,16 +62,36 @@ TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho, double squa
         c->state = rho == 0 ? TVK_CG_BROKEN_DOWN : TVK_CG_RUNNING;
 }
 
+TVK_FORMULA void tvk_cg_take_step(tvk_cg_column *c, tvk_cg_step step, double dot, double square)
+{
+    if (step == TVK_CG_STEP_LENGTH)
+        tvk_cg_step_length(c, dot);
+    else
+        tvk_cg_step_direction(c, dot, square);
+}
+
 /* Adds a pass's sums to the column's. If they are `complete` then, takes the step. */
 TVK_FORMULA void tvk_cg_deliver(tvk_cg_column *c, tvk_cg_step step, bool complete, tvk_partial sums)
 {
     const tvk_partial nothing = {{0}};
     sums = tvk_merge(TVK_DOT, c->sums, sums);
     c->sums = complete ? nothing : sums;
-    if (complete && step == TVK_CG_STEP_LENGTH)
-        tvk_cg_step_length(c, sums.word[0]);
-    else if (complete)
-        tvk_cg_step_direction(c, sums.word[0], sums.word[1]);
+    if (complete)
+        tvk_cg_take_step(c, step, sums.word[0], sums.word[1]);
+}
+
+/* The same for the first `count` binned sums. One pass makes them whole, so they are not added. */
+TVK_FORMULA void tvk_cg_deliver_binned(tvk_cg_column *c, tvk_cg_step step, bool complete, int count,
+                                       const tvk_binned *sums)
+{
+    TVK_UNROLL
+    for (int k = 0; k < count && !complete; ++k)
+        c->binned[k] = sums[k];
+    if (complete)
+        tvk_cg_take_step(c, step, tvk_binned_value(sums[0], false),
+                         step == TVK_CG_STEP_LENGTH
+                             ? 0
+                             : tvk_binned_value(count > 1 ? sums[1] : c->binned[1], false));
 }
 
 /* What the passes need of a column, read once. */

@@ -24,6 +24,19 @@
 #define TYPED(name) TVK_PASTE(name##_, TYPE_NAME)
 #endif
 
+/* Before a loop of a few turns that indexes an array which should stay in registers; and before
+ * one that rarely runs. */
+#if defined(__CUDA_ARCH__)
+#define TVK_UNROLL _Pragma("unroll")
+#define TVK_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define TVK_UNROLL
+#define TVK_NO_UNROLL
+#else
+#define TVK_UNROLL _Pragma("GCC unroll 8")
+#define TVK_NO_UNROLL
+#endif
+
 /* Initialisers for a table of a template's instances, indexed by tv_type. */
 #define TVK_FLOATING_INSTANCES(name)                                                               \
     [TV_FLOAT] = name##_float, [TV_DOUBLE] = name##_double, [TV_CFLOAT] = name##_cfloat,           \
@@ -40,6 +53,11 @@
 TVK_CONSTEXPR int64_t tvk_min(int64_t a, int64_t b)
 {
     return a < b ? a : b;
+}
+
+TVK_CONSTEXPR int64_t tvk_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
 }
 
 TVK_CONSTEXPR int64_t tvk_divide_up(int64_t a, int64_t b)

@@ -20,6 +20,24 @@ TVK_CONSTEXPR int tvk_partial_words(tvk_reduction reduction, tv_type type)
     return 1;
 }
 
+/* How many tvk_binned make a partial of the other kind. */
+TVK_CONSTEXPR int tvk_binned_parts(tvk_reduction reduction, tv_type type)
+{
+    return reduction == TVK_DOT ? tvk_partial_words(reduction, type) : 1;
+}
+
+TVK_FORMULA tvk_columns tvk_pair_x(const tvk_fused_task *task, int64_t pair, int64_t element_bytes)
+{
+    const tvk_columns one_for_all = {
+        (char *)task->x[0].data + (task->gram ? pair * task->x[0].pitch * element_bytes : 0), 0};
+    return task->gram ? one_for_all : task->x[pair];
+}
+
+TVK_FORMULA tvk_columns tvk_pair_y(const tvk_fused_task *task, int64_t pair)
+{
+    return task->y[task->gram ? 0 : pair];
+}
+
 /* Unlike fmax, the maximum here keeps NaN. */
 TVK_FORMULA double tvk_merge_word(tvk_reduction reduction, double a, double b)
 {
@@ -59,12 +77,9 @@ TVK_FORMULA double tvk_norm_from_squares(tvk_partial sums)
     return sqrt(tiny) * TVK_SCALE_DOWN;
 }
 
-/* The final step: rounds a partial's value to `type` and stores it as results[index]. */
-TVK_FORMULA void tvk_finish(tvk_reduction reduction, tvk_partial partial, tv_type type,
-                            void *results, int64_t index)
+/* Rounds a value to `type` and stores it as results[index]. */
+TVK_FORMULA void tvk_store_result(double re, double im, tv_type type, void *results, int64_t index)
 {
-    const double re = reduction == TVK_NRM2 ? tvk_norm_from_squares(partial) : partial.word[0];
-    const double im = reduction == TVK_DOT ? partial.word[1] : 0.0;
     if (type == TV_FLOAT) {
         ((float *)results)[index] = (float)re;
     } else if (type == TV_DOUBLE) {
@@ -76,6 +91,14 @@ TVK_FORMULA void tvk_finish(tvk_reduction reduction, tvk_partial partial, tv_typ
         const tvk_cdouble value = {re, im};
         ((tvk_cdouble *)results)[index] = value;
     }
+}
+
+/* The final step. */
+TVK_FORMULA void tvk_finish(tvk_reduction reduction, tvk_partial partial, tv_type type,
+                            void *results, int64_t index)
+{
+    tvk_store_result(reduction == TVK_NRM2 ? tvk_norm_from_squares(partial) : partial.word[0],
+                     reduction == TVK_DOT ? partial.word[1] : 0.0, type, results, index);
 }
 
 #define TVK_TEMPLATE "spgpu/formulas/reduce_template.h"

@@ -164,6 +164,8 @@ template <class T> struct block_run {
 
     tv_status run(const tvk_block_task &task) const
     {
+        if (task.ordered)
+            return tvk_launch_ordered(queue, task);
         if (task.x_columns <= TVK_NARROW_COLUMNS && task.y_columns <= TVK_NARROW_COLUMNS)
             return by_own_kernel(task, tvk_launch_narrow);
         if (queue->device->has_fast_double_mma && tvk_fits_tiles(task) &&
@@ -196,7 +198,7 @@ tv_status run(tvk_queue *queue, const tvk_block_task *task, tvk_partial *partial
         TVI_TRY(block.run(*task));
         TVI_TRY(tvk_mailbox_wait(queue, entries * block.parts));
         for (int64_t k = 0; k < entries; ++k)
-            partials[k] = tvk_mailbox_partial(queue, k * block.parts, block.parts);
+            tvk_mailbox_take(queue, k * block.parts, block.parts, &partials[k], sizeof *partials);
         return TV_OK;
     });
 }

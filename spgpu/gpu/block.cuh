@@ -1,4 +1,4 @@
-/* What the two families of block kernels share. Both compute in double, whatever the element type.
+/* What the block kernels share. All compute in double, whatever the element type.
  * Each block leaves its part of a Gram matrix in the queue's scratch memory, as doubles in column
  * order, one block after the other; block.cu sums them. */
 #ifndef SPGPU_GPU_BLOCK_CUH
@@ -6,14 +6,16 @@
 
 #include <type_traits>
 
+#include "spgpu/formulas/block.h"
 #include "spgpu/gpu/gpu.cuh"
-#include "spgpu/ops/block.h"
 
 constexpr int TVK_NARROW_COLUMNS = 4;
 
 /* Both launch at most *blocks blocks, and say how many. */
 tv_status tvk_launch_narrow(tvk_queue *queue, const tvk_block_task &task, int64_t *blocks);
 tv_status tvk_launch_tiled(tvk_queue *queue, const tvk_block_task &task, int64_t *blocks);
+
+tv_status tvk_launch_ordered(tvk_queue *queue, const tvk_block_task &task);
 
 bool tvk_fits_tiles(const tvk_block_task &task);
 
@@ -25,15 +27,15 @@ template <class To, class From> __device__ To tvk_rounded(From value)
     return tvk_from_parts(tvk_re(value), tvk_im(value), (const To *)nullptr);
 }
 
-template <class T> __device__ tvk_sum<T> tvk_widened(T value)
+template <class T> __device__ T tvk_scalar_as(const tvk_scalar &scalar)
 {
-    return tvk_rounded<tvk_sum<T>>(value);
+    const tvk_coef constant = {scalar, {}};
+    return tvk_coef_at(&constant, 0, (const T *)nullptr);
 }
 
 template <class T> __device__ tvk_sum<T> tvk_widened_scalar(const tvk_scalar &scalar)
 {
-    const tvk_coef constant = {scalar, {}};
-    return tvk_widened(tvk_coef_at(&constant, 0, (const T *)nullptr));
+    return tvk_widened(tvk_scalar_as<T>(scalar));
 }
 
 template <class T> bool tvk_block_allows_wide(const tvk_block_task &task)

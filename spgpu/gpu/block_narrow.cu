@@ -111,12 +111,9 @@ __global__ void __launch_bounds__(THREADS, Work::BLOCKS)
                 work.template take<false, 1>(k * tile + d * THREADS + threadIdx.x);
     }
     if constexpr (Work::SUMS) {
-        constexpr int words = sizeof gram / sizeof(double);
-        struct {
-            double word[words];
-        } all;
+        tvk_plain_sums<TVK_DOT, Sum, width * width> all;
         memcpy(&all, work.gram, sizeof all);
-        all = tvk_merge_block<TVK_DOT, words>(all);
+        all = tvk_merge_block(all);
         if (threadIdx.x == 0)
             memcpy(gram, &all, sizeof all);
         __syncthreads();

@@ -64,13 +64,13 @@ template <class T> __device__ void store_once(T *place, T value)
 }
 
 /* Gives this thread's part of the sums. */
-template <class T>
-__device__ __forceinline__ tvk_partial update_residual_rows(const tvk_cg_task &task, int64_t column,
-                                                            tvk_cg_factors f, bool backward)
+template <bool BINNED, class T>
+__device__ __forceinline__ tvk_cg_sums<BINNED, T, 2>
+update_residual_rows(const tvk_cg_task &task, int64_t column, tvk_cg_factors f, bool backward)
 {
     constexpr int DEPTH = depth<T>;
     T *r = tvk_column<T>(task.r, column);
-    tvk_partial sums = {};
+    tvk_cg_sums<BINNED, T, 2> sums = {};
     for_rows<DEPTH>(task.rows, backward, [&](const int32_t(&rows)[DEPTH]) {
         T rs[DEPTH], qs[DEPTH], scalings[DEPTH];
         load_rows(r, rows, rs);
@@ -82,8 +82,8 @@ __device__ __forceinline__ tvk_partial update_residual_rows(const tvk_cg_task &t
                 continue;
             const T residual = r[rows[d]] = tvk_cg_residual(f, rs[d], qs[d]);
             const T z = task.scaling ? tvk_mul(scalings[d], residual) : residual;
-            sums.word[0] = tvk_add_real_dot(sums.word[0], residual, z);
-            sums.word[1] = tvk_add_real_dot(sums.word[1], residual, residual);
+            tvk_add_real_dot(sums, 0, residual, z);
+            tvk_add_real_dot(sums, 1, residual, residual);
         }
     });
     return sums;
@@ -112,19 +112,19 @@ __device__ __forceinline__ void update_direction_rows(const tvk_cg_task &task, i
     });
 }
 
-template <class T>
+template <bool BINNED, class T>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     residual_kernel(const __grid_constant__ tvk_cg_task task, double *scratch, unsigned *counters)
 {
     tvk_await_previous();
-    const int64_t column = tvk_pass_column();
+    const int64_t column = tvk_grid_row();
     if (column >= task.columns)
         return;
     const tvk_cg_column *c = &task.pass.columns[column];
     const tvk_cg_factors f = tvk_cg_factors_of(c);
     if (!tvk_cg_is_active(c))
         return;
-    const tvk_partial sums = update_residual_rows<T>(task, column, f, task.pass.backward);
+    const auto sums = update_residual_rows<BINNED, T>(task, column, f, task.pass.backward);
     tvk_pass_deliver<TVK_CG_STEP_DIRECTION>(task.pass, column, sums, scratch, counters);
 }
 
@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     direction_kernel(const __grid_constant__ tvk_cg_task task)
 {
     tvk_await_previous();
-    const int64_t column = tvk_pass_column();
+    const int64_t column = tvk_grid_row();
     if (column >= task.columns)
         return;
     const tvk_cg_column *c = &task.pass.columns[column];
@@ -143,32 +143,55 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         update_direction_rows(task, column, f, x, task.pass.backward);
 }
 
-/* Every block merges all blocks' sums, in the same order, and takes the step on its own copy of the
- * column: one barrier of the grid, where passing on one block's result would need two. */
-template <tvk_cg_step STEP>
-__device__ void take_step_in_each_block(tvk_cg_column *c, tvk_partial sums, double2 *scratch)
+/* A stopped column sums no rows, but takes its step. */
+template <bool BINNED, class T>
+__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    dot_kernel(const __grid_constant__ tvk_cg_task task, tvk_cg_step step, double *scratch,
+               unsigned *counters)
 {
-    constexpr int words = STEP == TVK_CG_STEP_LENGTH ? 1 : 2;
-    double2 *room = scratch + STEP * gridDim.x;
-    sums = tvk_merge_block<TVK_DOT, words>(sums);
+    constexpr int DEPTH = depth<T>;
+    tvk_await_previous();
+    const int64_t column = tvk_grid_row();
+    if (column >= task.columns)
+        return;
+    tvk_cg_column *c = &task.pass.columns[column];
+    tvk_cg_sums<BINNED, T, 1> sum = {};
+    for_rows<DEPTH>(tvk_cg_is_active(c) ? task.rows : 0, task.pass.backward,
+                    [&](const int32_t(&rows)[DEPTH]) {
+                        T ps[DEPTH], qs[DEPTH];
+                        load_rows(tvk_column<T>(task.p, column), rows, ps);
+                        load_rows(tvk_column<T>(task.q, column), rows, qs);
+#pragma unroll
+                        for (int d = 0; d < DEPTH; ++d)
+                            tvk_add_real_dot(sum, 0, ps[d], qs[d]);
+                    });
+    if (!tvk_merge_grid(sum, column, scratch, counters))
+        return;
+    c->sums.word[0] = 0;
+    tvk_deliver_sums(c, step, task.pass.takes_step, sum);
+}
+
+/* Every block merges all blocks' sums, in the same order, and takes the step on its own copy of the
+ * column: one barrier of the grid, where passing on one block's result would need two. The steps
+ * take turns at the two halves of the scratch memory. */
+template <tvk_cg_step STEP, class Sums>
+__device__ void take_step_in_each_block(tvk_cg_column *c, Sums sums, double *scratch)
+{
+    double *room = scratch + STEP * (TVK_SCRATCH_BYTES / sizeof(double) / 2);
+    sums = tvk_merge_block(sums);
     if (threadIdx.x == 0)
-        room[blockIdx.x] = {sums.word[0], sums.word[1]};
+        tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
     cooperative_groups::this_grid().sync();
-    sums = {};
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) {
-        const double2 more = __ldcg(&room[block]);
-        sums = tvk_merge(TVK_DOT, sums, {{more.x, more.y}});
-    }
-    sums = tvk_merge_block<TVK_DOT, words>(sums);
+    sums = tvk_merge_stored<Sums>(room, gridDim.x);
     if (threadIdx.x == 0)
-        tvk_cg_deliver(c, STEP, true, sums);
+        tvk_deliver_sums(c, STEP, true, sums);
     __syncthreads();
 }
 
-template <class T>
+template <bool BINNED, class T>
 __global__ void __launch_bounds__(ITERATION_THREADS, 1)
     iterations_kernel(const __grid_constant__ tvk_sparse_task product,
-                      const __grid_constant__ tvk_cg_task task, int count, double2 *scratch)
+                      const __grid_constant__ tvk_cg_task task, int count, double *scratch)
 {
     __shared__ tvk_cg_column c;
     if (threadIdx.x == 0)
@@ -179,12 +202,14 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
     tvk_sparse::slice_walk walk(product, true);
     for (int k = 0; k < count && c.state == TVK_CG_RUNNING; ++k) {
         const bool backward = k % 2 == 0;
-        double dot[1] = {};
-        tvk_sparse::multiply_slices<T, 1, true>(product, walk, {0, 1}, dot);
-        take_step_in_each_block<TVK_CG_STEP_LENGTH>(&c, {{dot[0]}}, scratch);
+        tvk_cg_sums<BINNED, T, 1> dot = {};
+        tvk_sparse::multiply_slices<T, 1, true>(
+            product, walk, {0, 1}, [&](int, T p, T q) { tvk_add_real_dot(dot, 0, p, q); });
+        take_step_in_each_block<TVK_CG_STEP_LENGTH>(&c, dot, scratch);
         if (c.state != TVK_CG_RUNNING)
             break;
-        const tvk_partial sums = update_residual_rows<T>(task, 0, tvk_cg_factors_of(&c), !backward);
+        const auto sums =
+            update_residual_rows<BINNED, T>(task, 0, tvk_cg_factors_of(&c), !backward);
         take_step_in_each_block<TVK_CG_STEP_DIRECTION>(&c, sums, scratch);
         if (tvk_cg_moves(&c))
             update_direction_rows(task, 0, tvk_cg_factors_of(&c), static_cast<T *>(c.x), backward);
@@ -204,9 +229,10 @@ dim3 grid_for(const tvk_queue *queue, const tvk_cg_task &task)
 tv_status update_residual(tvk_queue *queue, const tvk_cg_task *task)
 {
     TVK_ENTER(queue->device);
-    return tvk_for_floating_type(task->type, [&](auto zero) {
-        return tvk_launch_early(queue, residual_kernel<decltype(zero)>, grid_for(queue, *task),
-                                THREADS, *task, (double *)queue->scratch, queue->counters);
+    return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
+        return tvk_launch_early(queue, residual_kernel<binned.value, decltype(zero)>,
+                                grid_for(queue, *task), THREADS, *task, (double *)queue->scratch,
+                                queue->counters);
     });
 }
 
@@ -216,6 +242,16 @@ tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     return tvk_for_floating_type(task->type, [&](auto zero) {
         return tvk_launch_early(queue, direction_kernel<decltype(zero)>, grid_for(queue, *task),
                                 THREADS, *task);
+    });
+}
+
+tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+{
+    TVK_ENTER(queue->device);
+    return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
+        return tvk_launch_early(queue, dot_kernel<binned.value, decltype(zero)>,
+                                grid_for(queue, *task), THREADS, *task, step,
+                                (double *)queue->scratch, queue->counters);
     });
 }
 
@@ -229,14 +265,14 @@ tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg
         tvk_min(tvk_divide_up(product->slices, multiprocessors), ITERATION_THREADS / TVK_WARP);
     const dim3 grid(tvk_min(tvk_divide_up(product->slices, warps), multiprocessors));
     const void *arguments[] = {product, task, &count, &queue->scratch};
-    return tvk_for_floating_type(task->type, [&](auto zero) {
-        TVK_CUDA(cudaLaunchCooperativeKernel(iterations_kernel<decltype(zero)>, grid,
-                                             warps * TVK_WARP, const_cast<void **>(arguments), 0,
-                                             queue->stream));
+    return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
+        const auto kernel = iterations_kernel<binned.value, decltype(zero)>;
+        TVK_CUDA(cudaLaunchCooperativeKernel(kernel, grid, warps * TVK_WARP,
+                                             const_cast<void **>(arguments), 0, queue->stream));
         return TV_OK;
     });
 }
 
 } // namespace
 
-const tvk_cg_ops tvk_gpu_cg_ops = {update_residual, update_direction, iterate};
+const tvk_cg_ops tvk_gpu_cg_ops = {update_residual, update_direction, dot, iterate};

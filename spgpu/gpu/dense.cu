@@ -1,10 +1,8 @@
-/* gemm, gemv and geam by cuBLAS, and a strided dot that keeps our numerical rules. */
+/* gemm, gemv and geam by cuBLAS. */
 #include "spgpu/ops/dense.h"
 
 #include <cublas_v2.h>
 
-#include "spgpu/gpu/mailbox.cuh"
-#include "spgpu/gpu/merge.cuh"
 #include "spgpu/gpu/transfer.cuh"
 
 static const cublasOperation_t cublas_op[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
@@ -183,45 +181,4 @@ static tv_status geam(tvk_queue *queue, const tvk_geam_task *task)
     });
 }
 
-enum { DOT_THREADS = 512, DOT_BLOCKS_PER_MULTIPROCESSOR = 4, DOT_UNROLL = 4, DOT_WORDS = 2 };
-
-/* Here x and y point at their first elements. TVK_DOT conjugates x, so the plain product conjugates
- * it beforehand. */
-template <class T>
-static __global__ void __launch_bounds__(DOT_THREADS)
-    strided_dot(tvk_dot_task task, double *room, unsigned *counter, double *mailbox)
-{
-    tvk_partial sum = {};
-#pragma unroll DOT_UNROLL
-    for (int64_t i = blockIdx.x * DOT_THREADS + threadIdx.x; i < task.count;
-         i += gridDim.x * DOT_THREADS) {
-        const T x = *tvk_column<T>(task.x, i);
-        sum = tvk_accumulate(TVK_DOT, sum, task.conjugate ? x : tvk_conj(x),
-                             *tvk_column<T>(task.y, i));
-    }
-    if (tvk_merge_grid<TVK_DOT, DOT_WORDS>(sum, blockIdx.x, gridDim.x, room, counter))
-        for (int w = 0; w < DOT_WORDS; ++w)
-            tvk_mailbox_post(&mailbox[w], sum.word[w]);
-}
-
-static tv_status dot(tvk_queue *queue, const tvk_dot_task *task, tvk_partial *sum)
-{
-    TVK_ENTER(queue->device);
-    const int64_t blocks =
-        std::min<int64_t>(tvk_pieces(task->count, DOT_THREADS * DOT_UNROLL),
-                          DOT_BLOCKS_PER_MULTIPROCESSOR * queue->device->multiprocessors);
-    TVI_TRY(tvk_mailbox_open(queue, DOT_WORDS));
-    TVI_TRY(tvk_for_floating_type(task->type, [=](auto like) {
-        using T = decltype(like);
-        tvk_dot_task from_first = *task;
-        from_first.x.data = (T *)task->x.data + tvk_vector_origin(task->count, task->x.pitch);
-        from_first.y.data = (T *)task->y.data + tvk_vector_origin(task->count, task->y.pitch);
-        return tvk_launch(queue, strided_dot<T>, blocks, DOT_THREADS, from_first,
-                          (double *)queue->scratch, queue->counters, queue->mailbox);
-    }));
-    TVI_TRY(tvk_mailbox_wait(queue, DOT_WORDS));
-    *sum = {{queue->mailbox[0], queue->mailbox[1]}};
-    return TV_OK;
-}
-
-const tvk_dense_ops tvk_gpu_dense_ops = {gemm, gemv, geam, dot, tvk_gpu_check_reach};
+const tvk_dense_ops tvk_gpu_dense_ops = {gemm, gemv, geam, tvk_gpu_check_reach};

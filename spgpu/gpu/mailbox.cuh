@@ -5,9 +5,9 @@
 #define SPGPU_GPU_MAILBOX_CUH
 
 #include "spgpu/gpu/gpu.cuh"
-#include "spgpu/ops/reduce.h"
 
-/* A NaN that no arithmetic makes. Should the data hold it, it is posted with another payload. */
+/* A NaN that no arithmetic makes. Should the data hold it, it is posted with another payload. As an
+ * integer it is beyond any word of a binned sum. */
 constexpr unsigned long long TVK_EMPTY_WORD = 0x7ff8'7a11'0e00'0002;
 
 /* Empties the first `words` words of queue->mailbox, making it larger if need be. */
@@ -16,13 +16,12 @@ tv_status tvk_mailbox_open(tvk_queue *queue, int64_t words);
 /* Waits until those words have been posted. Fails if the stream does, or ends without them. */
 tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words);
 
-/* The partial whose leading `words` words were posted from `first` on. */
-inline tvk_partial tvk_mailbox_partial(const tvk_queue *queue, int64_t first, int words)
+/* Fills a partial of `bytes`, whose leading `words` words were posted from `first` on. */
+inline void tvk_mailbox_take(const tvk_queue *queue, int64_t first, int words, void *partial,
+                             size_t bytes)
 {
-    tvk_partial partial = {};
-    for (int w = 0; w < words; ++w)
-        partial.word[w] = queue->mailbox[first + w];
-    return partial;
+    memset(partial, 0, bytes);
+    memcpy(partial, queue->mailbox + first, words * sizeof(double));
 }
 
 __device__ inline void tvk_mailbox_post(double *word, double value)
@@ -34,8 +33,9 @@ __device__ inline void tvk_mailbox_post(double *word, double value)
 /* Posts the words that thread 0 holds, if it `has_words`; the whole block calls. They go in one
  * store, because each trip to the host takes about a microsecond. */
 template <int WORDS>
-__device__ void tvk_mailbox_post_all(double *place, const double *words, bool has_words)
+__device__ void tvk_mailbox_post_all(double *place, const double (&words)[WORDS], bool has_words)
 {
+    static_assert(WORDS <= TVK_WARP, "a lane for each word");
     if (threadIdx.x >= TVK_WARP || !__shfl_sync(~0U, has_words, 0))
         return;
     double own = 0;

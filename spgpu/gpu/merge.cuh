@@ -1,46 +1,61 @@
-/* Merging partials across a warp, a block and the blocks of a launch, always in the same order. */
+/* Merging sums (sums.cuh) across a block and across the blocks of a launch, always in the same
+ * order. The whole block calls each of these. */
 #ifndef SPGPU_GPU_MERGE_CUH
 #define SPGPU_GPU_MERGE_CUH
 
-#include "spgpu/formulas/reduce.h"
-#include "spgpu/gpu/gpu.cuh"
+#include "spgpu/gpu/sums.cuh"
 
-/* In all of these, a Partial has an array `word` of which only the first WORDS count, and the whole
- * block calls. */
-
-template <tvk_reduction REDUCTION, int WORDS, class Partial>
-__device__ Partial tvk_merge_warp(Partial p)
+/* Room for `count` sums holds the first word of each, then the second of each, and so on. */
+template <class Sums>
+__device__ void tvk_store_sums(double *room, unsigned count, unsigned place, const Sums &sums)
 {
+    const auto words = tvk_words<Sums>::of(sums);
 #pragma unroll
-    for (int distance = TVK_WARP / 2; distance > 0; distance /= 2)
-#pragma unroll
-        for (int w = 0; w < WORDS; ++w)
-            p.word[w] =
-                tvk_merge_word(REDUCTION, p.word[w], __shfl_down_sync(~0U, p.word[w], distance));
-    return p;
+    for (int w = 0; w < words.COUNT; ++w)
+        room[w * count + place] = words.word[w];
 }
 
-/* Thread 0 gets the block's total. A barrier must come between two calls. */
-template <tvk_reduction REDUCTION, int WORDS, class Partial>
-__device__ Partial tvk_merge_block(Partial p)
+/* Thread 0 gets the total of the first `threads`. A barrier must come between two calls. */
+template <class Sums> __device__ Sums tvk_merge_block(Sums sums, unsigned threads = blockDim.x)
 {
-    __shared__ double warp_totals[WORDS][TVK_WARP];
-    p = tvk_merge_warp<REDUCTION, WORDS>(p);
-    if (threadIdx.x % TVK_WARP == 0)
-#pragma unroll
-        for (int w = 0; w < WORDS; ++w)
-            warp_totals[w][threadIdx.x / TVK_WARP] = p.word[w];
+    const unsigned warps = (threads + TVK_WARP - 1) / TVK_WARP;
+    tvk_words<Sums> words;
+    __shared__ double warp_totals[words.COUNT * TVK_WARP];
+    if (threadIdx.x / TVK_WARP < warps) {
+        sums.merge_warp();
+        if (threadIdx.x % TVK_WARP == 0)
+            tvk_store_sums(warp_totals, TVK_WARP, threadIdx.x / TVK_WARP, sums);
+    }
     __syncthreads();
     if (threadIdx.x >= TVK_WARP)
-        return p;
+        return sums;
 #pragma unroll
-    for (int w = 0; w < WORDS; ++w)
-        p.word[w] = threadIdx.x < blockDim.x / TVK_WARP ? warp_totals[w][threadIdx.x] : 0.0;
-    return tvk_merge_warp<REDUCTION, WORDS>(p);
+    for (int w = 0; w < words.COUNT; ++w)
+        words.word[w] = threadIdx.x < warps ? warp_totals[w * TVK_WARP + threadIdx.x] : 0.0;
+    sums = words.sums();
+    sums.merge_warp();
+    return sums;
 }
 
-/* True in the last of `blocks` blocks to get here, which can then read, past its own cache, what
- * thread 0 of the others stored before. The counter wraps to zero for the next launch. */
+/* Thread 0 gets the total of what `blocks` blocks have stored, read past this one's cache. */
+template <class Sums> __device__ Sums tvk_merge_stored(const double *room, unsigned blocks)
+{
+    const auto load = [=](unsigned block) {
+        tvk_words<Sums> words;
+#pragma unroll
+        for (int w = 0; w < words.COUNT; ++w)
+            words.word[w] = __ldcg(&room[w * blocks + block]);
+        return words.sums();
+    };
+    Sums sums = threadIdx.x < blocks ? load(threadIdx.x) : Sums();
+#pragma unroll 1
+    for (unsigned block = threadIdx.x + blockDim.x; block < blocks; block += blockDim.x)
+        sums.merge(load(block));
+    return tvk_merge_block(sums, min(blocks, blockDim.x));
+}
+
+/* True in the last of `blocks` blocks to get here, which can then read what thread 0 of the others
+ * stored before. The counter wraps to zero for the next launch. */
 __device__ inline bool tvk_is_last_block(unsigned *counter, unsigned blocks)
 {
     bool last = false;
@@ -52,28 +67,33 @@ __device__ inline bool tvk_is_last_block(unsigned *counter, unsigned blocks)
     return __syncthreads_or(last);
 }
 
-/* Merges every thread's `p` over `blocks` blocks, of which this is number `block`, through room for
- * WORDS doubles a block. True in the one thread whose `p` has become the total. */
-template <tvk_reduction REDUCTION, int WORDS, class Partial>
-__device__ bool tvk_merge_grid(Partial &p, unsigned block, unsigned blocks, double *room,
-                               unsigned *counter)
+/* Merges every thread's sums over a row of the grid, which has the number `row` and its own part of
+ * the queue's scratch memory and counters. True in the one thread that then has the total. */
+template <class Sums>
+__device__ bool tvk_merge_grid(Sums &sums, int64_t row, double *scratch, unsigned *counters)
 {
-    p = tvk_merge_block<REDUCTION, WORDS>(p);
-    if (blocks > 1) {
+    double *room = scratch + row * gridDim.x * tvk_words<Sums>::COUNT;
+    sums = tvk_merge_block(sums);
+    if (gridDim.x > 1) {
         if (threadIdx.x == 0)
-#pragma unroll
-            for (int w = 0; w < WORDS; ++w)
-                room[w * blocks + block] = p.word[w];
-        if (!tvk_is_last_block(counter, blocks))
+            tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
+        if (!tvk_is_last_block(counters + row, gridDim.x))
             return false;
-        p = {};
-        for (unsigned other = threadIdx.x; other < blocks; other += blockDim.x)
-#pragma unroll
-            for (int w = 0; w < WORDS; ++w)
-                p.word[w] = tvk_merge_word(REDUCTION, p.word[w], __ldcg(&room[w * blocks + other]));
-        p = tvk_merge_block<REDUCTION, WORDS>(p);
+        sums = tvk_merge_stored<Sums>(room, gridDim.x);
     }
     return threadIdx.x == 0;
+}
+
+/* A grid with `rows` rows of `blocks` blocks, and a few rows more if they need several layers. */
+inline dim3 tvk_grid_of_rows(int64_t blocks, int64_t rows)
+{
+    const int64_t layers = tvk_divide_up(rows, TVK_MAX_GRID_Y);
+    return dim3(blocks, tvk_divide_up(rows, layers), layers);
+}
+
+__device__ inline int64_t tvk_grid_row()
+{
+    return blockIdx.z * (int64_t)gridDim.y + blockIdx.y;
 }
 
 #endif

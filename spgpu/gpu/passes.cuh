@@ -14,8 +14,7 @@ inline dim3 tvk_pass_grid(const tvk_queue *queue, int blocks_per_multiprocessor,
     const int64_t wave = queue->device->multiprocessors * blocks_per_multiprocessor;
     const int64_t room = columns <= TVK_COUNTERS ? TVK_SCRATCH_BYTES / sizeof(tvk_partial) : 0;
     const int64_t share = (in_turn ? room : wave) / columns;
-    const int64_t layers = tvk_divide_up(columns, TVK_MAX_GRID_Y);
-    return dim3(tvk_min(blocks, share > 0 ? share : 1), tvk_divide_up(columns, layers), layers);
+    return tvk_grid_of_rows(tvk_min(blocks, tvk_max(share, 1)), columns);
 }
 
 /* A worker's items out of `count`: `worker`, and every `workers`th after it. Backward it has the
@@ -39,18 +38,41 @@ struct tvk_strides {
 
 __device__ inline int64_t tvk_pass_column()
 {
-    return blockIdx.z * (int64_t)gridDim.y + blockIdx.y;
+    return tvk_grid_row();
+}
+
+/* COUNT real dots of vectors of T. */
+template <bool BINNED, class T, int COUNT>
+using tvk_cg_sums = tvk_sums<BINNED, TVK_DOT, decltype(tvk_re(T())), COUNT>;
+
+template <class Sums, class T> __device__ void tvk_add_real_dot(Sums &sums, int result, T x, T y)
+{
+    sums.add(result, tvk_re(x), tvk_re(y));
+    if (sizeof x > sizeof tvk_re(x))
+        sums.add(result, tvk_im(x), tvk_im(y));
+}
+
+template <class Real, int COUNT>
+__device__ void tvk_deliver_sums(tvk_cg_column *c, tvk_cg_step step, bool complete,
+                                 const tvk_plain_sums<TVK_DOT, Real, COUNT> &sums)
+{
+    tvk_cg_deliver(c, step, complete, {{sums.word[0], COUNT > 1 ? sums.word[COUNT - 1] : 0}});
+}
+
+template <class Real, int COUNT>
+__device__ void tvk_deliver_sums(tvk_cg_column *c, tvk_cg_step step, bool complete,
+                                 const tvk_binned_sums<TVK_DOT, Real, COUNT> &sums)
+{
+    tvk_cg_deliver_binned(c, step, complete, COUNT, sums.part);
 }
 
 /* Merges all threads' sums for a column, and hands them to its step. The whole block calls. */
-template <tvk_cg_step STEP>
-__device__ void tvk_pass_deliver(const tvk_cg_pass &pass, int64_t column, tvk_partial sums,
+template <tvk_cg_step STEP, class Sums = tvk_cg_sums<false, double, 1>>
+__device__ void tvk_pass_deliver(const tvk_cg_pass &pass, int64_t column, Sums sums,
                                  double *scratch, unsigned *counters)
 {
-    constexpr int words = STEP == TVK_CG_STEP_LENGTH ? 1 : 2;
-    if (tvk_merge_grid<TVK_DOT, words>(sums, blockIdx.x, gridDim.x,
-                                       scratch + column * gridDim.x * words, counters + column))
-        tvk_cg_deliver(&pass.columns[column], STEP, pass.takes_step, sums);
+    if (tvk_merge_grid(sums, column, scratch, counters))
+        tvk_deliver_sums(&pass.columns[column], STEP, pass.takes_step, sums);
 }
 
 #endif

@@ -4,25 +4,25 @@
 namespace
 {
 
-template <tvk_reduction KIND, class T> struct axpby_pass {
-    static constexpr tvk_reduction REDUCTION = KIND;
-    static constexpr int RESULTS = 1, DEPTH = 2, WAVES = 2;
+template <bool BINNED, tvk_reduction REDUCTION, class T> struct axpby_pass {
+    static constexpr int RESULTS = 1, DEPTH = BINNED && sizeof(T) > 8 ? 1 : 2, WAVES = 2;
     using element = T;
+    using Sums = tvk_sums<BINNED, REDUCTION, T>;
     const T *source, *x;
     T *y;
     T alpha, beta;
 
-    __device__ axpby_pass(const tvk_reduce_task &task, const tvk_fused_task &fused, int64_t column)
-        : source(tvk_column<T>(fused.source, column)), x(tvk_column<T>(task.x, column)),
-          y(tvk_column<T>(task.y, column)), alpha(tvk_coef_at(&fused.alpha, column, y)),
-          beta(tvk_coef_at(&fused.beta, column, y))
+    __device__ axpby_pass(const tvk_reduce_task &task, const tvk_fused_task &fused, tvk_place at)
+        : source(tvk_column<T>(fused.source, at.column)), x(tvk_column<T>(task.x, at.column)),
+          y(tvk_column<T>(task.y, at.column)), alpha(tvk_coef_at(&fused.alpha, at.column, y)),
+          beta(tvk_coef_at(&fused.beta, at.column, y))
     {
     }
 
     template <class Pack, int COUNT>
-    __device__ void take(tvk_partial *sums, int64_t first, int64_t end) const
+    __device__ void take(Sums &sums, int64_t first, int64_t end) const
     {
-        const bool x_is_y = KIND != TVK_DOT || x == y;
+        const bool x_is_y = REDUCTION != TVK_DOT || x == y;
         Pack source_packs[COUNT], x_packs[COUNT], y_packs[COUNT];
         tvk_load_packs(source_packs, source, first, tvk_equals(alpha, 0) ? 0 : end);
         tvk_load_packs(y_packs, y, first, tvk_equals(beta, 0) ? 0 : end);
@@ -40,26 +40,26 @@ template <tvk_reduction KIND, class T> struct axpby_pass {
             if (x_is_y)
                 x_packs[d] = y_packs[d];
         }
-        tvk_accumulate_packs<KIND>(*sums, x_packs, y_packs);
+        tvk_add_packs(sums, 0, x_packs, y_packs);
     }
 };
 
 /* An operand that several pairs share is loaded again by the same thread, and comes from the cache.
  */
 template <class T> struct dots_pass {
-    static constexpr tvk_reduction REDUCTION = TVK_DOT;
     static constexpr int RESULTS = TVK_MAX_PAIRS, DEPTH = 1, WAVES = 1;
     using element = T;
+    using Sums = tvk_plain_sums<TVK_DOT, T, RESULTS>;
     const tvk_fused_task &task;
     int64_t column;
 
-    __device__ dots_pass(const tvk_reduce_task &, const tvk_fused_task &fused, int64_t own_column)
-        : task(fused), column(own_column)
+    __device__ dots_pass(const tvk_reduce_task &, const tvk_fused_task &fused, tvk_place place)
+        : task(fused), column(place.column)
     {
     }
 
     template <class Pack, int COUNT>
-    __device__ void take(tvk_partial *sums, int64_t first, int64_t end) const
+    __device__ void take(Sums &sums, int64_t first, int64_t end) const
     {
         Pack x[RESULTS][COUNT], y[RESULTS][COUNT];
 #pragma unroll
@@ -69,27 +69,33 @@ template <class T> struct dots_pass {
         }
 #pragma unroll
         for (int p = 0; p < RESULTS; ++p)
-            tvk_accumulate_packs<TVK_DOT>(sums[p], x[p], y[p]);
+            tvk_add_packs(sums, p, x[p], y[p]);
     }
 };
 
+/* Several binned sums would not fit a thread's registers, so each pair has its own blocks. They go
+ * down the rows side by side, and share their operands in the cache. */
+template <bool BINNED, class T>
+using pairs_pass = std::conditional_t<BINNED, tvk_column_pass<true, TVK_DOT, T>, dots_pass<T>>;
+
 } // namespace
 
-tv_status tvk_gpu_reduce_fused(tvk_queue *queue, const tvk_fused_task *task, tvk_partial *partials,
+tv_status tvk_gpu_reduce_fused(tvk_queue *queue, const tvk_fused_task *task, void *partials,
                                int64_t pitch)
 {
     TVK_ENTER(queue->device);
     const tvk_reduce_task &reduce = task->reduce;
-    return tvk_for_floating_type(reduce.type, [&](auto zero) {
+    return tvk_for_sums(reduce.type, reduce.binned, [&](auto zero, auto binned) {
         using T = decltype(zero);
         bool wide = tvk_allows_wide<T>(task->source, reduce.columns);
-        for (int p = 0; p < task->pairs; ++p)
-            wide &= tvk_allows_wide<T>(task->x[p], reduce.columns) &&
-                    tvk_allows_wide<T>(task->y[p], reduce.columns);
-        const auto run = !task->updates ? tvk_reduce<dots_pass<T>, tvk_fused_task>
-                         : reduce.reduction == TVK_DOT
-                             ? tvk_reduce<axpby_pass<TVK_DOT, T>, tvk_fused_task>
-                             : tvk_reduce<axpby_pass<TVK_NRM2, T>, tvk_fused_task>;
+        for (int64_t p = 0; p < task->pairs; ++p)
+            wide &= tvk_allows_wide<T>(tvk_pair_x(task, p, sizeof(T)), reduce.columns) &&
+                    tvk_allows_wide<T>(tvk_pair_y(task, p), reduce.columns);
+        const auto run =
+            !task->updates ? tvk_reduce<pairs_pass<binned.value, T>, tvk_fused_task, bool>
+            : reduce.reduction == TVK_DOT
+                ? tvk_reduce<axpby_pass<binned.value, TVK_DOT, T>, tvk_fused_task, bool>
+                : tvk_reduce<axpby_pass<binned.value, TVK_NRM2, T>, tvk_fused_task, bool>;
         return run(queue, reduce, *task, wide, task->pairs, partials, pitch);
     });
 }

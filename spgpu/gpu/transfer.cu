@@ -45,7 +45,7 @@ template <class Word> static tv_status launch_copy(tvk_queue *queue, tvk_transfe
     task.width /= size;
     task.source_pitch /= size;
     task.target_pitch /= size;
-    const int64_t blocks = tvk_pieces(task.width * task.count, THREADS * WORDS_PER_THREAD);
+    const int64_t blocks = tvk_divide_up(task.width * task.count, THREADS * WORDS_PER_THREAD);
     return tvk_launch(queue, copy_words<Word>, std::min<int64_t>(blocks, MAX_BLOCKS), THREADS,
                       task);
 }
@@ -108,12 +108,12 @@ class piecewise
         const int64_t bytes = std::clamp<int64_t>(share, MIN_PIECE_BYTES, TVK_SLOT_BYTES);
         width = std::min(task.width, bytes);
         runs = bytes / width;
-        per_run = tvk_pieces(task.width, width);
+        per_run = tvk_divide_up(task.width, width);
     }
 
     int64_t count() const
     {
-        return per_run * tvk_pieces(task.count, runs);
+        return per_run * tvk_divide_up(task.count, runs);
     }
 
     tvk_transfer_task operator[](int64_t k) const

@@ -64,9 +64,4 @@ inline bool tvk_is_recording(const tvk_queue *queue)
     return queue->stream != queue->home;
 }
 
-inline int64_t tvk_pieces(int64_t total, int64_t piece)
-{
-    return (total + piece - 1) / piece;
-}
-
 #endif

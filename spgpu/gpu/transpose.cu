@@ -55,8 +55,8 @@ static __global__ void __launch_bounds__(THREADS)
 template <class Element>
 static tv_status launch_tiles(tvk_queue *queue, const tvk_transpose_task &task)
 {
-    const int64_t tile_rows = tvk_pieces(task.rows, TILE<Element>);
-    const int64_t tiles = tile_rows * tvk_pieces(task.columns, TILE<Element>);
+    const int64_t tile_rows = tvk_divide_up(task.rows, TILE<Element>);
+    const int64_t tiles = tile_rows * tvk_divide_up(task.columns, TILE<Element>);
     return tvk_launch(queue, transpose_tiles<Element>, std::min<int64_t>(tiles, MAX_BLOCKS),
                       THREADS, task, tile_rows, tiles);
 }
@@ -93,8 +93,8 @@ class panel_pipeline
         columns = std::min(
             {task.panel_columns > 0 ? task.panel_columns : fitting, fitting, host_columns});
         rows = std::min(room / columns, host_rows);
-        per_column = tvk_pieces(host_rows, rows);
-        count = per_column * tvk_pieces(host_columns, columns);
+        per_column = tvk_divide_up(host_rows, rows);
+        count = per_column * tvk_divide_up(host_columns, columns);
     }
 
     /* Each panel is filled before the one ahead of it is emptied, because a transfer of pageable

@@ -5,6 +5,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "spgpu/formulas/block.h"
 #include "spgpu/formulas/reduce.h"
 #include "spgpu/host/host.h"
 #include "spgpu/ops/dense.h"
@@ -15,6 +16,11 @@ enum { PANEL = 64, CHUNK_BYTES = 1 << 17, WIDEST_CHUNKED_UPDATE = 8 };
 
 /* A Gram matrix alone reads its rows once, so its chunks need not fit the cache. */
 enum { GRAM_CHUNK_ROWS = 1 << 14 };
+
+enum { ORDERED_ROWS = 256 };
+
+#define TVK_TEMPLATE "spgpu/host/block_ordered_template.h"
+#include "spgpu/formulas/each_type.h"
 
 typedef union chunk_room {
     float as_float[CHUNK_BYTES / sizeof(float)];
@@ -35,12 +41,6 @@ static int64_t parts_of(tv_type type)
     return tv_type_real(type) == type ? 1 : 2;
 }
 
-static tvk_columns from(tv_type type, tvk_columns x, int64_t row, int64_t column)
-{
-    return (tvk_columns){(char *)x.data + (row + column * x.pitch) * (int64_t)tv_type_size(type),
-                         x.pitch};
-}
-
 static int64_t chunk_rows(const tvk_block_task *task)
 {
     const int64_t widest = task->x_columns > task->y_columns ? task->x_columns : task->y_columns;
@@ -56,16 +56,22 @@ static void multiply(tvk_gemm_task product)
 
 static void update_chunk(const tvk_block_task *task, int64_t first, int64_t rows, chunk_room *room)
 {
-    tvk_columns x = from(task->type, task->x, first, 0);
+    static void (*const update_in_order[])(const tvk_block_task *, int64_t, tvk_columns,
+                                           tvk_columns) = {TVK_FLOATING_INSTANCES(update_in_order)};
+    const tvk_columns y = tvk_host_from(task->type, task->y, first, 0);
+    tvk_columns x = tvk_host_from(task->type, task->x, first, 0);
     if (task->x.data == task->y.data) {
         const size_t bytes = (size_t)rows * tv_type_size(task->type);
         for (int64_t j = 0; j < task->x_columns; ++j)
-            memcpy((char *)room + (size_t)j * bytes, from(task->type, x, 0, j).data, bytes);
+            memcpy((char *)room + (size_t)j * bytes, tvk_host_from(task->type, x, 0, j).data,
+                   bytes);
         x = (tvk_columns){room, rows};
     }
-    multiply((tvk_gemm_task){task->type, TVK_OP_N, TVK_OP_N, rows, task->y_columns, task->x_columns,
-                             task->alpha, task->beta, x, task->c,
-                             from(task->type, task->y, first, 0)});
+    if (task->ordered)
+        update_in_order[task->type](task, rows, x, y);
+    else
+        multiply((tvk_gemm_task){task->type, TVK_OP_N, TVK_OP_N, rows, task->y_columns,
+                                 task->x_columns, task->alpha, task->beta, x, task->c, y});
 }
 
 static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_t rows,
@@ -81,8 +87,8 @@ static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_
                              rows,
                              tvk_scalar_one(type),
                              {{0}},
-                             from(type, left, first, p.i),
-                             from(type, task->y, first, p.j),
+                             tvk_host_from(type, left, first, p.i),
+                             tvk_host_from(type, task->y, first, p.j),
                              {room, p.rows}});
     const bool single = is_single(type);
     for (int64_t w = 0, words = p.rows * p.columns * parts_of(type); w < words; ++w)
@@ -131,7 +137,8 @@ static void run_now(const tvk_block_task *task, tvk_partial *partials)
 {
     if (task->gram == TVK_NO_GRAM) {
         /* A wide product is bound by arithmetic, and the BLAS's own blocking is the better. */
-        if (task->x_columns > WIDEST_CHUNKED_UPDATE && task->x.data != task->y.data)
+        if (!task->ordered && task->x_columns > WIDEST_CHUNKED_UPDATE &&
+            task->x.data != task->y.data)
             update_chunk(task, 0, task->rows, NULL);
         else
             pass(task, true, (panel){0}, NULL);

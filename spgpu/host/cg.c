@@ -1,12 +1,13 @@
 /* Rows are dealt into shares by their number alone, so the sums do not depend on the threads. */
 #include "spgpu/formulas/cg.h"
 
+#include "spgpu/host/binned.h"
 #include "spgpu/host/host.h"
 
 /* Independent sums within a share: enough to fill the vector units and hide their latency. */
 enum { LANES = 32 };
 
-enum { MIN_SHARE_ROWS = 4096, MAX_SHARES = 256 };
+enum { MIN_SHARE_ROWS = 4096, MAX_SHARES = 256, BINNED_ROWS = 512 };
 
 #define TVK_TEMPLATE "spgpu/host/cg_template.h"
 #include "spgpu/formulas/each_type.h"
@@ -22,24 +23,42 @@ static int64_t share_start(const tvk_cg_task *task, int64_t share)
     return tvk_min(groups * share / share_count(task) * LANES, task->rows);
 }
 
-static void update_residuals(const void *untyped)
+static void update_plain_residual(const tvk_cg_task *task, int64_t j)
 {
     static tvk_partial (*const residual_share[])(const tvk_cg_task *, int64_t, int64_t, int64_t) = {
         TVK_FLOATING_INSTANCES(residual_share)};
-    const tvk_cg_task *task = untyped;
     const int64_t shares = share_count(task);
-    for (int64_t j = 0; j < task->columns; ++j) {
-        if (!tvk_cg_is_active(&task->pass.columns[j]))
-            continue;
-        tvk_partial sums[MAX_SHARES], total = {{0}};
+    tvk_partial sums[MAX_SHARES], total = {{0}};
 #pragma omp parallel for if (task->rows >= TVK_PARALLEL_ELEMENTS)
-        for (int64_t k = 0; k < shares; ++k)
-            sums[k] =
-                residual_share[task->type](task, j, share_start(task, k), share_start(task, k + 1));
-        for (int64_t k = 0; k < shares; ++k)
-            total = tvk_merge(TVK_DOT, total, sums[k]);
-        tvk_cg_deliver(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, total);
-    }
+    for (int64_t k = 0; k < shares; ++k)
+        sums[k] =
+            residual_share[task->type](task, j, share_start(task, k), share_start(task, k + 1));
+    for (int64_t k = 0; k < shares; ++k)
+        total = tvk_merge(TVK_DOT, total, sums[k]);
+    tvk_cg_deliver(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, total);
+}
+
+static void update_binned_residual(const tvk_cg_task *task, int64_t j)
+{
+    static void (*const binned_share[])(const tvk_cg_task *, int64_t, int64_t, int64_t,
+                                        tvk_binned *) = {TVK_FLOATING_INSTANCES(binned_share)};
+    const int64_t shares = share_count(task);
+    tvk_binned sums[MAX_SHARES][2], totals[2] = {{0}};
+#pragma omp parallel for if (task->rows >= TVK_PARALLEL_ELEMENTS)
+    for (int64_t k = 0; k < shares; ++k)
+        binned_share[task->type](task, j, share_start(task, k), share_start(task, k + 1), sums[k]);
+    for (int64_t k = 0; k < 2 * shares; ++k)
+        tvk_binned_merge(&totals[k % 2], sums[k / 2][k % 2]);
+    tvk_cg_deliver_binned(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, 2,
+                          totals);
+}
+
+static void update_residuals(const void *untyped)
+{
+    const tvk_cg_task *task = untyped;
+    for (int64_t j = 0; j < task->columns; ++j)
+        if (tvk_cg_is_active(&task->pass.columns[j]))
+            (task->pass.binned ? update_binned_residual : update_plain_residual)(task, j);
 }
 
 static void update_directions(const void *untyped)
@@ -57,6 +76,36 @@ static void update_directions(const void *untyped)
     }
 }
 
+typedef struct dot_task {
+    tvk_cg_task vectors;
+    tvk_cg_step step;
+} dot_task;
+
+static void take_dots(const void *untyped)
+{
+    const tvk_cg_task *task = &((const dot_task *)untyped)->vectors;
+    const tvk_cg_step step = ((const dot_task *)untyped)->step;
+    for (int64_t j = 0; j < task->columns; ++j) {
+        tvk_cg_column *c = &task->pass.columns[j];
+        const tvk_reduce_task dot = {TVK_DOT,
+                                     task->type,
+                                     tvk_cg_is_active(c) ? task->rows : 0,
+                                     1,
+                                     tvk_host_from(task->type, task->p, 0, j),
+                                     tvk_host_from(task->type, task->q, 0, j),
+                                     task->pass.binned};
+        tvk_partial plain = {{0}};
+        tvk_binned binned[TVK_MAX_BINNED_PARTS];
+        (void)tvk_host_reduce_ops.run(&tvk_host_direct_queue, &dot,
+                                      dot.binned ? (void *)binned : &plain); /* cannot fail there */
+        c->sums.word[0] = plain.word[1] = 0;
+        if (dot.binned)
+            tvk_cg_deliver_binned(c, step, task->pass.takes_step, 1, binned);
+        else
+            tvk_cg_deliver(c, step, task->pass.takes_step, plain);
+    }
+}
+
 static tv_status update_residual(tvk_queue *queue, const tvk_cg_task *task)
 {
     return tvk_host_submit(queue, update_residuals, task, sizeof *task);
@@ -67,4 +116,10 @@ static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     return tvk_host_submit(queue, update_directions, task, sizeof *task);
 }
 
-const tvk_cg_ops tvk_host_cg_ops = {update_residual, update_direction, NULL};
+static tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+{
+    const dot_task whole = {*task, step};
+    return tvk_host_submit(queue, take_dots, &whole, sizeof whole);
+}
+
+const tvk_cg_ops tvk_host_cg_ops = {update_residual, update_direction, dot, NULL};

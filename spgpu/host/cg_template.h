@@ -43,6 +43,28 @@ TVK_VECTORISED static tvk_partial TYPED(residual_share)(const tvk_cg_task *task,
                          : TYPED(residual_loop)(false, task, column, first, end);
 }
 
+/* The same with binned sums. The real part of a complex dot is the dot of all the parts. */
+TVK_VECTORISED static void TYPED(binned_share)(const tvk_cg_task *task, int64_t column,
+                                               int64_t first, int64_t end, tvk_binned *sums)
+{
+    const tvk_cg_factors f = tvk_cg_factors_of(&task->pass.columns[column]);
+    const T *scaling = task->scaling, *q = (const T *)task->q.data + column * task->q.pitch;
+    T *r = (T *)task->r.data + column * task->r.pitch;
+    const tv_type real = IS_SINGLE ? TV_FLOAT : TV_DOUBLE;
+    sums[0] = sums[1] = (tvk_binned){0};
+    for (; first < end; first += BINNED_ROWS) {
+        const int64_t rows = tvk_min(BINNED_ROWS, end - first), parts = rows * (1 + IS_COMPLEX);
+        T z[BINNED_ROWS];
+        TVK_INDEPENDENT
+        for (int64_t i = first; i < first + rows; ++i)
+            r[i] = TYPED(tvk_cg_residual)(f, r[i], q[i]);
+        for (int64_t i = 0; scaling && i < rows; ++i)
+            z[i] = TYPED(tvk_mul)(scaling[first + i], r[first + i]);
+        tvk_host_bin_rows(TVK_DOT, real, parts, r + first, scaling ? z : r + first, &sums[0]);
+        tvk_host_bin_rows(TVK_DOT, real, parts, r + first, r + first, &sums[1]);
+    }
+}
+
 TVK_FORMULA void TYPED(direction_loop)(bool scaled, const tvk_cg_task *task, int64_t column,
                                        int64_t first, int64_t end)
 {

@@ -1,15 +1,14 @@
 /* CBLAS takes its sizes as int, so a larger product is done in blocks that it can describe. It has
- * no geam, and its dot does not keep our numerical rules: those two are loops of our own. */
+ * no geam, which is a loop of our own. */
 #include "spgpu/ops/dense.h"
 
 #include <cblas.h>
 #include <limits.h>
 #include <stdlib.h>
 
-#include "spgpu/formulas/reduce.h"
 #include "spgpu/host/host.h"
 
-enum { MAX_BLOCK = 1 << 30, TILE = 32, MIN_PIECE = 4096, MAX_PIECES = 256 };
+enum { MAX_BLOCK = 1 << 30, TILE = 32 };
 
 static const enum CBLAS_TRANSPOSE cblas_op[] = {
     [TVK_OP_N] = CblasNoTrans, [TVK_OP_T] = CblasTrans, [TVK_OP_C] = CblasConjTrans};
@@ -81,29 +80,10 @@ static tv_status geam(tvk_queue *queue, const tvk_geam_task *task)
     return tvk_host_submit(queue, geam_tiles, task, sizeof *task);
 }
 
-/* The pieces depend on the length alone, so the sum does not depend on the number of threads. */
-static tv_status dot(tvk_queue *queue, const tvk_dot_task *task, tvk_partial *sum)
-{
-    static tvk_partial (*const dot_piece[])(const tvk_dot_task *, int64_t,
-                                            int64_t) = {TVK_FLOATING_INSTANCES(dot_piece)};
-    (void)queue;
-    const int64_t pieces = tvk_min(task->count / MIN_PIECE + 1, MAX_PIECES);
-    const int64_t length = tvk_divide_up(task->count, pieces);
-    tvk_partial partials[MAX_PIECES];
-#pragma omp parallel for if (task->count >= TVK_PARALLEL_ELEMENTS)
-    for (int64_t k = 0; k < pieces; ++k)
-        partials[k] =
-            dot_piece[task->type](task, k * length, tvk_min((k + 1) * length, task->count));
-    *sum = (tvk_partial){{0}};
-    for (int64_t k = 0; k < pieces; ++k)
-        *sum = tvk_merge(TVK_DOT, *sum, partials[k]);
-    return TV_OK;
-}
-
 static tv_status check_reach(tvk_device *device, const char *name, const void *address)
 {
     (void)device, (void)name, (void)address;
     return TV_OK;
 }
 
-const tvk_dense_ops tvk_host_dense_ops = {gemm, gemv, geam, dot, check_reach};
+const tvk_dense_ops tvk_host_dense_ops = {gemm, gemv, geam, check_reach};

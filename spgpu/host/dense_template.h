@@ -97,21 +97,6 @@ TVK_VECTORISED static void TYPED(geam_tile)(const tvk_geam_task *task, int64_t r
     }
 }
 
-/* TVK_DOT conjugates x, so the plain product conjugates it beforehand. */
-TVK_VECTORISED static tvk_partial TYPED(dot_piece)(const tvk_dot_task *task, int64_t first,
-                                                   int64_t end)
-{
-    const T *x = (const T *)task->x.data + tvk_vector_origin(task->count, task->x.pitch);
-    const T *y = (const T *)task->y.data + tvk_vector_origin(task->count, task->y.pitch);
-    tvk_partial sum = {{0}};
-    for (int64_t i = first; i < end; ++i) {
-        const T left = x[i * task->x.pitch];
-        sum = TYPED(tvk_accumulate)(TVK_DOT, sum, task->conjugate ? left : TYPED(tvk_conj)(left),
-                                    y[i * task->y.pitch]);
-    }
-    return sum;
-}
-
 #undef CBLAS
 #undef COEF
 #undef CONSTANT

@@ -6,6 +6,7 @@
 
 #include "spgpu/formulas/element.h"
 #include "spgpu/ops/map.h"
+#include "spgpu/ops/reduce.h"
 
 /* Compiles a loop once per instruction set and picks one when the library loads. That keeps the
  * build portable; in the baseline version each fma() is a library call. */
@@ -33,6 +34,16 @@ tv_status tvk_host_submit(tvk_queue *queue, tvk_host_work *work, const void *tas
 
 /* A map on some rows of one column, by the calling thread. */
 void tvk_host_map_rows(const tvk_map_task *task, int64_t column, int64_t first, int64_t rows);
+
+/* The same for the update of a fused reduction, if it has one. */
+void tvk_host_update_rows(const tvk_fused_task *task, int64_t column, int64_t first, int64_t rows);
+
+/* The part of x from an element on. */
+static inline tvk_columns tvk_host_from(tv_type type, tvk_columns x, int64_t row, int64_t column)
+{
+    return (tvk_columns){(char *)x.data + (row + column * x.pitch) * (int64_t)tv_type_size(type),
+                         x.pitch};
+}
 
 /* The queue that a running task hands to other operations: it never records. */
 extern tvk_queue tvk_host_direct_queue;

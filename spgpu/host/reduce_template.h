@@ -56,3 +56,24 @@ TVK_VECTORISED static tvk_partial TYPED(reduce_piece)(const tvk_reduce_task *tas
 #undef REDUCTION_CASE
     return nothing;
 }
+
+/* Adds rows `first` to `end` to the sum of the task's kind, gathering some at a time. TVK_DOT
+ * conjugates x, so the plain product conjugates it beforehand. */
+TVK_VECTORISED static void TYPED(strided_piece)(const tvk_strided_task *task, int64_t first,
+                                                int64_t end, tvk_partial *plain, tvk_binned *binned)
+{
+    const tvk_reduce_task *dot = &task->dot;
+    for (; first < end; first += GATHERED_ROWS) {
+        const int64_t rows = tvk_min(GATHERED_ROWS, end - first);
+        T x[GATHERED_ROWS], y[GATHERED_ROWS];
+        for (int64_t i = 0; i < rows; ++i) {
+            const T left = ((const T *)dot->x.data)[(first + i) * dot->x.pitch];
+            x[i] = task->conjugate ? left : TYPED(tvk_conj)(left);
+            y[i] = ((const T *)dot->y.data)[(first + i) * dot->y.pitch];
+        }
+        if (dot->binned)
+            tvk_host_bin_rows(TVK_DOT, TYPE_CODE, rows, x, y, binned);
+        else
+            *plain = tvk_merge(TVK_DOT, *plain, TYPED(reduce_loop)(TVK_DOT, rows, x, y));
+    }
+}

@@ -31,7 +31,9 @@ typedef struct tvk_cg_column {
     void *x; /* here and not in the task, so that one graph serves every solve */
     double curvature, goal;
     int64_t iterations, max_iterations;
-    tvk_partial sums; /* the step's dot, then |r|^2; they merge as a complex dot's parts do */
+    /* The step's dot, then |r|^2, in one kind or the other. They merge as a complex dot's parts. */
+    tvk_partial sums;
+    tvk_binned binned[2];
     double history[TVK_CG_HISTORY]; /* |r| after iteration i, at i modulo the length */
 } tvk_cg_column;
 
@@ -39,6 +41,7 @@ typedef struct tvk_cg_pass {
     tvk_cg_column *columns;
     bool takes_step; /* false if the sums lack other ranks' rows, so that the host must take it */
     bool backward;   /* a hint: the last rows are the likeliest to be in the cache */
+    bool binned;     /* not for the product on its own, which `dot` must follow instead */
 } tvk_cg_pass;
 
 /* M is the diagonal matrix `scaling`, one column for all; or the identity, if that is NULL. */
@@ -57,6 +60,9 @@ typedef struct tvk_cg_ops {
     tv_status (*update_residual)(tvk_queue *queue, const tvk_cg_task *task);
     /* x += alpha p; p = M r + beta p */
     tv_status (*update_direction)(tvk_queue *queue, const tvk_cg_task *task);
+    /* For an A or an M that is a pass of its own: the real part of (p, q) takes the place of the
+     * step's dot. */
+    tv_status (*dot)(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step);
     /* Up to `count` whole iterations of one column, over the rows of one rank, in one launch. NULL
      * in a back end that would gain nothing by it. It cannot be recorded. */
     tv_status (*iterate)(tvk_queue *queue, const struct tvk_sparse_task *product,

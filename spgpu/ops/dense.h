@@ -3,7 +3,7 @@
 #ifndef SPGPU_OPS_DENSE_H
 #define SPGPU_OPS_DENSE_H
 
-#include "spgpu/ops/reduce.h"
+#include "spgpu/ops/operand.h"
 
 TV_BEGIN_DECLARATIONS
 
@@ -40,14 +40,6 @@ typedef struct tvk_geam_task {
     tvk_columns a, b, c;
 } tvk_geam_task;
 
-/* The sum of x y or conj(x) y over two vectors, given as for gemv but with any increments. */
-typedef struct tvk_dot_task {
-    tv_type type;
-    bool conjugate;
-    int64_t count;
-    tvk_columns x, y;
-} tvk_dot_task;
-
 /* How many elements past its lowest address a vector's first element lies. */
 static inline int64_t tvk_vector_origin(int64_t count, int64_t increment)
 {
@@ -58,8 +50,6 @@ typedef struct tvk_dense_ops {
     tv_status (*gemm)(tvk_queue *queue, const tvk_gemm_task *task);
     tv_status (*gemv)(tvk_queue *queue, const tvk_gemv_task *task);
     tv_status (*geam)(tvk_queue *queue, const tvk_geam_task *task);
-    /* Waits, and gives a partial of TVK_DOT. */
-    tv_status (*dot)(tvk_queue *queue, const tvk_dot_task *task, tvk_partial *sum);
     /* Refuses, by its name, a caller's pointer that the device's kernels cannot use. */
     tv_status (*check_reach)(tvk_device *device, const char *name, const void *address);
 } tvk_dense_ops;

@@ -38,18 +38,12 @@ static tv_status run_map(tvk_queue *queue, const tvk_map_task *task)
     return UNLESS_DEAD(real->map->run(queue, task));
 }
 
-static tv_status reduce_to_device(tvk_queue *queue, const tvk_reduce_task *task)
+static tv_status reduce(tvk_queue *queue, const tvk_reduce_task *task, void *partials)
 {
-    return UNLESS_DEAD(real->reduce->to_device(queue, task));
+    return UNLESS_DEAD(real->reduce->run(queue, task, partials));
 }
 
-static tv_status reduce_to_host(tvk_queue *queue, const tvk_reduce_task *task,
-                                tvk_partial *partials)
-{
-    return UNLESS_DEAD(real->reduce->to_host(queue, task, partials));
-}
-
-static tv_status reduce_fused(tvk_queue *queue, const tvk_fused_task *task, tvk_partial *partials,
+static tv_status reduce_fused(tvk_queue *queue, const tvk_fused_task *task, void *partials,
                               int64_t pitch)
 {
     return UNLESS_DEAD(real->reduce->fused(queue, task, partials, pitch));
@@ -80,6 +74,11 @@ static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     return UNLESS_DEAD(real->sparse->cg->update_direction(queue, task));
 }
 
+static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+{
+    return UNLESS_DEAD(real->sparse->cg->dot(queue, task, step));
+}
+
 void make_mortal(tv_context *context)
 {
     static struct {
@@ -104,14 +103,14 @@ void make_mortal(tv_context *context)
     ops.queue.replay_graph = replay_graph;
     ops.transfer.start = start_transfer;
     ops.map.run = run_map;
-    ops.reduce.to_device = reduce_to_device;
-    ops.reduce.to_host = reduce_to_host;
+    ops.reduce.run = reduce;
     ops.reduce.fused = reduce_fused;
     ops.index.gather = gather;
     ops.block.run = run_block;
     ops.sparse.multiply = multiply;
     ops.cg.update_residual = update_residual;
     ops.cg.update_direction = update_direction;
+    ops.cg.dot = take_dot;
     ops.sparse.cg = &ops.cg;
 
     mortal = *real;

@@ -134,7 +134,7 @@ static void a_solution_past_the_range_is_not_stored(const fixture *f)
 {
     const long double huge = is_single(f->type) ? 1e30L : 1e290L;
     const value entries[] = {1 / huge, 0, 0, 1 / huge}, b[] = {huge, huge};
-    for (tv_method method = TV_METHOD_BICGSTAB; method < METHODS; ++method) {
+    for (tv_method method = TV_METHOD_CG; method < METHODS; ++method) {
         problem p = problem_create(f, dense_matrix(2, entries), TV_PRECONDITIONER_NONE, 1, b);
         problem_use(&p, method, TV_PRECONDITIONER_NONE);
         assert_unsolved(&p, "overflow");

@@ -22,6 +22,8 @@ void bench_transfers(const bench *b);
 void bench_dense(const bench *b);
 void bench_blocks(const bench *b);
 void bench_solvers(const bench *b);
+void bench_reproducible(const bench *b);
+void bench_files(const bench *b);
 
 /* One way of doing the thing that is measured. */
 typedef struct contender {

@@ -21,16 +21,15 @@ static const struct {
     [AXPBY] = {"axpby", "axpbyMultiVecDevice", 3, 0.95},
 };
 
-static const struct {
-    int rows, columns;
-} shapes[] = {{10000, 1},  {1000000, 1},  {10000000, 1}, {1 << 27, 1},
-              {10000, 16}, {1000000, 16}, {4000000, 32}};
-enum { SHAPES = sizeof shapes / sizeof *shapes, HOST_TARGET_ROWS = 10000000 };
+const column_shape column_shapes[COLUMN_SHAPES] = {{10000, 1},   {1000000, 1}, {10000000, 1},
+                                                   {1 << 27, 1}, {10000, 16},  {1000000, 16},
+                                                   {4000000, 32}};
+enum { HOST_TARGET_ROWS = 10000000 };
 
 enum { GIBIBYTE = 1 << 30 };
 enum { TV_CALLS, PSBLAS_CALLS, INTERFACES };
 
-static void call_tv(void *state)
+void column_call(void *state)
 {
     column_job *job = state;
     const tv_type type = tv_multivec_type(job->x), real = tv_type_real(type);
@@ -85,7 +84,7 @@ static void expect(tv_type type, int64_t rows, const void *x, const void *y, int
     expected[AMAX] = largest;
 }
 
-static void check_calls(column_job job, void (*call)(void *state))
+void column_check(column_job job, void (*call)(void *state))
 {
     const tv_type type = tv_multivec_type(job.x);
     const int64_t rows = tv_multivec_rows(job.x), columns = tv_multivec_columns(job.x);
@@ -124,14 +123,13 @@ static void check_calls(column_job job, void (*call)(void *state))
     free(updated);
 }
 
-static measurement measurement_of(const column_job *job, const char *name, double microseconds,
-                                  const contender *peer)
+measurement column_measurement(const column_job *job)
 {
     const tv_type type = tv_multivec_type(job->x);
     const int64_t rows = tv_multivec_rows(job->x), columns = tv_multivec_columns(job->x);
     const double bytes = (double)(rows * columns) * (double)tv_type_size(type);
-    return (measurement){
-        name, type, rows, columns, microseconds, peer, operations[job->operation].passes * bytes};
+    return (measurement){operations[job->operation].name, type, rows, columns,
+                         .bytes = operations[job->operation].passes * bytes};
 }
 
 /* The multivectors are the PSBLAS layer's, so that both interfaces and the peers use the same
@@ -146,19 +144,23 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
     job.y = y;
     BENCH_TV(tv_fill_random(1, 0, job.x));
     BENCH_TV(tv_fill_random(2, 0, job.y));
-    check_calls(job, call_tv);
-    check_calls(job, call_psblas);
+    column_check(job, column_call);
+    column_check(job, call_psblas);
 
     for (job.operation = DOT; job.operation < COLUMN_OPERATIONS; ++job.operation) {
         contender field[INTERFACES + MAX_PEERS] = {
-            [TV_CALLS] = {operations[job.operation].name, call_tv, &job},
+            [TV_CALLS] = {operations[job.operation].name, column_call, &job},
             [PSBLAS_CALLS] = {operations[job.operation].psblas_name, call_psblas, &job},
         };
         const int peers = column_peers(b, &job, field + INTERFACES);
         bench_race(b, field, INTERFACES + peers);
         const contender *peer = bench_fastest(field + INTERFACES, peers);
         for (int k = 0; k < INTERFACES; ++k) {
-            bench_report(b, measurement_of(&job, field[k].name, field[k].microseconds, peer));
+            measurement m = column_measurement(&job);
+            m.operation = field[k].name;
+            m.microseconds = field[k].microseconds;
+            m.peer = peer;
+            bench_report(b, m);
             speedups[job.operation][k] = peer->microseconds / field[k].microseconds;
         }
     }
@@ -166,13 +168,13 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
     freeMultiVecDevice(y);
 }
 
-static void report_gpu_targets(double speedups[SHAPES][COLUMN_OPERATIONS][INTERFACES])
+static void report_gpu_targets(double speedups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
 {
     for (int k = 0; k < INTERFACES; ++k) {
         for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op) {
             double mean = 1, worst = INFINITY;
-            for (int s = 0; s < SHAPES; ++s) {
-                mean *= pow(speedups[s][op][k], 1.0 / SHAPES);
+            for (int s = 0; s < COLUMN_SHAPES; ++s) {
+                mean *= pow(speedups[s][op][k], 1.0 / COLUMN_SHAPES);
                 worst = fmin(worst, speedups[s][op][k]);
             }
             const char *name = k == TV_CALLS ? operations[op].name : operations[op].psblas_name;
@@ -186,13 +188,13 @@ static void time_bandwidth(const bench *b, tv_type type)
 {
     const int64_t rows = GIBIBYTE / (int64_t)tv_type_size(type);
     column_job job = {.x = bench_random(b, type, rows, 1), .y = bench_random(b, type, rows, 1)};
-    check_calls(job, call_tv);
+    column_check(job, column_call);
     double worst = INFINITY;
     const column_operation measured[] = {DOT, NRM2, AXPBY};
     for (size_t k = 0; k < sizeof measured / sizeof *measured; ++k) {
         job.operation = measured[k];
-        const measurement m = measurement_of(&job, operations[job.operation].name,
-                                             bench_time(b, call_tv, &job), NULL);
+        measurement m = column_measurement(&job);
+        m.microseconds = bench_time(b, column_call, &job);
         bench_report(b, m);
         worst = fmin(worst, bench_bandwidth_share(b, m.bytes, m.microseconds));
     }
@@ -201,7 +203,7 @@ static void time_bandwidth(const bench *b, tv_type type)
     tv_multivec_free(job.y);
 }
 
-void bench_columns(const bench *b)
+column_job column_job_create(const bench *b)
 {
     column_job job = {.stream = tv_queue_stream(tv_context_queue(b->context))};
     void *device = NULL, *pinned = NULL;
@@ -210,13 +212,29 @@ void bench_columns(const bench *b)
     BENCH_TV(tv_memory_allocate(&pinned, b->context, TV_MEMORY_PINNED, sizeof job.results));
     job.device_results = device;
     job.pinned_results = pinned;
+    return job;
+}
 
-    double speedups[SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
-    for (int s = 0; s < SHAPES; ++s) {
-        if (!b->on_gpu && shapes[s].rows * shapes[s].columns > 2 * HOST_TARGET_ROWS)
+void column_job_free(const bench *b, const column_job *job)
+{
+    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_DEVICE, job->device_results));
+    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_PINNED, job->pinned_results));
+}
+
+bool column_shape_suits(const bench *b, column_shape shape)
+{
+    return b->on_gpu || shape.rows * shape.columns <= 2 * HOST_TARGET_ROWS;
+}
+
+void bench_columns(const bench *b)
+{
+    const column_job job = column_job_create(b);
+    double speedups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
+    for (int s = 0; s < COLUMN_SHAPES; ++s) {
+        if (!column_shape_suits(b, column_shapes[s]))
             continue;
-        time_shape(b, job, shapes[s].rows, shapes[s].columns, speedups[s]);
-        if (!b->on_gpu && shapes[s].rows == HOST_TARGET_ROWS)
+        time_shape(b, job, column_shapes[s].rows, column_shapes[s].columns, speedups[s]);
+        if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
             for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
                 bench_target(speedups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);
     }
@@ -226,6 +244,5 @@ void bench_columns(const bench *b)
             time_bandwidth(b, type);
     }
     report_footprint(b);
-    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_DEVICE, device));
-    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_PINNED, pinned));
+    column_job_free(b, &job);
 }

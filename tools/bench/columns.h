@@ -20,6 +20,29 @@ typedef struct column_job {
     double *device_results, *pinned_results;
 } column_job;
 
+/* With what the peers need, but no operands yet. */
+column_job column_job_create(const bench *b);
+void column_job_free(const bench *b, const column_job *job);
+
+/* Does a job through the tv_ interface. */
+void column_call(void *state);
+
+/* Requires that `call` gets every operation right on the job's operands. */
+void column_check(column_job job, void (*call)(void *state));
+
+/* All but the times. */
+measurement column_measurement(const column_job *job);
+
+typedef struct column_shape {
+    int rows, columns;
+} column_shape;
+
+enum { COLUMN_SHAPES = 7 };
+extern const column_shape column_shapes[COLUMN_SHAPES];
+
+/* The host leaves out the largest. */
+bool column_shape_suits(const bench *b, column_shape shape);
+
 /* Fills in the peer library's ways of doing a job in double, and gives their number. */
 int column_peers(const bench *b, column_job *job, contender peers[MAX_PEERS]);
 

@@ -14,8 +14,6 @@
 
 #include "tools/bench/bench.h"
 
-void bench_files(const bench *b);
-
 enum { SMALL_ENTRIES = 400000, GROWTH = 10, ROW_LENGTH = 10, REPEATS = 1000, READS = 3 };
 
 typedef enum ordering { ASCENDING, DESCENDING, SHUFFLED } ordering;

@@ -24,7 +24,9 @@ static const struct {
     {"transfers", bench_transfers, "copies to, from and on the device"},
     {"dense", bench_dense, "gemv, gemm and geam"},
     {"blocks", bench_blocks, "Gram matrices, updates, fused forms and orthonormalisation"},
-    {"solvers", bench_solvers, "the sparse product and CG"},
+    {"solvers", bench_solvers, "the sparse product and the Krylov methods"},
+    {"reproducible", bench_reproducible, "dot, nrm2 and CG in the reproducible mode"},
+    {"files", bench_files, "reading Matrix Market files, by processor time and peak memory"},
 };
 enum { GROUPS = sizeof groups / sizeof *groups };
 

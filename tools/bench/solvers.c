@@ -188,7 +188,8 @@ static double race_cg(job *j, double *speed_up)
 #endif
     both[0].microseconds /= CG_ITERATIONS;
     both[1].microseconds /= CG_ITERATIONS;
-    *speed_up = report(j, "cg", both[0].microseconds, has_peer ? &both[1] : NULL);
+    *speed_up = report(j, tv_context_is_reproducible(j->b->context) ? "reproducible-cg" : "cg",
+                       both[0].microseconds, has_peer ? &both[1] : NULL);
     return both[0].microseconds;
 }
 
@@ -237,6 +238,23 @@ static void bench_random_values(const bench *b, host_matrix m)
         race_cg(&j, &speed_up);
         bench_target(speed_up, 1.2, "that CG against the graph");
         race_products(&j, BLOCK_COLUMNS, 1.3);
+    }
+    job_free(&j);
+}
+
+void race_cg_modes(const bench *b, int64_t side)
+{
+    BENCH_TV(tv_context_set_reproducible(b->context, false));
+    job j = job_create(b, poisson_matrix(side));
+    race_products(&j, 1, 0);
+    BENCH_TV(tv_fill(tv_real(1), j.in));
+    double speed_up = 0;
+    const double by_default = race_cg(&j, &speed_up);
+    BENCH_TV(tv_context_set_reproducible(b->context, true));
+    const double reproducible = race_cg(&j, &speed_up);
+    if (b->on_gpu) {
+        bench_limit(reproducible / by_default, 1.2, "that CG, over the default mode's time");
+        bench_target(speed_up, 1, "that CG against the graph");
     }
     job_free(&j);
 }

@@ -28,6 +28,9 @@ host_matrix arrow_matrix(int64_t rows);
 
 void host_matrix_free(host_matrix *m);
 
+/* CG on poisson_matrix(side) in the default mode, and then in the reproducible one. */
+void race_cg_modes(const bench *b, int64_t side);
+
 /* The peers, on the GPU only. */
 typedef struct peer_matrix peer_matrix;
 typedef struct peer_cg peer_cg;

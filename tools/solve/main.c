@@ -74,6 +74,8 @@ static tv_status set_up(job *j)
     tv_comm *comm = j->all.comm;
     TVI_TRY(tvi_agree(comm, j->speaks ? check_output_paths(&j->chosen) : TV_OK));
     TVI_TRY(create_context(&j->context, &j->all, j->chosen.backend));
+    if (j->chosen.reproducible)
+        TVI_TRY(tv_context_set_reproducible(j->context, true));
     const double start = seconds_now();
     show_progress(&j->watch, "setting up");
     TVI_TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
