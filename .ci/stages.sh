@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.." || exit
 root=$PWD work=$PWD/build-ci
 
 # VERBOSE makes Automake print the logs of failed tests.
-MAKEFLAGS=-j$(nproc)
+MAKEFLAGS="-j$(nproc) ${MAKEFLAGS:-}"
 export MAKEFLAGS VERBOSE=1 TALLVEC_TEST_MATRICES=${TALLVEC_TEST_MATRICES:-$PWD/../shared/matrices}
 
 # Link-time warnings are no errors: the compiler cannot see that a failed assertion ends a test.
