@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-tv_status raw_check_layout(const char *call, const raw_array *a, int64_t element_bytes)
+tv_status tvg_check_layout(const char *call, const raw_array *a, int64_t element_bytes)
 {
     if (!a->is_vector)
         return tvi_check_layout(call, a->ld_name, a->rows, a->columns, a->ld,
@@ -16,14 +16,14 @@ tv_status raw_check_layout(const char *call, const raw_array *a, int64_t element
     return TV_OK;
 }
 
-tv_status raw_check_advances(const char *call, const raw_array *a)
+tv_status tvg_check_advances(const char *call, const raw_array *a)
 {
     if (a->is_vector && a->ld == 0)
         return TVI_REFUSE("%s: %s is 0", call, a->ld_name);
     return TV_OK;
 }
 
-tv_status raw_check_data(const char *call, const raw_array *a, tv_type type)
+tv_status tvg_check_data(const char *call, const raw_array *a, tv_type type)
 {
     if (raw_is_empty(a))
         return TV_OK;
@@ -50,7 +50,7 @@ static bool lies_before(const raw_array *a, const raw_array *b, int64_t element_
     return (uintptr_t)a->data + (uintptr_t)span <= (uintptr_t)b->data;
 }
 
-tv_status raw_check_apart(const char *call, const raw_array *a, const raw_array *output,
+tv_status tvg_check_apart(const char *call, const raw_array *a, const raw_array *output,
                           int64_t element_bytes)
 {
     if (raw_is_empty(a) || raw_is_empty(output) || lies_before(a, output, element_bytes) ||
@@ -62,7 +62,7 @@ tv_status raw_check_apart(const char *call, const raw_array *a, const raw_array 
                       output->data);
 }
 
-tv_status raw_read_op(const char *call, const char *name, char flag, tv_type type, tvk_op *op)
+tv_status tvg_read_op(const char *call, const char *name, char flag, tv_type type, tvk_op *op)
 {
     if (flag == 'N' || flag == 'n')
         *op = TVK_OP_N;

@@ -39,19 +39,19 @@ static inline tv_status raw_name_call(const char *call, tv_status status)
 }
 
 /* The shape, already known not to be negative, fits the leading dimension and the address space. */
-tv_status raw_check_layout(const char *call, const raw_array *a, int64_t element_bytes);
+tv_status tvg_check_layout(const char *call, const raw_array *a, int64_t element_bytes);
 
 /* A vector's increment is not 0. */
-tv_status raw_check_advances(const char *call, const raw_array *a);
+tv_status tvg_check_advances(const char *call, const raw_array *a);
 
 /* Unless the array is empty, its data is not NULL and is aligned for `type`. */
-tv_status raw_check_data(const char *call, const raw_array *a, tv_type type);
+tv_status tvg_check_data(const char *call, const raw_array *a, tv_type type);
 
 /* Two arrays with checked layouts share no byte. */
-tv_status raw_check_apart(const char *call, const raw_array *a, const raw_array *output,
+tv_status tvg_check_apart(const char *call, const raw_array *a, const raw_array *output,
                           int64_t element_bytes);
 
 /* Reads 'N', 'T' or 'C' in either letter case. For a real type 'C' gives TVK_OP_T. */
-tv_status raw_read_op(const char *call, const char *name, char flag, tv_type type, tvk_op *op);
+tv_status tvg_read_op(const char *call, const char *name, char flag, tv_type type, tvk_op *op);
 
 #endif

@@ -39,10 +39,10 @@ static tv_status check_operand(const dense_call *call, const raw_array *a, bool 
 {
     if (!call->raw)
         return TV_OK;
-    TVI_TRY(raw_check_layout(call->name, a, (int64_t)tv_type_size(call->type)));
+    TVI_TRY(tvg_check_layout(call->name, a, (int64_t)tv_type_size(call->type)));
     if (!used || raw_is_empty(a))
         return TV_OK;
-    TVI_TRY(raw_check_data(call->name, a, call->type));
+    TVI_TRY(tvg_check_data(call->name, a, call->type));
     const tv_context *context = call->context;
     return raw_name_call(call->name,
                          context->backend->dense->check_reach(context->device, a->name, a->data));
@@ -52,7 +52,7 @@ static tv_status check_input(const dense_call *call, const raw_array *a, bool us
                              const raw_array *output)
 {
     TVI_TRY(check_operand(call, a, used));
-    return used ? raw_check_apart(call->name, a, output, (int64_t)tv_type_size(call->type)) : TV_OK;
+    return used ? tvg_check_apart(call->name, a, output, (int64_t)tv_type_size(call->type)) : TV_OK;
 }
 
 /* Between the shape of a matrix and that of op(matrix), in either direction. */
@@ -99,8 +99,8 @@ static tv_status gemv(const dense_call *call, tvk_op op, tv_coef alpha, raw_arra
     TVI_TRY(read_constant(call, "alpha", alpha, &task.alpha));
     TVI_TRY(read_constant(call, "beta", beta, &task.beta));
     const bool multiplies = !raw_is_empty(&a) && !tvk_scalar_equals(call->type, task.alpha, 0);
-    TVI_TRY(raw_check_advances(call->name, &x));
-    TVI_TRY(raw_check_advances(call->name, &y));
+    TVI_TRY(tvg_check_advances(call->name, &x));
+    TVI_TRY(tvg_check_advances(call->name, &y));
     TVI_TRY(check_operand(call, &y, true));
     TVI_TRY(check_input(call, &a, multiplies, &y));
     TVI_TRY(check_input(call, &x, multiplies, &y));
@@ -225,7 +225,7 @@ tv_status tv_blas_gemv_as(tv_context *context, tv_type type, char op, int64_t ro
     const dense_call call = {__func__, context, type, true};
     tvk_op on_a = TVK_OP_N;
     TVI_TRY(check_call(&call));
-    TVI_TRY(raw_read_op(__func__, "op", op, type, &on_a));
+    TVI_TRY(tvg_read_op(__func__, "op", op, type, &on_a));
     TVI_REQUIRE_COUNT(rows);
     TVI_REQUIRE_COUNT(columns);
     const raw_array stored = RAW_MATRIX(a, rows, columns, a_ld), applied = oriented(stored, on_a);
@@ -237,8 +237,8 @@ tv_status tv_blas_gemv_as(tv_context *context, tv_type type, char op, int64_t ro
 static tv_status read_ops(const dense_call *call, char op_a, char op_b, tvk_op *on_a, tvk_op *on_b)
 {
     TVI_TRY(check_call(call));
-    TVI_TRY(raw_read_op(call->name, "op_a", op_a, call->type, on_a));
-    return raw_read_op(call->name, "op_b", op_b, call->type, on_b);
+    TVI_TRY(tvg_read_op(call->name, "op_a", op_a, call->type, on_a));
+    return tvg_read_op(call->name, "op_b", op_b, call->type, on_b);
 }
 
 tv_status tv_blas_gemm_as(tv_context *context, tv_type type, char op_a, char op_b, int64_t rows,
@@ -290,7 +290,7 @@ tv_status tv_gemv(char op, tv_coef alpha, const tv_multivec *a, const tv_multive
     const dense_call call = {__func__, y->context, y->type, false};
     tvk_op on_a = TVK_OP_N;
     TVI_TRY(check_call(&call));
-    TVI_TRY(raw_read_op(__func__, "op", op, y->type, &on_a));
+    TVI_TRY(tvg_read_op(__func__, "op", op, y->type, &on_a));
     const raw_array applied = oriented(RAW_MULTIVEC(a), on_a);
     raw_array input = RAW_MULTIVEC(x), output = RAW_MULTIVEC(y);
     if (!as_vector(&input, applied.columns) || !as_vector(&output, applied.rows))

@@ -48,14 +48,14 @@ static tv_status check_ends(const char *call, const raw_array *source, const raw
 {
     if (element_bytes <= 0)
         return TVI_REFUSE("%s: element_bytes is %" PRId64 ", not positive", call, element_bytes);
-    TVI_TRY(raw_check_layout(call, source, element_bytes));
-    TVI_TRY(raw_check_layout(call, target, element_bytes));
-    TVI_TRY(raw_check_advances(call, target));
+    TVI_TRY(tvg_check_layout(call, source, element_bytes));
+    TVI_TRY(tvg_check_layout(call, target, element_bytes));
+    TVI_TRY(tvg_check_advances(call, target));
     if (raw_is_empty(target))
         return TV_OK;
     TVI_TRY(tvi_check_pointer(call, source->name, source->data));
     TVI_TRY(tvi_check_pointer(call, target->name, target->data));
-    return raw_check_apart(call, source, target, element_bytes);
+    return tvg_check_apart(call, source, target, element_bytes);
 }
 
 static tv_status complete(const request *r)
@@ -118,15 +118,15 @@ static tv_status transpose_array(request *r, tv_type type, char flag, const raw_
     tvk_op op = TVK_OP_N;
     TVI_TRY(check_request(r));
     TVI_TRY(tvi_check_type(r->call, type));
-    TVI_TRY(raw_read_op(r->call, "op", flag, type, &op));
+    TVI_TRY(tvg_read_op(r->call, "op", flag, type, &op));
     if (op == TVK_OP_N)
         return TVI_REFUSE("%s: op is '%c', but a transpose takes 'T' or 'C'", r->call, flag);
     TVI_TRY(tvi_check_count(r->call, "rows", source->rows));
     TVI_TRY(tvi_check_count(r->call, "columns", source->columns));
     TVI_TRY(tvi_check_count(r->call, "panel_columns", panel_columns));
     TVI_TRY(check_ends(r->call, source, target, (int64_t)tv_type_size(type)));
-    TVI_TRY(raw_check_data(r->call, source, type));
-    TVI_TRY(raw_check_data(r->call, target, type));
+    TVI_TRY(tvg_check_data(r->call, source, type));
+    TVI_TRY(tvg_check_data(r->call, target, type));
     if (raw_is_empty(target))
         return complete(r);
 
