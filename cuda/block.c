@@ -185,9 +185,9 @@ static tv_status with_host_arrays(tvi_call call, tv_status status, const tvi_upd
     tvi_partials partials = {0};
     const int64_t rows = tv_multivec_columns(z), columns = tv_multivec_columns(y);
     if (status == TV_OK && update)
-        status = tvi_check_host_matrix(call.name, "c", "ldc", c, update->x->columns, columns, y);
+        status = tvi_check_host_matrix(call.name, "c", "c_ld", c, update->x->columns, columns, y);
     if (status == TV_OK && z)
-        status = tvi_check_host_matrix(call.name, "g", "ldg", g, rows, columns, y);
+        status = tvi_check_host_matrix(call.name, "g", "g_ld", g, rows, columns, y);
     if (status == TV_OK)
         status = tvi_scratch_partials(TVK_DOT, y, rows * columns, &partials);
     TVI_TRY(tvi_call_agree(call, status, y, rows));
@@ -211,28 +211,28 @@ tv_status tvi_update_gram(tvi_call call, tvi_update update, tvi_host_matrix c, c
 }
 
 tv_status tv_gram_as(const tv_multivec *x, const tv_multivec *y, tv_type g_type, void *g,
-                     int64_t ldg)
+                     int64_t g_ld)
 {
-    return tvi_gram((tvi_call){"tv_gram"}, x, y, (tvi_host_matrix){g_type, g, ldg});
+    return tvi_gram((tvi_call){"tv_gram"}, x, y, (tvi_host_matrix){g_type, g, g_ld});
 }
 
 tv_status tv_update_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
-                       int64_t ldc, tv_coef beta, tv_multivec *y)
+                       int64_t c_ld, tv_coef beta, tv_multivec *y)
 {
     const tvi_call call = {"tv_update"};
     const tvi_update update = {alpha, x, beta, y};
     return with_host_arrays(call, check_update(call.name, &update, y), &update,
-                            (tvi_host_matrix){c_type, (void *)c, ldc}, NULL, y,
+                            (tvi_host_matrix){c_type, (void *)c, c_ld}, NULL, y,
                             (tvi_host_matrix){0});
 }
 
 tv_status tv_update_gram_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
-                            int64_t ldc, tv_coef beta, tv_multivec *y, const tv_multivec *z,
-                            tv_type g_type, void *g, int64_t ldg)
+                            int64_t c_ld, tv_coef beta, tv_multivec *y, const tv_multivec *z,
+                            tv_type g_type, void *g, int64_t g_ld)
 {
     return tvi_update_gram((tvi_call){"tv_update_gram"}, (tvi_update){alpha, x, beta, y},
-                           (tvi_host_matrix){c_type, (void *)c, ldc}, z,
-                           (tvi_host_matrix){g_type, g, ldg});
+                           (tvi_host_matrix){c_type, (void *)c, c_ld}, z,
+                           (tvi_host_matrix){g_type, g, g_ld});
 }
 
 static tv_status check_device_g(const char *call, const char *x_name, const tv_multivec *x,

@@ -191,7 +191,7 @@ static tv_status prepare(work *w, tvi_host_matrix r)
     TVI_TRY(tvi_check_in_place(call, w->x));
     TVI_TRY(tvi_check_not_recording(call, w->x->context));
     if (r.data)
-        TVI_TRY(tvi_check_host_matrix(call, "r", "ldr", r, k, k, w->x));
+        TVI_TRY(tvi_check_host_matrix(call, "r", "r_ld", r, k, k, w->x));
     w->epsilon = tvk_epsilon(w->x->type);
 
     w->sums = tvi_partials_for(TVK_DOT, w->x->context, w->x->type, k * k);
@@ -225,8 +225,8 @@ tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, i
     return TV_OK;
 }
 
-tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t ldr, int64_t *rank)
+tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t r_ld, int64_t *rank)
 {
-    return tvi_orthonormalize((tvi_call){"tv_orthonormalize"}, x, (tvi_host_matrix){r_type, r, ldr},
-                              rank);
+    return tvi_orthonormalize((tvi_call){"tv_orthonormalize"}, x,
+                              (tvi_host_matrix){r_type, r, r_ld}, rank);
 }

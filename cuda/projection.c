@@ -9,7 +9,7 @@ static tv_status check(const char *call, const tv_multivec *q, const tv_multivec
     TVI_TRY(tvi_check_tall(call, "q", q, "x", x));
     TVI_TRY(tvi_check_apart(call, "q", q, "x", x));
     if (h.data)
-        TVI_TRY(tvi_check_host_matrix(call, "h", "ldh", h, q->columns, x->columns, x));
+        TVI_TRY(tvi_check_host_matrix(call, "h", "h_ld", h, q->columns, x->columns, x));
     return tvi_check_not_recording(call, x->context);
 }
 
@@ -39,7 +39,7 @@ tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_h
     return TV_OK;
 }
 
-tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h, int64_t ldh)
+tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h, int64_t h_ld)
 {
-    return tvi_project((tvi_call){"tv_project"}, q, x, (tvi_host_matrix){h_type, h, ldh});
+    return tvi_project((tvi_call){"tv_project"}, q, x, (tvi_host_matrix){h_type, h, h_ld});
 }

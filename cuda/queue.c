@@ -29,7 +29,7 @@ tv_status tv_queue_create(tv_queue **queue, tv_context *context)
     return make_queue(__func__, queue, context, NULL);
 }
 
-tv_status tv_queue_adopt(tv_queue **queue, tv_context *context, void *stream)
+tv_status tv_queue_wrap(tv_queue **queue, tv_context *context, void *stream)
 {
     return make_queue(__func__, queue, context, &stream);
 }

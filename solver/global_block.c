@@ -40,30 +40,30 @@ tv_status tv_global_dots_as(tv_comm *comm, int64_t count, tv_multivec *const *x,
 }
 
 tv_status tv_global_gram_as(tv_comm *comm, const tv_multivec *x, const tv_multivec *y,
-                            tv_type g_type, void *g, int64_t ldg)
+                            tv_type g_type, void *g, int64_t g_ld)
 {
-    return tvi_gram(ACROSS(comm, "tv_global_gram"), x, y, (tvi_host_matrix){g_type, g, ldg});
+    return tvi_gram(ACROSS(comm, "tv_global_gram"), x, y, (tvi_host_matrix){g_type, g, g_ld});
 }
 
 tv_status tv_global_update_gram_as(tv_comm *comm, tv_coef alpha, const tv_multivec *x,
-                                   tv_type c_type, const void *c, int64_t ldc, tv_coef beta,
+                                   tv_type c_type, const void *c, int64_t c_ld, tv_coef beta,
                                    tv_multivec *y, const tv_multivec *z, tv_type g_type, void *g,
-                                   int64_t ldg)
+                                   int64_t g_ld)
 {
     return tvi_update_gram(ACROSS(comm, "tv_global_update_gram"), (tvi_update){alpha, x, beta, y},
-                           (tvi_host_matrix){c_type, (void *)c, ldc}, z,
-                           (tvi_host_matrix){g_type, g, ldg});
+                           (tvi_host_matrix){c_type, (void *)c, c_ld}, z,
+                           (tvi_host_matrix){g_type, g, g_ld});
 }
 
 tv_status tv_global_orthonormalize_as(tv_comm *comm, tv_multivec *x, tv_type r_type, void *r,
-                                      int64_t ldr, int64_t *rank)
+                                      int64_t r_ld, int64_t *rank)
 {
     return tvi_orthonormalize(ACROSS(comm, "tv_global_orthonormalize"), x,
-                              (tvi_host_matrix){r_type, r, ldr}, rank);
+                              (tvi_host_matrix){r_type, r, r_ld}, rank);
 }
 
 tv_status tv_global_project_as(tv_comm *comm, const tv_multivec *q, tv_multivec *x, tv_type h_type,
-                               void *h, int64_t ldh)
+                               void *h, int64_t h_ld)
 {
-    return tvi_project(ACROSS(comm, "tv_global_project"), q, x, (tvi_host_matrix){h_type, h, ldh});
+    return tvi_project(ACROSS(comm, "tv_global_project"), q, x, (tvi_host_matrix){h_type, h, h_ld});
 }

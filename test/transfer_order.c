@@ -85,7 +85,7 @@ static void fresh_values_behind_a_slow_kernel(const fixture *f)
 {
     void *stream = foreign_stream_create(1);
     tv_queue *queue = NULL;
-    assert_ok(tv_queue_adopt(&queue, f->context, stream));
+    assert_ok(tv_queue_wrap(&queue, f->context, stream));
     for (int k = 0; k < 2 * FORMS; ++k) {
         buffer device = buffer_create(f->context, DEVICE, BYTES, 0);
         buffer host = buffer_create(f->context, k < FORMS ? PINNED : PAGEABLE, BYTES, 0);

@@ -52,7 +52,7 @@ tv_status tvp_handle_open(tvp_handle *handle, int device)
     return status;
 }
 
-static void leave_adopted_stream(tvp_handle *handle)
+static void leave_wrapped_stream(tvp_handle *handle)
 {
     if (handle->queue != handle->own_queue)
         tv_queue_free(handle->queue);
@@ -62,7 +62,7 @@ static void leave_adopted_stream(tvp_handle *handle)
 
 void tvp_handle_close(tvp_handle *handle)
 {
-    leave_adopted_stream(handle);
+    leave_wrapped_stream(handle);
     tvi_storage_free(handle->no_storage);
     tv_context_free(handle->context);
     *handle = (tvp_handle){.context = NULL};
@@ -74,8 +74,8 @@ static tv_status change_stream(tvp_handle *handle, cudaStream_t stream)
     TVI_TRY(tvp_waited(tv_device_wait(handle->context)));
     tv_queue *queue = handle->own_queue;
     if (stream != handle->visible.defaultStream)
-        TVI_TRY(tv_queue_adopt(&queue, handle->context, stream));
-    leave_adopted_stream(handle);
+        TVI_TRY(tv_queue_wrap(&queue, handle->context, stream));
+    leave_wrapped_stream(handle);
     handle->queue = queue;
     handle->visible.currentStream = handle->stream = stream;
     return tv_context_set_queue(handle->context, queue);
@@ -199,7 +199,7 @@ static tv_status create_handle(void)
 
 void tvp_destroy_handle(void)
 {
-    leave_adopted_stream(&tvp_process.handle);
+    leave_wrapped_stream(&tvp_process.handle);
     tvp_process.handle.visible.currentStream = tvp_process.handle.stream;
     tvp_process.handle_created = false;
 }
@@ -263,7 +263,7 @@ static tv_status get_cublas(void **cublas)
     tv_context *context = NULL;
     TVI_TRY(tvp_context(&context));
     if (!tvp_process.legacy_queue)
-        TVI_TRY(tv_queue_adopt(&tvp_process.legacy_queue, context, NULL));
+        TVI_TRY(tv_queue_wrap(&tvp_process.legacy_queue, context, NULL));
     return tv_queue_cublas(tvp_process.legacy_queue, cublas);
 }
 

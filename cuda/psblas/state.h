@@ -46,7 +46,7 @@ typedef struct tvp_handle {
     tv_context *context;     /* NULL while closed */
     tvi_storage *no_storage; /* stands for the caller's memory in windows over bare arrays */
     tv_queue *own_queue;     /* on defaultStream */
-    tv_queue *queue;         /* on `stream`: own_queue, or one adopted */
+    tv_queue *queue;         /* on `stream`: own_queue, or one that wraps it */
     cudaStream_t stream;
 } tvp_handle;
 

@@ -13,9 +13,9 @@ TV_BEGIN_DECLARATIONS
 
 /* The Gram matrix g = x^H y, with a row for each column of x and a column for each of y. If x is y,
  * it is read once. */
-#define tv_gram(x, y, g, ldg) tv_gram_as(x, y, TV_TYPE_OF(g), g, ldg)
+#define tv_gram(x, y, g, g_ld) tv_gram_as(x, y, TV_TYPE_OF(g), g, g_ld)
 tv_status tv_gram_as(const tv_multivec *x, const tv_multivec *y, tv_type g_type, void *g,
-                     int64_t ldg);
+                     int64_t g_ld);
 tv_status tv_gram_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *g);
 
 enum { TV_MAX_IN_PLACE_COLUMNS = 8192 };
@@ -23,18 +23,19 @@ enum { TV_MAX_IN_PLACE_COLUMNS = 8192 };
 /* y = alpha x c + beta y, where c has a row for each column of x and a column for each of y. alpha
  * and beta are constants; a zero alpha reads neither x nor c, and a zero beta does not read y.
  * y may be x itself, up to TV_MAX_IN_PLACE_COLUMNS; any other overlap with y is refused. */
-#define tv_update(alpha, x, c, ldc, beta, y) tv_update_as(alpha, x, TV_TYPE_OF(c), c, ldc, beta, y)
+#define tv_update(alpha, x, c, c_ld, beta, y)                                                      \
+    tv_update_as(alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y)
 tv_status tv_update_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
-                       int64_t ldc, tv_coef beta, tv_multivec *y);
+                       int64_t c_ld, tv_coef beta, tv_multivec *y);
 tv_status tv_update_from(tv_coef alpha, const tv_multivec *x, const tv_multivec *c, tv_coef beta,
                          tv_multivec *y);
 
 /* tv_update, then g = z^H y with the new y. It takes one pass over memory if z is x or y. */
-#define tv_update_gram(alpha, x, c, ldc, beta, y, z, g, ldg)                                       \
-    tv_update_gram_as(alpha, x, TV_TYPE_OF(c), c, ldc, beta, y, z, TV_TYPE_OF(g), g, ldg)
+#define tv_update_gram(alpha, x, c, c_ld, beta, y, z, g, g_ld)                                     \
+    tv_update_gram_as(alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y, z, TV_TYPE_OF(g), g, g_ld)
 tv_status tv_update_gram_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
-                            int64_t ldc, tv_coef beta, tv_multivec *y, const tv_multivec *z,
-                            tv_type g_type, void *g, int64_t ldg);
+                            int64_t c_ld, tv_coef beta, tv_multivec *y, const tv_multivec *z,
+                            tv_type g_type, void *g, int64_t g_ld);
 tv_status tv_update_gram_into(tv_coef alpha, const tv_multivec *x, const tv_multivec *c,
                               tv_coef beta, tv_multivec *y, const tv_multivec *z, tv_multivec *g);
 
@@ -46,13 +47,15 @@ tv_status tv_update_gram_into(tv_coef alpha, const tv_multivec *x, const tv_mult
  * *rank is the number of columns that are independent beyond rounding, whatever their scales. The
  * columns of q and the rows of r from there on are zero. `rank` may be NULL, and so may r in the
  * `_as` form. An x that holds NaN or Inf is refused. Waits. */
-#define tv_orthonormalize(x, r, ldr, rank) tv_orthonormalize_as(x, TV_TYPE_OF(r), r, ldr, rank)
-tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t ldr, int64_t *rank);
+#define tv_orthonormalize(x, r, r_ld, rank) tv_orthonormalize_as(x, TV_TYPE_OF(r), r, r_ld, rank)
+tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t r_ld,
+                               int64_t *rank);
 
 /* Takes from x its part in the span of the orthonormal columns of q, by classical Gram-Schmidt done
  * twice: the old x is q h plus the new x. h may be NULL in the `_as` form. Waits. */
-#define tv_project(q, x, h, ldh) tv_project_as(q, x, TV_TYPE_OF(h), h, ldh)
-tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h, int64_t ldh);
+#define tv_project(q, x, h, h_ld) tv_project_as(q, x, TV_TYPE_OF(h), h, h_ld)
+tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h,
+                        int64_t h_ld);
 
 TV_END_DECLARATIONS
 

@@ -26,27 +26,27 @@ tv_status tv_global_axpby_nrm2_as(tv_comm *comm, tv_coef alpha, const tv_multive
 tv_status tv_global_dots_as(tv_comm *comm, int64_t count, tv_multivec *const *x,
                             tv_multivec *const *y, tv_type host_type, void *results);
 
-#define tv_global_gram(comm, x, y, g, ldg) tv_global_gram_as(comm, x, y, TV_TYPE_OF(g), g, ldg)
+#define tv_global_gram(comm, x, y, g, g_ld) tv_global_gram_as(comm, x, y, TV_TYPE_OF(g), g, g_ld)
 tv_status tv_global_gram_as(tv_comm *comm, const tv_multivec *x, const tv_multivec *y,
-                            tv_type g_type, void *g, int64_t ldg);
+                            tv_type g_type, void *g, int64_t g_ld);
 
-#define tv_global_update_gram(comm, alpha, x, c, ldc, beta, y, z, g, ldg)                          \
-    tv_global_update_gram_as(comm, alpha, x, TV_TYPE_OF(c), c, ldc, beta, y, z, TV_TYPE_OF(g), g,  \
-                             ldg)
+#define tv_global_update_gram(comm, alpha, x, c, c_ld, beta, y, z, g, g_ld)                        \
+    tv_global_update_gram_as(comm, alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y, z, TV_TYPE_OF(g), g, \
+                             g_ld)
 tv_status tv_global_update_gram_as(tv_comm *comm, tv_coef alpha, const tv_multivec *x,
-                                   tv_type c_type, const void *c, int64_t ldc, tv_coef beta,
+                                   tv_type c_type, const void *c, int64_t c_ld, tv_coef beta,
                                    tv_multivec *y, const tv_multivec *z, tv_type g_type, void *g,
-                                   int64_t ldg);
+                                   int64_t g_ld);
 
-#define tv_global_orthonormalize(comm, x, r, ldr, rank)                                            \
-    tv_global_orthonormalize_as(comm, x, TV_TYPE_OF(r), r, ldr, rank)
+#define tv_global_orthonormalize(comm, x, r, r_ld, rank)                                           \
+    tv_global_orthonormalize_as(comm, x, TV_TYPE_OF(r), r, r_ld, rank)
 tv_status tv_global_orthonormalize_as(tv_comm *comm, tv_multivec *x, tv_type r_type, void *r,
-                                      int64_t ldr, int64_t *rank);
+                                      int64_t r_ld, int64_t *rank);
 
-#define tv_global_project(comm, q, x, h, ldh)                                                      \
-    tv_global_project_as(comm, q, x, TV_TYPE_OF(h), h, ldh)
+#define tv_global_project(comm, q, x, h, h_ld)                                                     \
+    tv_global_project_as(comm, q, x, TV_TYPE_OF(h), h, h_ld)
 tv_status tv_global_project_as(tv_comm *comm, const tv_multivec *q, tv_multivec *x, tv_type h_type,
-                               void *h, int64_t ldh);
+                               void *h, int64_t h_ld);
 
 TV_END_DECLARATIONS
 

@@ -13,7 +13,7 @@ tv_status tv_queue_create(tv_queue **queue, tv_context *context);
 
 /* A queue on the caller's cudaStream_t, of any kind; NULL is the legacy default stream. The stream
  * must outlive its use, and is not destroyed with the queue. The host back end ignores it. */
-tv_status tv_queue_adopt(tv_queue **queue, tv_context *context, void *stream);
+tv_status tv_queue_wrap(tv_queue **queue, tv_context *context, void *stream);
 
 /* Waits for the queue and frees it. If it was current, the context goes back to its own queue.
  * Does nothing to a context's own queue. */

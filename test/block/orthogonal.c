@@ -246,7 +246,7 @@ static void what_one_rank_refuses_changes_nothing_on_any(const fixture *f)
     assert_refused(tv_global_orthonormalize(test_comm(), x.x, r, 2, NULL),
                    "at offset 1 has the norm");
     assert_refused(tv_global_orthonormalize(test_comm(), x.x, r, is_last_rank() ? 1 : 2, NULL),
-                   "ldr is 1");
+                   "r_ld is 1");
     assert_refused(tv_global_axpby_nrm2(test_comm(), tv_real(1), is_last_rank() ? NULL : x.x,
                                         tv_real(1), x.x, r),
                    "x is NULL");

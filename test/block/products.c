@@ -219,7 +219,7 @@ static void mismatches_are_refused(const fixture *f)
 
     assert_refused(tv_gram(x, wide, g, 2), "x is 3 x 2 and y is 2 x 3");
     assert_refused(tv_gram(x, x, floats, 2), "g is an array of float");
-    assert_refused(tv_gram(x, x, g, 1), "ldg is 1");
+    assert_refused(tv_gram(x, x, g, 1), "g_ld is 1");
     assert_refused(tv_gram_into(x, x, wide), "g is 2 x 3, but must be 2 x 2");
     assert_refused(tv_gram_into(x, x, top), "overlaps g (2 x 2)");
     assert_refused(tv_update_from(one, x, wide, one, x), "c is 2 x 3, but must be 2 x 2");
@@ -227,7 +227,7 @@ static void mismatches_are_refused(const fixture *f)
     assert_refused(tv_update(one, first, g, 1, one, x), "x (3 x 1) overlaps y (3 x 2)");
     assert_refused(tv_update_from(tv_per_column(c), x, c, one, x), "must be constants");
     assert_refused(tv_update(one, huge, g, 1, one, huge), "at most 8192 columns");
-    assert_refused(tv_update_gram(one, x, g, 2, one, x, x, g, 1), "ldg is 1");
+    assert_refused(tv_update_gram(one, x, g, 2, one, x, x, g, 1), "g_ld is 1");
     assert_refused(tv_update_gram_into(one, x, c, one, x, NULL, c), "z is NULL");
     assert_holds(x, 1, 2, 3, 4, 5, 6);
     FREE_ALL(x, wide, c, first, top, huge);

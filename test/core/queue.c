@@ -42,7 +42,7 @@ static void results_are_fresh_behind_a_slow_kernel(const fixture *f)
     for (int k = 0; k < 3; ++k) {
         tv_queue *queue = NULL;
         double norm = 0;
-        assert_ok(tv_queue_adopt(&queue, f->context, streams[k]));
+        assert_ok(tv_queue_wrap(&queue, f->context, streams[k]));
         assert_ptr_equal(tv_queue_stream(queue), streams[k]);
         assert_ok(tv_context_set_queue(f->context, queue));
         slow_fill(streams[k], tv_multivec_data(x), 4, k + 1);

@@ -135,7 +135,7 @@ static void sends_wait_for_a_slow_kernel(const fixture *f)
     ring r = ring_create(f);
     void *stream = foreign_stream_create(1);
     tv_queue *queue = NULL;
-    assert_ok(tv_queue_adopt(&queue, f->context, stream));
+    assert_ok(tv_queue_wrap(&queue, f->context, stream));
     assert_ok(tv_context_set_queue(f->context, queue));
     slow_fill(stream, tv_multivec_data(r.x.x), 2, 42);
     assert_ok(tv_halo_exchange(r.halo, r.x.x, r.ghosts.x));

@@ -27,10 +27,12 @@ void print_help(void)
                 "  --method NAME      cg, bicgstab, gmres or block-cg (default: cg if A is real\n"
                 "                     symmetric or Hermitian, else gmres)\n"
                 "  --restart M        restart gmres after M iterations (default: 30)\n"
-                "  --precond NAME     none, jacobi or chebyshev (default: jacobi)\n"
-                "  --tol T            stop at |b - A x| <= T |b| (default: 1e-8; single: 1e-5);\n"
-                "                     0 runs exactly --max-iter steps\n"
-                "  --max-iter K       stop after K iterations (default: 10000)\n"
+                "  --preconditioner NAME\n"
+                "                     none, jacobi or chebyshev (default: jacobi)\n"
+                "  --tolerance T      stop at |b - A x| <= T |b| (default: 1e-8; single: 1e-5);\n"
+                "                     0 runs exactly --max-iterations steps\n"
+                "  --max-iterations K\n"
+                "                     stop after K iterations (default: 10000)\n"
                 "  --precision NAME   single or double (default: double)\n"
                 "  --backend NAME     auto, cuda or host (default: auto, a GPU if there is one)\n"
                 "  --reproducible     the same bits on any back end, thread count and rank count\n"
@@ -41,6 +43,9 @@ void print_help(void)
                 "  --json             print one JSON object instead of the summary\n"
                 "  -h, --help         print this help and exit\n"
                 "  --version          print the version and exit\n"
+                "\n"
+                "An option may be shortened to any unique start, such as --precond, --tol or\n"
+                "--max-iter.\n"
                 "\n"
                 "Exit status: 0 converged, 1 not converged or broken down, 2 bad input or usage,\n"
                 "3 a system or device failure.\n",
@@ -53,9 +58,9 @@ enum {
     RHS,
     METHOD,
     RESTART,
-    PRECOND,
-    TOL,
-    MAX_ITER,
+    PRECONDITIONER,
+    TOLERANCE,
+    MAX_ITERATIONS,
     PRECISION,
     BACKEND,
     REPRODUCIBLE,
@@ -71,9 +76,9 @@ static const struct option long_options[] = {
     {"rhs", required_argument, NULL, RHS},
     {"method", required_argument, NULL, METHOD},
     {"restart", required_argument, NULL, RESTART},
-    {"precond", required_argument, NULL, PRECOND},
-    {"tol", required_argument, NULL, TOL},
-    {"max-iter", required_argument, NULL, MAX_ITER},
+    {"preconditioner", required_argument, NULL, PRECONDITIONER},
+    {"tolerance", required_argument, NULL, TOLERANCE},
+    {"max-iterations", required_argument, NULL, MAX_ITERATIONS},
     {"precision", required_argument, NULL, PRECISION},
     {"backend", required_argument, NULL, BACKEND},
     {"reproducible", no_argument, NULL, REPRODUCIBLE},
@@ -109,7 +114,7 @@ static tv_status parse_tolerance(const char *text, double *tolerance)
     *tolerance = number_in(text);
     if (isfinite(*tolerance) && *tolerance >= 0)
         return TV_OK;
-    return TVI_REFUSE("--tol must be 0 or a positive number such as 1e-6, not '%s'", text);
+    return TVI_REFUSE("--tolerance must be 0 or a positive number such as 1e-6, not '%s'", text);
 }
 
 static tv_status parse_precision(const char *text, bool *single)
@@ -146,12 +151,14 @@ static tv_status apply_option(int option, const char *text, options *chosen)
         return as_option("--method", tv_method_from_name(text, &chosen->method));
     case RESTART:
         return parse_whole("--restart", text, 1, TV_MAX_RESTART, &chosen->restart);
-    case PRECOND:
-        return as_option("--precond", tv_preconditioner_from_name(text, &chosen->preconditioner));
-    case TOL:
+    case PRECONDITIONER:
+        return as_option("--preconditioner",
+                         tv_preconditioner_from_name(text, &chosen->preconditioner));
+    case TOLERANCE:
         return parse_tolerance(text, &chosen->tolerance);
-    case MAX_ITER:
-        return parse_whole("--max-iter", text, 0, INT64_C(1000000000000), &chosen->max_iterations);
+    case MAX_ITERATIONS:
+        return parse_whole("--max-iterations", text, 0, INT64_C(1000000000000),
+                           &chosen->max_iterations);
     case PRECISION:
         return parse_precision(text, &chosen->single);
     case BACKEND:
