@@ -7,26 +7,27 @@
 /* The sums of pieces have room for this many columns from the start. */
 enum { USUAL_COLUMNS = 8 };
 
-static int64_t piece_count(const tv_sparse *a)
-{
-    return a->stage_starts[STAGE_PIECES + 1];
-}
-
 tv_status tvi_sparse_reserve(const char *call, tv_sparse *a, int64_t columns)
 {
-    if (piece_count(a) == 0 || columns <= tv_multivec_columns(a->piece_sums))
+    if (a->pieces == 0 || columns <= tv_multivec_columns(a->piece_sums))
         return TV_OK;
     TVI_TRY(tvi_check_not_recording(call, a->context));
     tv_multivec *wider = NULL;
-    TVI_TRY(tvi_multivec_allocate(&wider, a->context, a->type, piece_count(a), columns));
+    TVI_TRY(tvi_multivec_allocate(&wider, a->context, a->type, a->pieces, columns));
     tv_multivec_free(a->piece_sums);
     a->piece_sums = wider;
     return TV_OK;
 }
 
+static int64_t panel_count(const tv_sparse *a)
+{
+    return a->bytes[PANELS] / (int64_t)sizeof(tvk_panel);
+}
+
 static tv_status upload(tv_sparse *a, const sparse_format *format)
 {
     a->lower_ghosts = format->lower_ghosts;
+    a->pieces = format->pieces;
     a->scattered = format->scattered;
     for (int stage = 0; stage <= STAGES; ++stage)
         a->stage_starts[stage] = format->stage_starts[stage];
@@ -34,6 +35,10 @@ static tv_status upload(tv_sparse *a, const sparse_format *format)
         TVI_TRY(tvi_storage_create(&a->arrays[k], a->context, format->bytes[k], format->arrays[k]));
         a->bytes[k] = format->bytes[k];
     }
+    const tvk_panel *panels = format->arrays[PANELS];
+    for (int64_t k = 0; k < panel_count(a); ++k)
+        if (panels[k].slices > a->most_panel_slices)
+            a->most_panel_slices = panels[k].slices;
     return TV_OK;
 }
 
@@ -63,7 +68,7 @@ tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context
                         .nonzeros = tvi_csr_start(csr, csr->rows)};
 
     sparse_format format;
-    tv_status status = format_slices(call, csr, map, &format);
+    tv_status status = tvg_format_slices(call, context, csr, map, &format);
     if (status == TV_OK)
         status = upload(made, &format);
     if (status == TV_OK)
@@ -174,29 +179,23 @@ tv_status tvi_sparse_check_apply(const char *call, tv_coef alpha, const tv_spars
     return TV_OK;
 }
 
-static tv_status multiply_stages(const tv_sparse *a, sparse_stage first, sparse_stage last,
-                                 tvk_sparse_task task)
+/* Of CG's dot, only the launch with the last slices has the whole. */
+static tv_status multiply_stage(const tv_sparse *a, sparse_stage stage, tvk_sparse_task task)
 {
-    task.first_slice = a->stage_starts[first];
-    task.slices = a->stage_starts[last + 1] - task.first_slice;
+    task.first_slice = a->stage_starts[stage];
+    task.slices = a->stage_starts[stage + 1] - task.first_slice;
+    task.panels = stage == STAGE_JOINS ? 0 : panel_count(a);
+    task.cg.takes_step &= a->stage_starts[stage + 1] == a->stage_starts[STAGES];
     if (task.slices == 0 || task.columns == 0)
         return TV_OK;
     return a->context->backend->sparse->multiply(a->context->queue->handle, &task);
-}
-
-static tv_status sum_pieces(const tv_sparse *a, tvk_sparse_task task)
-{
-    task.alpha = (tvk_coef){.constant = tvk_scalar_one(a->type)};
-    task.beta = (tvk_coef){0};
-    task.y = task.piece_sums;
-    task.cg = (tvk_cg_pass){0};
-    return multiply_stages(a, STAGE_PIECES, STAGE_PIECES, task);
 }
 
 static tvk_sparse_task with_matrix(const tv_sparse *a, tvk_sparse_task task)
 {
     task.type = a->type;
     task.a = (tvk_sparse_matrix){.slices = tvi_storage_data(a->arrays[SLICES]),
+                                 .panels = tvi_storage_data(a->arrays[PANELS]),
                                  .slots = tvi_storage_data(a->arrays[SLOTS]),
                                  .offsets = tvi_storage_data(a->arrays[OFFSETS]),
                                  .values = tvi_storage_data(a->arrays[VALUES]),
@@ -204,7 +203,10 @@ static tvk_sparse_task with_matrix(const tv_sparse *a, tvk_sparse_task task)
                                  .rows = (int32_t)a->rows,
                                  .owned_columns = (int32_t)a->columns,
                                  .lower_ghosts = (int32_t)a->lower_ghosts,
+                                 .most_panel_slices = a->most_panel_slices,
                                  .scattered = a->scattered};
+    if (a->piece_sums)
+        task.piece_sums = tvi_columns(a->piece_sums);
     return task;
 }
 
@@ -212,21 +214,18 @@ bool tvi_sparse_in_one_launch(const tv_sparse *a, tvk_sparse_task *task)
 {
     *task = with_matrix(a, *task);
     task->slices = a->stage_starts[STAGES];
-    return task->slices > 0 && task->slices == a->stage_starts[STAGE_INTERIOR + 1] &&
-           piece_count(a) == 0 && !a->scattered;
+    return task->slices > 0 && task->slices == a->stage_starts[STAGE_INTERIOR + 1] && !a->scattered;
 }
 
 tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_sparse_task task)
 {
     task = with_matrix(a, task);
+    if (part != TVI_BOUNDARY_ROWS)
+        TVI_TRY(multiply_stage(a, STAGE_INTERIOR, task));
     if (part == TVI_INTERIOR_ROWS)
-        return multiply_stages(a, STAGE_INTERIOR, STAGE_INTERIOR, task);
-    if (a->piece_sums) {
-        task.piece_sums = tvi_columns(a->piece_sums);
-        TVI_TRY(sum_pieces(a, task));
-    }
-    return multiply_stages(a, part == TVI_ALL_ROWS ? STAGE_INTERIOR : STAGE_BOUNDARY,
-                           STAGE_BOUNDARY, task);
+        return TV_OK;
+    TVI_TRY(multiply_stage(a, STAGE_BOUNDARY, task));
+    return multiply_stage(a, STAGE_JOINS, task);
 }
 
 tv_status tv_sparse_apply(tv_coef alpha, tv_sparse *a, const tv_multivec *x, tv_coef beta,

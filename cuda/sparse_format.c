@@ -5,85 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spgpu/formulas/sparse.h"
-
-enum { LANES = TVK_SLICE_LANES };
+#include "cuda/sparse_panels.h"
 
 /* Several columns of a stretch of x longer than this would not stay in the cache. */
 enum { SCATTERED_SPAN = 1 << 18 };
-
-typedef struct source {
-    const tvi_csr *csr;
-    const tvi_column_map *map;
-    int64_t lower_ghosts;
-    tvk_sparse_matrix rows; /* just what tvk_row_of_lane reads */
-    size_t value_bytes;
-    tvk_scalar one;
-} source;
-
-/* Each lane's next entry. */
-typedef struct cursor {
-    const source *from;
-    bool joined, met_ghost;
-    int stride;
-    uint32_t lanes; /* those that have one */
-    int64_t entry[LANES], end[LANES], column[LANES];
-} cursor;
-
-static void read_column(cursor *c, int lane)
-{
-    if (c->entry[lane] >= c->end[lane]) {
-        c->lanes &= ~(UINT32_C(1) << lane);
-        return;
-    }
-    if (c->joined) {
-        c->column[lane] = c->entry[lane];
-        return;
-    }
-    const tvi_column_map *map = c->from->map;
-    const int64_t global = tvi_csr_column(c->from->csr, c->entry[lane]);
-    c->column[lane] = global - map->first;
-    if (c->column[lane] < 0 || c->column[lane] >= map->owned) {
-        const int64_t ghost = tvi_count_below(map->ghosts, map->ghost_count, global);
-        c->column[lane] = ghost - c->from->lower_ghosts + (global < map->first ? 0 : map->owned);
-        c->met_ghost = true;
-    }
-}
-
-static cursor cursor_at_start(const source *from, const planned_slice *planned)
-{
-    const bool shared = tvk_lanes_share_row(planned->slice);
-    cursor c = {.from = from,
-                .joined = planned->slice.kind == TVK_JOINED_ROW,
-                .stride = shared ? LANES : 1,
-                .lanes = UINT32_MAX};
-    for (int lane = 0; lane < LANES; ++lane) {
-        const int32_t row = tvk_row_of_lane(&from->rows, planned->slice, lane);
-        if (shared) {
-            c.entry[lane] = planned->first + lane;
-            c.end[lane] = planned->end;
-        } else if (row >= 0) {
-            c.entry[lane] = tvi_csr_start(from->csr, row);
-            c.end[lane] = tvi_csr_start(from->csr, row + 1);
-        }
-        read_column(&c, lane);
-    }
-    return c;
-}
-
-/* Loop over a set of lanes with: for (rest = lanes; rest; rest &= rest - 1) */
-static int first_lane(uint32_t lanes)
-{
-    return __builtin_ctz(lanes);
-}
-
-static void advance(cursor *c, tvk_slot taken)
-{
-    for (uint32_t rest = taken.lanes; rest; rest &= rest - 1) {
-        c->entry[first_lane(rest)] += c->stride;
-        read_column(c, first_lane(rest));
-    }
-}
 
 /* The next entries of those lanes that are on the lowest diagonal. */
 static tvk_slot next_diagonal(const cursor *c)
@@ -121,7 +46,7 @@ static void measure_slice(const source *from, planned_slice *planned)
     cursor c = start;
     int64_t slots = 0, span = 0, diagonals = 0;
     for (; c.lanes; ++slots)
-        advance(&c, next_of_all(&c, &span));
+        advance(&c, next_of_all(&c, &span).lanes);
     planned->slice.has_ghosts = c.met_ghost;
     if (c.met_ghost && planned->stage == STAGE_INTERIOR)
         planned->stage = STAGE_BOUNDARY;
@@ -129,7 +54,7 @@ static void measure_slice(const source *from, planned_slice *planned)
     const int64_t offset_bytes = span <= UINT16_MAX ? 2 : 4, size = (int64_t)from->value_bytes;
     const int64_t most_diagonals = slots * (size + offset_bytes) / size;
     for (c = start; c.lanes && diagonals < most_diagonals; ++diagonals)
-        advance(&c, next_diagonal(&c));
+        advance(&c, next_diagonal(&c).lanes);
     planned->slice.slots = (uint16_t)(c.lanes ? slots : diagonals);
     planned->slice.offset_bytes = (uint8_t)(c.lanes ? offset_bytes : 0);
     planned->scattered = c.lanes && span > SCATTERED_SPAN;
@@ -159,7 +84,7 @@ static void fill_slice(const source *from, const planned_slice *planned, sparse_
             else if (slice.offset_bytes == 4)
                 ((uint32_t *)offsets)[place] = (uint32_t)(c.column[lane] - slots[k].base);
         }
-        advance(&c, slots[k]);
+        advance(&c, slots[k].lanes);
     }
 }
 
@@ -182,15 +107,16 @@ static int widest_first(const void *left, const void *right)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-/* Gives each measured slice its place, stage by stage, and allocates the arrays. */
+/* Gives each measured slice its place, stage by stage behind the panels, and allocates the arrays.
+ */
 static tv_status place_slices(const char *call, sparse_plan *plan, size_t value_bytes,
                               sparse_format *format)
 {
     tvk_slice *slices = format->arrays[SLICES] = tvi_allocate(plan->slice_count, sizeof *slices);
     if (!slices)
         return TV_ERROR_MEMORY;
-    int64_t placed = 0, slots = 0, offset_units = 0;
-    for (sparse_stage stage = STAGE_PIECES; stage < STAGES; ++stage) {
+    int64_t placed = 0, slots = plan->panel_slots, offset_units = 2 * slots;
+    for (sparse_stage stage = STAGE_INTERIOR; stage < STAGES; ++stage) {
         for (int64_t k = 0; k < plan->slice_count; ++k) {
             tvk_slice *slice = &plan->slices[k].slice;
             if (plan->slices[k].stage != stage)
@@ -220,44 +146,81 @@ static tv_status place_slices(const char *call, sparse_plan *plan, size_t value_
     return TV_OK;
 }
 
-static tv_status encode(const char *call, const source *from, sparse_plan *plan,
-                        sparse_format *format)
+static void measure_slices(const source *from, sparse_plan *plan, int64_t first)
 {
-    const bool large = tvi_csr_start(from->csr, from->csr->rows) >= TVI_PARALLEL_ENTRIES;
-#pragma omp parallel for schedule(guided) if (large)
-    for (int64_t k = 0; k < plan->slice_count; ++k)
+#pragma omp parallel for schedule(guided) if (from->in_parallel)
+    for (int64_t k = first; k < plan->slice_count; ++k)
         measure_slice(from, &plan->slices[k]);
-    /* With no locality to keep, the order may as well leave the lightest work for the end. */
-    format->scattered = is_mostly_scattered(plan);
-    if (format->scattered)
-        qsort(plan->slices, (size_t)plan->slice_count, sizeof *plan->slices, widest_first);
-    TVI_TRY(place_slices(call, plan, from->value_bytes, format));
-#pragma omp parallel for schedule(guided) if (large)
-    for (int64_t k = 0; k < plan->slice_count; ++k)
-        fill_slice(from, &plan->slices[k], format);
-    return TV_OK;
 }
 
-tv_status format_slices(const char *call, const tvi_csr *csr, const tvi_column_map *map,
+static void free_plan(sparse_plan *plan)
+{
+    free(plan->slices);
+    free(plan->row_list);
+    free(plan->panels);
+}
+
+/* Replaces the plan by one with panels, if they suit the matrix. */
+static tv_status try_panels(source *from, tvk_panel_limits limits, sparse_plan *plan)
+{
+    sparse_plan pooled;
+    tv_status status = tvg_plan_slices(from->csr, ROWS_IN_ORDER, &pooled);
+    from->rows.row_list = pooled.row_list;
+    if (status == TV_OK)
+        status = tvg_plan_panels(from, limits, &pooled);
+    if (status == TV_OK && pooled.panel_count > 0) {
+        measure_slices(from, &pooled, pooled.slice_count - pooled.joins);
+        free_plan(plan);
+        *plan = pooled;
+    } else {
+        free_plan(&pooled);
+    }
+    from->rows.row_list = plan->row_list;
+    return status;
+}
+
+static tv_status encode(const char *call, source *from, tvk_panel_limits limits, sparse_plan *plan,
                         sparse_format *format)
 {
+    measure_slices(from, plan, 0);
+    if (tvg_needs_panels(from, limits, plan))
+        TVI_TRY(try_panels(from, limits, plan));
+    format->scattered = plan->panel_count > 0 || is_mostly_scattered(plan);
+    /* With no locality to keep, the order may as well leave the lightest work for the end. */
+    if (format->scattered && plan->panel_count == 0)
+        qsort(plan->slices, (size_t)plan->slice_count, sizeof *plan->slices, widest_first);
+    TVI_TRY(place_slices(call, plan, from->value_bytes, format));
+#pragma omp parallel for schedule(guided) if (from->in_parallel)
+    for (int64_t k = 0; k < plan->slice_count; ++k)
+        fill_slice(from, &plan->slices[k], format);
+    return tvg_fill_panels(from, plan, format);
+}
+
+tv_status tvg_format_slices(const char *call, const tv_context *context, const tvi_csr *csr,
+                            const tvi_column_map *map, sparse_format *format)
+{
+    *format =
+        (sparse_format){.lower_ghosts = tvi_count_below(map->ghosts, map->ghost_count, map->first)};
+    tvk_panel_limits limits;
+    TVI_TRY(context->backend->sparse->panel_limits(context->device, &limits));
     sparse_plan plan;
-    tv_status status = plan_slices(csr, &plan);
-    *format = (sparse_format){
-        .arrays[ROW_LIST] = plan.row_list,
-        .bytes[ROW_LIST] = plan.listed_rows * (int64_t)sizeof *plan.row_list,
-        .lower_ghosts = tvi_count_below(map->ghosts, map->ghost_count, map->first),
-    };
-    const source from = {
+    tv_status status = tvg_plan_slices(csr, ROWS_BY_LENGTH, &plan);
+    source from = {
         .csr = csr,
         .map = map,
         .lower_ghosts = format->lower_ghosts,
         .rows = {.row_list = plan.row_list, .rows = (int32_t)csr->rows},
         .value_bytes = tv_type_size(csr->type),
         .one = tvk_scalar_one(csr->type),
+        .in_parallel = tvi_csr_start(csr, csr->rows) >= TVI_PARALLEL_ENTRIES,
     };
     if (status == TV_OK)
-        status = encode(call, &from, &plan, format);
+        status = encode(call, &from, limits, &plan, format);
+    format->pieces = plan.pieces;
+    format->arrays[ROW_LIST] = plan.row_list;
+    format->bytes[ROW_LIST] = plan.listed_rows * (int64_t)sizeof *plan.row_list;
+    format->arrays[PANELS] = plan.panels;
+    format->bytes[PANELS] = plan.panel_count * (int64_t)sizeof *plan.panels;
     free(plan.slices);
     return status;
 }

@@ -1,5 +1,7 @@
 /* Groups rows into slices by their lengths. Neighbours stay together where that pads little, which
  * keeps diagonals whole and accesses coalesced; the other rows of a window are sorted by length. */
+#include <string.h>
+
 #include "cuda/sparse_format.h"
 
 /* A larger window pads less, but scatters a slice's rows further. */
@@ -12,23 +14,34 @@ static void add_slice(sparse_plan *plan, tvk_slice_kind kind, int64_t row, spars
         (planned_slice){{.row = (uint32_t)row, .kind = (uint8_t)kind}, stage, false, first, end};
 }
 
-static int64_t slices_of_long_row(int64_t length)
+static int64_t pieces_of_row(const tvi_csr *csr, int64_t row)
 {
-    return length <= TVK_PIECE_ENTRIES ? 1 : (length - 1) / TVK_PIECE_ENTRIES + 2;
+    const int64_t length = tvi_csr_length(csr, row);
+    return length <= TVK_PIECE_ENTRIES ? 0 : tvk_divide_up(length, TVK_PIECE_ENTRIES);
 }
 
 static void add_long_row(sparse_plan *plan, const tvi_csr *csr, int64_t row)
 {
     const int64_t start = tvi_csr_start(csr, row), end = tvi_csr_start(csr, row + 1);
-    if (end - start <= TVK_PIECE_ENTRIES) {
+    if (pieces_of_row(csr, row) == 0) {
         add_slice(plan, TVK_LONG_ROW, row, STAGE_INTERIOR, start, end);
         return;
     }
-    const int64_t first_piece = plan->pieces;
     for (int64_t first = start; first < end; first += TVK_PIECE_ENTRIES)
-        add_slice(plan, TVK_LONG_ROW, plan->pieces++, STAGE_PIECES, first,
+        add_slice(plan, TVK_PIECE, plan->pieces++, STAGE_INTERIOR, first,
                   tvk_min(first + TVK_PIECE_ENTRIES, end));
-    add_slice(plan, TVK_JOINED_ROW, row, STAGE_BOUNDARY, first_piece, plan->pieces);
+}
+
+static void add_joins(sparse_plan *plan, const tvi_csr *csr)
+{
+    for (int64_t row = 0, first = 0; first < plan->pieces; ++row) {
+        const int64_t end = first + pieces_of_row(csr, row);
+        if (end > first) {
+            add_slice(plan, TVK_JOINED_ROW, row, STAGE_JOINS, first, end);
+            ++plan->joins;
+        }
+        first = end;
+    }
 }
 
 /* Whether these rows are short, and padding them to the longest adds at most a quarter. */
@@ -43,17 +56,25 @@ static bool are_alike(const tvi_csr *csr, int64_t first, int64_t end)
 }
 
 /* A counting sort, longest first, which keeps rows of one length in their order. */
-static void add_listed_rows(sparse_plan *plan, const tvi_csr *csr, const int32_t *rows, int count)
+static void sort_by_length(const tvi_csr *csr, const int32_t *rows, int count, int32_t *list)
 {
     int places[TVK_SHORT_ROW + 2] = {0};
     for (int k = 0; k < count; ++k)
         ++places[TVK_SHORT_ROW - tvi_csr_length(csr, rows[k]) + 1];
     for (int key = 0; key < TVK_SHORT_ROW; ++key)
         places[key + 1] += places[key];
-
-    int32_t *list = plan->row_list + plan->listed_rows;
     for (int k = 0; k < count; ++k)
         list[places[TVK_SHORT_ROW - tvi_csr_length(csr, rows[k])]++] = rows[k];
+}
+
+static void add_listed_rows(sparse_plan *plan, const tvi_csr *csr, row_order order,
+                            const int32_t *rows, int count)
+{
+    int32_t *list = plan->row_list + plan->listed_rows;
+    if (order == ROWS_BY_LENGTH)
+        sort_by_length(csr, rows, count, list);
+    else
+        memcpy(list, rows, (size_t)count * sizeof *rows);
     for (int k = count; k % TVK_SLICE_LANES != 0; ++k)
         list[k] = -1;
     for (int k = 0; k < count; k += TVK_SLICE_LANES) {
@@ -62,7 +83,8 @@ static void add_listed_rows(sparse_plan *plan, const tvi_csr *csr, const int32_t
     }
 }
 
-static void add_window(sparse_plan *plan, const tvi_csr *csr, int64_t start, int64_t window_end)
+static void add_window(sparse_plan *plan, const tvi_csr *csr, row_order order, int64_t start,
+                       int64_t window_end)
 {
     int32_t uneven[WINDOW_ROWS];
     int uneven_count = 0;
@@ -79,22 +101,23 @@ static void add_window(sparse_plan *plan, const tvi_csr *csr, int64_t start, int
                 uneven[uneven_count++] = (int32_t)row;
         }
     }
-    add_listed_rows(plan, csr, uneven, uneven_count);
+    add_listed_rows(plan, csr, order, uneven, uneven_count);
 }
 
-tv_status plan_slices(const tvi_csr *csr, sparse_plan *plan)
+tv_status tvg_plan_slices(const tvi_csr *csr, row_order order, sparse_plan *plan)
 {
     const int64_t groups = csr->rows / TVK_SLICE_LANES + 1;
     int64_t most_slices = groups;
     for (int64_t row = 0; row < csr->rows; ++row)
         if (tvi_csr_length(csr, row) > TVK_SHORT_ROW)
-            most_slices += slices_of_long_row(tvi_csr_length(csr, row));
+            most_slices += 1 + pieces_of_row(csr, row);
 
     *plan = (sparse_plan){.slices = tvi_allocate(most_slices, sizeof *plan->slices),
                           .row_list = tvi_allocate(groups * TVK_SLICE_LANES, sizeof(int32_t))};
     if (!plan->slices || !plan->row_list)
         return TV_ERROR_MEMORY;
     for (int64_t start = 0; start < csr->rows; start += WINDOW_ROWS)
-        add_window(plan, csr, start, tvk_min(start + WINDOW_ROWS, csr->rows));
+        add_window(plan, csr, order, start, tvk_min(start + WINDOW_ROWS, csr->rows));
+    add_joins(plan, csr);
     return TV_OK;
 }

@@ -1,5 +1,5 @@
-/* New values for a matrix. The format depends on the pattern alone, so the new arrays are formatted
- * as the old ones were, and all but the values must come out the same. */
+/* New values for a matrix. On one device the format depends on the pattern alone, so the new arrays
+ * are formatted as the old ones were, and all but the values must come out the same. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,7 +57,7 @@ tv_status tvi_sparse_stage_values(const char *call, const tv_sparse *a, const tv
         return refuse_pattern(call);
 
     sparse_format format;
-    tv_status status = format_slices(call, csr, &map, &format);
+    tv_status status = tvg_format_slices(call, a->context, csr, &map, &format);
     for (sparse_array array = SLICES; array < SPARSE_ARRAYS; ++array) {
         if (array == VALUES)
             continue;

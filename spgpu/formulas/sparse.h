@@ -7,7 +7,7 @@
 
 TVK_FORMULA bool tvk_lanes_share_row(tvk_slice slice)
 {
-    return slice.kind == TVK_LONG_ROW || slice.kind == TVK_JOINED_ROW;
+    return slice.kind >= TVK_LONG_ROW;
 }
 
 /* The row that a lane's sum belongs to, or -1. A shared row is lane 0's. */
@@ -35,6 +35,17 @@ TVK_FORMULA bool tvk_has_entry(tvk_slot slot, int lane)
 TVK_FORMULA int32_t tvk_column_at(tvk_slot slot, uint32_t offset)
 {
     return (int32_t)((uint32_t)slot.base + offset);
+}
+
+/* The two halves of an offset in a panel. Lane l of its slice k has the sum 32 k + l. */
+TVK_FORMULA int32_t tvk_column_in_panel(tvk_slot slot, uint32_t offset)
+{
+    return tvk_column_at(slot, offset & UINT16_MAX);
+}
+
+TVK_FORMULA int tvk_sum_in_panel(uint32_t offset)
+{
+    return (int)(offset >> 16);
 }
 
 TVK_FORMULA bool tvk_is_ghost(int32_t owned_columns, int32_t column)

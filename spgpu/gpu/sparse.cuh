@@ -11,11 +11,11 @@ namespace tvk_sparse
 
 static_assert(TVK_SLICE_LANES == (int)TVK_WARP, "a slice has a lane for each thread of a warp");
 
-/* What the registers allow, which are more with CG's sums: the threads of a multiprocessor, and the
- * slots whose loads are all in flight before the first is used. */
-template <bool CG> constexpr int resident_threads = CG ? 768 : 1024;
+/* What the registers allow: the threads of a multiprocessor, which are fewer with CG's sums or
+ * several columns, and the slots whose loads are all in flight before the first is used. */
+template <bool MORE_SUMS> constexpr int resident_threads = MORE_SUMS ? 768 : 1024;
 template <class T, int WIDTH, bool CG>
-constexpr int depth = ((WIDTH == 1 ? 7 : 2) + CG) / (sizeof(T) > 8 ? 2 : 1);
+constexpr int depth = (WIDTH == 1 ? 7 + CG : 4) / (sizeof(T) > 8 ? 2 : 1);
 
 /* The matrix is read once, so it should not push the vectors out of the cache. */
 template <class T> __device__ T load_once(const T *value)
@@ -44,6 +44,12 @@ struct column_group {
     {
         return (active >> j & 1) != 0;
     }
+
+    /* Which of them is read for number j. To repeat one costs less than to skip its loads. */
+    __device__ int read_for(int j) const
+    {
+        return has(j) ? j : __ffs(active) - 1;
+    }
 };
 
 __device__ __forceinline__ uint32_t load_offset(const void *offsets, int bytes, int place)
@@ -54,11 +60,19 @@ __device__ __forceinline__ uint32_t load_offset(const void *offsets, int bytes, 
                       : load_once(static_cast<const uint32_t *>(offsets) + place);
 }
 
+/* The slot that `holder`, a lane, has fetched for all; that spares registers. */
+__device__ inline tvk_slot slot_from(tvk_slot fetched, int holder)
+{
+    return {__shfl_sync(~0U, fetched.base, holder), __shfl_sync(~0U, fetched.lanes, holder)};
+}
+
 /* Adds a slice's slots to this lane's sums, DEPTH at a time. */
 template <class T, int WIDTH, int DEPTH, bool GHOSTS>
 __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice slice,
                                           int offset_bytes, column_group group, T (&sums)[WIDTH])
 {
+    /* With several columns, loads that have no condition are faster: an idle lane reads row 0. */
+    constexpr bool LOADS_ALL = WIDTH > 1 && !GHOSTS;
     const int lane = threadIdx.x % TVK_WARP;
     const tvk_columns source = slice.kind == TVK_JOINED_ROW ? task.piece_sums : task.x;
     const T *x = tvk_column<T>(source, group.first);
@@ -68,11 +82,11 @@ __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice
 #pragma unroll 1
     for (int first = 0; first < (int)slice.slots; first += DEPTH) {
         const int count = min((int)slice.slots - first, DEPTH), place = first * TVK_WARP + lane;
-        /* Lane d fetches slot d for all, which spares registers. */
         const tvk_slot fetched =
             lane < count ? task.a.slots[slice.first_slot + first + lane] : tvk_slot{};
         uint32_t lane_offsets[DEPTH] = {};
-        T entries[DEPTH] = {}, factors[DEPTH][WIDTH] = {};
+        T entries[DEPTH] = {};
+        int32_t columns[DEPTH];
         bool present[DEPTH];
 #pragma unroll
         for (int d = 0; d < DEPTH; ++d) {
@@ -83,25 +97,31 @@ __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice
         }
 #pragma unroll
         for (int d = 0; d < DEPTH; ++d) {
-            const tvk_slot slot = {__shfl_sync(~0U, fetched.base, d),
-                                   __shfl_sync(~0U, fetched.lanes, d)};
-            const int32_t column = tvk_column_at(slot, lane_offsets[d]);
-            const bool ghost = GHOSTS && tvk_is_ghost(task.a.owned_columns, column);
-            const T *factor =
-                ghost ? tvk_column<T>(task.ghosts, group.first) + tvk_ghost_row(&task.a, column)
-                      : x + column;
+            const tvk_slot slot = slot_from(fetched, d);
             present[d] = tvk_has_entry(slot, lane);
-#pragma unroll
-            for (int j = 0; j < WIDTH; ++j)
-                if (present[d] && (WIDTH == 1 || group.has(j)))
-                    factors[d][j] = factor[j * (ghost ? task.ghosts.pitch : source.pitch)];
+            columns[d] = present[d] || !LOADS_ALL ? tvk_column_at(slot, lane_offsets[d]) : 0;
         }
 #pragma unroll
-        for (int d = 0; d < DEPTH; ++d)
+        for (int j = 0; j < WIDTH; ++j) {
+            const int read = WIDTH == 1 ? 0 : group.read_for(j);
+            T factors[DEPTH] = {};
 #pragma unroll
-            for (int j = 0; j < WIDTH; ++j)
+            for (int d = 0; d < DEPTH; ++d) {
+                const T *factor = x + read * source.pitch + columns[d];
+                if (GHOSTS && tvk_is_ghost(task.a.owned_columns, columns[d]))
+                    factor = tvk_column<T>(task.ghosts, group.first + read) +
+                             tvk_ghost_row(&task.a, columns[d]);
+                if (present[d] || LOADS_ALL)
+                    factors[d] = *factor;
+            }
+            /* Or the compiler would put some loads behind the first use, to wait a second time. */
+            if (WIDTH == 1)
+                __syncwarp();
+#pragma unroll
+            for (int d = 0; d < DEPTH; ++d)
                 if (present[d])
-                    sums[j] = tvk_mul_add(entries[d], factors[d][j], sums[j]);
+                    sums[j] = tvk_mul_add(entries[d], factors[d], sums[j]);
+        }
     }
 }
 
@@ -126,10 +146,41 @@ __device__ __forceinline__ void sum_rows(const tvk_sparse_task &task, tvk_slice 
         add_slots<T, WIDTH, DEPTH, false>(task, slice, 2, group, sums);
     else
         add_slots<T, WIDTH, DEPTH, false>(task, slice, 4, group, sums);
-    if (tvk_lanes_share_row(slice))
+}
+
+/* Ends a slice whose lanes have their sums. For CG, add_to_dot(j, x_value, y_value) is called with
+ * this lane's row in column j of the group, whose x_value is own_x(j). */
+template <class T, int WIDTH, bool CG, class OwnX, class AddToDot>
+__device__ __forceinline__ void store_slice(const tvk_sparse_task &task, tvk_slice slice,
+                                            int32_t row, column_group group, T (&sums)[WIDTH],
+                                            OwnX own_x, AddToDot add_to_dot)
+{
+    if (tvk_lanes_share_row(slice)) {
 #pragma unroll
-        for (int j = 0; j < WIDTH; ++j)
+        for (int j = 0; j < WIDTH; ++j) {
             sums[j] = sum_over_lanes(sums[j]);
+            if (slice.kind == TVK_PIECE && row >= 0 && group.has(j))
+                tvk_column<T>(task.piece_sums, group.first + j)[row] = sums[j];
+        }
+        row = slice.kind == TVK_PIECE ? -1 : row;
+    }
+    /* All of x's loads go before y's stores, which they could not overtake. */
+#pragma unroll
+    for (int j = 0; j < WIDTH; ++j)
+        if (CG && row >= 0)
+            add_to_dot(j, own_x(j), sums[j]);
+#pragma unroll
+    for (int j = 0; j < WIDTH; ++j) {
+        if (row < 0 || !group.has(j))
+            continue;
+        const int64_t column = group.first + j;
+        T *y = tvk_column<T>(task.y, column) + row;
+        if (CG)
+            *y = sums[j];
+        else
+            tvk_store_row(tvk_coef_at(&task.alpha, column, y), sums[j],
+                          tvk_coef_at(&task.beta, column, y), y);
+    }
 }
 
 /* Walks this warp's slices. Each is fetched a turn ahead, so that its entries need not wait for it.
@@ -170,8 +221,7 @@ class slice_walk
     tvk_slice next = {};
 };
 
-/* This thread's part of the product. For CG, add_to_dot(j, x_value, y_value) is called for each of
- * its rows in column j of the group. */
+/* This thread's part of the product. The dots of columns that the group lacks are to be ignored. */
 template <class T, int WIDTH, bool CG, class AddToDot>
 __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, slice_walk walk,
                                                 column_group group, AddToDot add_to_dot)
@@ -181,33 +231,11 @@ __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, sli
         const int32_t row = tvk_row_of_lane(&task.a, slice, threadIdx.x % TVK_WARP);
         T sums[WIDTH] = {};
         sum_rows<T, WIDTH, depth<T, WIDTH, CG>>(task, slice, group, sums);
-        /* All of x's loads go before y's stores, which they could not overtake. */
-#pragma unroll
-        for (int j = 0; j < WIDTH; ++j)
-            if (CG && row >= 0 && group.has(j))
-                add_to_dot(j, tvk_column<T>(task.x, group.first + j)[row], sums[j]);
-#pragma unroll
-        for (int j = 0; j < WIDTH; ++j) {
-            if (row < 0 || !group.has(j))
-                continue;
-            const int64_t column = group.first + j;
-            T *y = tvk_column<T>(task.y, column) + row;
-            if (CG)
-                *y = sums[j];
-            else
-                tvk_store_row(tvk_coef_at(&task.alpha, column, y), sums[j],
-                              tvk_coef_at(&task.beta, column, y), y);
-        }
+        const auto own_x = [&](int j) {
+            return tvk_column<T>(task.x, group.first + (WIDTH == 1 ? 0 : group.read_for(j)))[row];
+        };
+        store_slice<T, WIDTH, CG>(task, slice, row, group, sums, own_x, add_to_dot);
     }
-}
-
-/* The same with plain sums, which are added to `dots`. */
-template <class T, int WIDTH, bool CG>
-__device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, slice_walk walk,
-                                                column_group group, double (&dots)[WIDTH])
-{
-    multiply_slices<T, WIDTH, CG>(
-        task, walk, group, [&](int j, T x, T y) { dots[j] = tvk_add_real_dot(dots[j], x, y); });
 }
 
 } // namespace tvk_sparse

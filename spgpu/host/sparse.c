@@ -11,6 +11,10 @@ enum { BLOCK_COLUMNS = 8 };
 
 enum { MIN_SHARE_SLICES = 32, MAX_SHARES = 256 };
 
+/* A panel's sums lie on the stack, and stay in a core's own cache. The number of workers is fixed
+ * for the same reason as the shares. */
+enum { PANEL_SUM_BYTES = 64 << 10, PANEL_WORKERS = 16 };
+
 TVK_FORMULA uint32_t offset_at(const void *offsets, int bytes, int64_t slot, int lane)
 {
     if (bytes == 0)
@@ -26,12 +30,13 @@ static void multiply_block(const tvk_sparse_task *task, int64_t first_column, in
 {
     static void (*const multiply_share[])(const tvk_sparse_task *, int64_t, int64_t, int64_t, int,
                                           double *) = {TVK_FLOATING_INSTANCES(multiply_share)};
-    const int64_t shares = tvk_min(tvk_divide_up(task->slices, MIN_SHARE_SLICES), MAX_SHARES);
+    const int64_t items = task->panels ? task->panels : task->slices;
+    const int64_t shares =
+        tvk_min(task->panels ? items : tvk_divide_up(items, MIN_SHARE_SLICES), MAX_SHARES);
     double dots[MAX_SHARES][BLOCK_COLUMNS];
 #pragma omp parallel for schedule(dynamic) if (shares * columns >= 4)
     for (int64_t share = 0; share < shares; ++share)
-        multiply_share[task->type](task, task->first_slice + task->slices * share / shares,
-                                   task->first_slice + task->slices * (share + 1) / shares,
+        multiply_share[task->type](task, items * share / shares, items * (share + 1) / shares,
                                    first_column, columns, dots[share]);
 
     for (int j = 0; task->cg.columns && j < columns; ++j) {
@@ -56,4 +61,11 @@ static tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
     return tvk_host_submit(queue, multiply_blocks, task, sizeof *task);
 }
 
-const tvk_sparse_ops tvk_host_sparse_ops = {multiply, &tvk_host_cg_ops};
+static tv_status panel_limits(const tvk_device *device, tvk_panel_limits *limits)
+{
+    (void)device;
+    *limits = (tvk_panel_limits){PANEL_WORKERS, PANEL_SUM_BYTES};
+    return TV_OK;
+}
+
+const tvk_sparse_ops tvk_host_sparse_ops = {multiply, panel_limits, &tvk_host_cg_ops};

@@ -63,10 +63,6 @@ TVK_FORMULA void TYPED(sum_rows)(const tvk_sparse_task *task, tvk_slice slice, i
         TYPED(sum_lanes)(task, slice, 2, false, column, sums);
     else
         TYPED(sum_lanes)(task, slice, 4, false, column, sums);
-    if (tvk_lanes_share_row(slice))
-        for (int half = LANES / 2; half > 0; half /= 2)
-            for (int lane = 0; lane < half; ++lane)
-                sums[lane] = TYPED(tvk_add)(sums[lane], sums[lane + half]);
 }
 
 /* Puts `count` sums into consecutive rows. For CG, their share of (x, y) goes to as many `dots`. */
@@ -90,12 +86,17 @@ TVK_FORMULA void TYPED(store_rows)(const tvk_sparse_task *task, int64_t column, 
         TYPED(tvk_store_row)(alpha, sums[i], beta, &y[i]);
 }
 
-TVK_FORMULA void TYPED(multiply_slice)(const tvk_sparse_task *task, tvk_slice slice, int64_t column,
-                                       double *dots)
+TVK_FORMULA void TYPED(store_slice)(const tvk_sparse_task *task, tvk_slice slice, int64_t column,
+                                    T *sums, double *dots)
 {
-    T sums[LANES] = {0};
-    if (slice.slots > 0)
-        TYPED(sum_rows)(task, slice, column, sums);
+    if (tvk_lanes_share_row(slice))
+        for (int half = LANES / 2; half > 0; half /= 2)
+            for (int lane = 0; lane < half; ++lane)
+                sums[lane] = TYPED(tvk_add)(sums[lane], sums[lane + half]);
+    if (slice.kind == TVK_PIECE) {
+        ((T *)task->piece_sums.data)[column * task->piece_sums.pitch + slice.row] = sums[0];
+        return;
+    }
     if (slice.kind == TVK_CONSECUTIVE_ROWS && slice.row + LANES <= (uint32_t)task->a.rows) {
         TYPED(store_rows)(task, column, slice.row, LANES, sums, dots);
         return;
@@ -108,15 +109,59 @@ TVK_FORMULA void TYPED(multiply_slice)(const tvk_sparse_task *task, tvk_slice sl
     }
 }
 
+TVK_FORMULA void TYPED(multiply_slice)(const tvk_sparse_task *task, tvk_slice slice, int64_t column,
+                                       double *dots)
+{
+    T sums[LANES] = {0};
+    if (slice.slots > 0)
+        TYPED(sum_rows)(task, slice, column, sums);
+    TYPED(store_slice)(task, slice, column, sums, dots);
+}
+
+TVK_VECTORISED static void TYPED(multiply_panel)(const tvk_sparse_task *task, tvk_panel panel,
+                                                 int64_t column, double *dots)
+{
+    const tvk_sparse_matrix *a = &task->a;
+    const T *x = (const T *)task->x.data, *ghosts = (const T *)task->ghosts.data;
+    const int64_t x_start = column * task->x.pitch, ghost_start = column * task->ghosts.pitch;
+    const int64_t end = panel.first_slot + (int64_t)panel.waves * TVK_WAVE_SLOTS;
+    T sums[PANEL_SUM_BYTES / sizeof(T)] = {0};
+    for (int64_t k = panel.first_slot; k < end; ++k) {
+        const tvk_slot slot = a->slots[k];
+        const T *values = (const T *)a->values + k * LANES;
+        for (uint32_t rest = slot.lanes; rest; rest &= rest - 1) {
+            const int lane = __builtin_ctz(rest);
+            const uint32_t offset = offset_at(a->offsets, 4, k, lane);
+            const int32_t row = tvk_column_in_panel(slot, offset);
+            const T factor = tvk_is_ghost(a->owned_columns, row)
+                                 ? ghosts[ghost_start + tvk_ghost_row(a, row)]
+                                 : x[x_start + row];
+            T *sum = &sums[tvk_sum_in_panel(offset)];
+            *sum = TYPED(tvk_mul_add)(values[lane], factor, *sum);
+        }
+    }
+    for (int64_t k = 0; k < panel.slices; ++k)
+        TYPED(store_slice)(task, a->slices[panel.first_slice + k], column, &sums[k * LANES], dots);
+}
+
+/* `first` and `end` count the task's panels if it has any, or else its slices. */
 TVK_VECTORISED static void TYPED(multiply_share)(const tvk_sparse_task *task, int64_t first,
                                                  int64_t end, int64_t first_column, int columns,
                                                  double *dots)
 {
     double lane_dots[BLOCK_COLUMNS][LANES] = {{0}};
-    for (int64_t k = first; k < end; ++k)
-        for (int j = 0; j < columns; ++j)
-            if (!task->cg.columns || tvk_cg_is_active(&task->cg.columns[first_column + j]))
-                TYPED(multiply_slice)(task, task->a.slices[k], first_column + j, lane_dots[j]);
+    for (int64_t k = first; k < end; ++k) {
+        for (int j = 0; j < columns; ++j) {
+            const int64_t column = first_column + j;
+            if (task->cg.columns && !tvk_cg_is_active(&task->cg.columns[column]))
+                continue;
+            if (task->panels)
+                TYPED(multiply_panel)(task, task->a.panels[k], column, lane_dots[j]);
+            else
+                TYPED(multiply_slice)
+                (task, task->a.slices[task->first_slice + k], column, lane_dots[j]);
+        }
+    }
     for (int j = 0; j < columns; ++j) {
         dots[j] = 0;
         for (int lane = 0; lane < LANES; ++lane)

@@ -10,7 +10,14 @@
  *
  * The order of a row's sum depends on its length alone. Up to TVK_SHORT_ROW entries it is that of
  * their columns. Up to TVK_PIECE_ENTRIES, 32 lanes share the row and a fixed tree adds them. A yet
- * longer row is cut into pieces that are summed so by a first launch, and then joined likewise. */
+ * longer row is cut into pieces that are summed so, and then joined likewise by a last launch.
+ *
+ * Where the columns are scattered, each lane's read of x is a request of its own to the cache,
+ * which then sets the pace. So some hundred slices pool their entries in a panel, in the order of
+ * the columns, and neighbouring lanes share cache lines. One worker takes a panel, with the sums of
+ * all its slices in fast memory. The upper half of an entry's 4-byte offset says which sum it goes
+ * to. The slots come in waves that hold no sum twice, and each sum still gets its entries in order.
+ */
 #ifndef SPGPU_OPS_SPARSE_H
 #define SPGPU_OPS_SPARSE_H
 
@@ -25,11 +32,14 @@ enum { TVK_SLICE_LANES = 32, TVK_SHORT_ROW = 128, TVK_PIECE_ENTRIES = 2048 };
 /* The bytes of one slot's offsets, if they are narrow. */
 enum { TVK_OFFSET_UNIT = TVK_SLICE_LANES * sizeof(uint16_t) };
 
+enum { TVK_WAVE_SLOTS = 16, TVK_WAVE_LANES = TVK_WAVE_SLOTS * TVK_SLICE_LANES };
+
 typedef enum tvk_slice_kind {
     TVK_CONSECUTIVE_ROWS, /* a lane has row `row + lane`, if the matrix has */
     TVK_LISTED_ROWS,      /* a lane has row `row_list[row + lane]`, unless that is negative */
     TVK_LONG_ROW,         /* all lanes share row `row` */
-    TVK_JOINED_ROW        /* the same, but it multiplies the sums of pieces instead of x */
+    TVK_PIECE,            /* the same, but `row` is one of piece_sums instead of y */
+    TVK_JOINED_ROW        /* a long row that multiplies piece_sums instead of x */
 } tvk_slice_kind;
 
 typedef struct tvk_slice {
@@ -44,26 +54,39 @@ typedef struct tvk_slot {
     uint32_t lanes; /* a bit for each that has an entry; the others' values and offsets are 0 */
 } tvk_slot;
 
+/* Its slices have no slots of their own. Panels' slots come first in a matrix's arrays. */
+typedef struct tvk_panel {
+    alignas(16) int32_t first_slice;
+    int32_t slices, first_slot, waves;
+} tvk_panel;
+
+/* How many panels a device takes at once, and the most bytes that the sums of one may have. */
+typedef struct tvk_panel_limits {
+    int workers, sum_bytes;
+} tvk_panel_limits;
+
 /* Columns 0 to owned_columns - 1 are rows of x. Those below 0, and from owned_columns on, are
  * ghosts: numbered so, a distributed row keeps the order of its global columns. */
 typedef struct tvk_sparse_matrix {
     const tvk_slice *slices;
+    const tvk_panel *panels;
     const tvk_slot *slots;
     const void *offsets, *values;
     const int32_t *row_list;
-    int32_t rows, owned_columns, lower_ghosts;
-    /* Its reads of x jump so far that the cache has room for just one column. The widest slices
-     * come first then, and are best handed out as workers fall idle. */
+    int32_t rows, owned_columns, lower_ghosts, most_panel_slices;
+    /* Its reads of x jump so far that the cache has room for just one column. It has panels then,
+     * or its widest slices come first; either are best handed out as workers fall idle. */
     bool scattered;
 } tvk_sparse_matrix;
 
-/* y = alpha A x + beta y, in the rows of `slices` slices from `first_slice` on.
+/* y = alpha A x + beta y, in the rows of `slices` slices from `first_slice` on. Unless `panels`
+ * is 0, they are the slices of the matrix's panels, of which it has so many.
  *
  * With cg.columns set, it is y = A x for the columns that are running, and (x, y) over those rows
  * goes to their TVK_CG_STEP_LENGTH. */
 typedef struct tvk_sparse_task {
     tv_type type;
-    int64_t columns, first_slice, slices;
+    int64_t columns, first_slice, slices, panels;
     tvk_sparse_matrix a;
     tvk_coef alpha, beta;
     tvk_columns x, ghosts, piece_sums, y;
@@ -72,6 +95,7 @@ typedef struct tvk_sparse_task {
 
 typedef struct tvk_sparse_ops {
     tv_status (*multiply)(tvk_queue *queue, const tvk_sparse_task *task);
+    tv_status (*panel_limits)(const tvk_device *device, tvk_panel_limits *limits);
     const tvk_cg_ops *cg;
 } tvk_sparse_ops;
 
