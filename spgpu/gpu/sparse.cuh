@@ -176,7 +176,7 @@ __device__ __forceinline__ void store_slice(const tvk_sparse_task &task, tvk_sli
         const int64_t column = group.first + j;
         T *y = tvk_column<T>(task.y, column) + row;
         if (CG)
-            *y = sums[j];
+            *y = tvk_add(sums[j], T()); /* -0 becomes 0, as in tvk_store_row */
         else
             tvk_store_row(tvk_coef_at(&task.alpha, column, y), sums[j],
                           tvk_coef_at(&task.beta, column, y), y);
