@@ -73,6 +73,7 @@ static tv_status submit(const tv_context *context, const tvk_map_task *task)
 
 static tv_status run(const map_call *call)
 {
+    TVI_TRACE(call->name);
     tvk_map_task task;
     TVI_TRY(make_task(call, &task));
     return submit(call->operands[0].value->context, &task);
@@ -97,6 +98,7 @@ static bool rereads_an_output(const tvk_map_task *task, int operands)
  * stored, the steps run one by one. */
 static tv_status run_chain(const map_call *call)
 {
+    TVI_TRACE(call->name);
     tvk_map_task task;
     TVI_TRY(make_task(call, &task));
     const tv_context *context = call->operands[0].value->context;
@@ -127,6 +129,7 @@ tv_status tv_convert(const tv_multivec *x, tv_multivec *y)
     TVI_REQUIRE(y);
     if (x->type == y->type)
         return run(&(map_call){__func__, TVK_MAP_COPY, .operands = {NAMED(x), NAMED(y)}});
+    TVI_TRACE(__func__);
     const int64_t parts = tv_type_real(x->type) == x->type ? 1 : 2;
     if (x->type == TV_INT32 || y->type == TV_INT32 ||
         (tv_type_real(y->type) == y->type) != (parts == 1))
@@ -161,6 +164,7 @@ tv_status tv_fill_rows(tv_coef value, int64_t first, int64_t count, tv_multivec 
 
 tv_status tv_fill_random(uint64_t seed, int64_t first_row, tv_multivec *x)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE_COUNT(first_row);
     tvk_map_task task;
     TVI_TRY(make_task(&(map_call){__func__, TVK_MAP_RANDOM, .operands = {NAMED(x)}}, &task));

@@ -28,11 +28,7 @@ tv_status tvg_check_data(const char *call, const raw_array *a, tv_type type)
     if (raw_is_empty(a))
         return TV_OK;
     TVI_TRY(tvi_check_pointer(call, a->name, a->data));
-    const size_t alignment = tv_type_size(tv_type_real(type));
-    if ((uintptr_t)a->data & (alignment - 1))
-        return TVI_REFUSE("%s: %s (%p) is not aligned to the %zu bytes that %s needs", call,
-                          a->name, a->data, alignment, tv_type_name(type));
-    return TV_OK;
+    return tvi_check_aligned(call, a->name, a->data, type);
 }
 
 static tvi_region region_of(const raw_array *a, int64_t element_bytes)

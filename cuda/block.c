@@ -182,6 +182,7 @@ static tv_status with_host_arrays(tvi_call call, tv_status status, const tvi_upd
                                   tvi_host_matrix c, const tv_multivec *z, const tv_multivec *y,
                                   tvi_host_matrix g)
 {
+    TVI_TRACE(call.name);
     tvi_partials partials = {0};
     const int64_t rows = tv_multivec_columns(z), columns = tv_multivec_columns(y);
     if (status == TV_OK && update)
@@ -253,6 +254,7 @@ static tv_status check_device_update(const char *call, const tvi_update *u, cons
 
 tv_status tv_gram_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *g)
 {
+    TVI_TRACE(__func__);
     TVI_TRY(tvi_check_tall(__func__, "x", x, "y", y));
     TVI_TRY(check_device_g(__func__, "x", x, y, g));
     return take_gram(x, y, (target){g});
@@ -261,6 +263,7 @@ tv_status tv_gram_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *
 tv_status tv_update_from(tv_coef alpha, const tv_multivec *x, const tv_multivec *c, tv_coef beta,
                          tv_multivec *y)
 {
+    TVI_TRACE(__func__);
     const tvi_update update = {alpha, x, beta, y};
     TVI_TRY(check_device_update(__func__, &update, c, y));
     return run_update(&update, tvi_columns(c), NULL, (target){0});
@@ -269,6 +272,7 @@ tv_status tv_update_from(tv_coef alpha, const tv_multivec *x, const tv_multivec 
 tv_status tv_update_gram_into(tv_coef alpha, const tv_multivec *x, const tv_multivec *c,
                               tv_coef beta, tv_multivec *y, const tv_multivec *z, tv_multivec *g)
 {
+    TVI_TRACE(__func__);
     const tvi_update update = {alpha, x, beta, y};
     TVI_TRY(check_device_update(__func__, &update, c, z));
     TVI_TRY(check_device_g(__func__, "z", z, y, g));

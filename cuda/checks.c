@@ -27,6 +27,22 @@ tv_status tvi_check_floating(const char *call, const char *name, tv_type type)
     return tvi_check_type(call, type);
 }
 
+tv_status tvi_check_base(const char *call, int base)
+{
+    if (base != 0 && base != 1)
+        return TVI_REFUSE("%s: base is %d, but must be 0 or 1", call, base);
+    return TV_OK;
+}
+
+tv_status tvi_check_aligned(const char *call, const char *name, const void *data, tv_type type)
+{
+    const size_t alignment = tv_type_size(tv_type_real(type));
+    if ((uintptr_t)data & (alignment - 1))
+        return TVI_REFUSE("%s: %s (%p) is not aligned to the %zu bytes that %s needs", call, name,
+                          data, alignment, tv_type_name(type));
+    return TV_OK;
+}
+
 tv_status tvi_check_host_type(const char *call, const char *name, tv_type given, tv_type needed)
 {
     if (given != needed)

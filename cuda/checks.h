@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "cuda/objects.h"
+#include "cuda/trace.h"
 
 /* For messages: "x is " TVI_SHAPE, TVI_SHAPE_OF(x) */
 #define TVI_SHAPE "%" PRId64 " x %" PRId64
@@ -42,6 +43,12 @@ tv_status tvi_choose_queue(const char *call, tv_context *context, tv_queue **que
 
 tv_status tvi_check_type(const char *call, tv_type type);
 tv_status tvi_check_floating(const char *call, const char *name, tv_type type);
+
+/* The number of the first row or column in an array of indices. */
+tv_status tvi_check_base(const char *call, int base);
+
+/* The pointer is aligned for the real part of `type`. */
+tv_status tvi_check_aligned(const char *call, const char *name, const void *data, tv_type type);
 
 /* The caller's host array has elements of type `given`, and the call needs `needed`. */
 tv_status tvi_check_host_type(const char *call, const char *name, tv_type given, tv_type needed);

@@ -110,6 +110,7 @@ static tv_status open_device_and_queue(tv_context *context)
 
 tv_status tv_context_create(tv_context **context, tv_backend backend, int device)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(context);
     *context = NULL;
     const tvk_backend *found = NULL;
@@ -177,6 +178,7 @@ bool tv_context_is_reproducible(const tv_context *context)
 
 tv_status tv_context_wait(tv_context *context)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(context);
     TVI_TRY(tvi_check_not_recording(__func__, context));
     return context->backend->queue->wait(context->queue->handle);
@@ -184,6 +186,7 @@ tv_status tv_context_wait(tv_context *context)
 
 tv_status tv_device_wait(tv_context *context)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(context);
     TVI_TRY(tvi_check_not_recording(__func__, context));
     return context->backend->device->wait(context->device);

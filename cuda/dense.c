@@ -89,6 +89,7 @@ static tv_status scale_output(const dense_call *call, tvk_scalar beta, const raw
 static tv_status gemv(const dense_call *call, tvk_op op, tv_coef alpha, raw_array a, raw_array x,
                       tv_coef beta, raw_array y)
 {
+    TVI_TRACE(call->name);
     tvk_gemv_task task = {.type = call->type,
                           .op = op,
                           .rows = a.rows,
@@ -112,6 +113,7 @@ static tv_status gemv(const dense_call *call, tvk_op op, tv_coef alpha, raw_arra
 static tv_status gemm(const dense_call *call, tvk_op op_a, tvk_op op_b, tv_coef alpha, raw_array a,
                       raw_array b, tv_coef beta, raw_array c)
 {
+    TVI_TRACE(call->name);
     tvk_gemm_task task = {.type = call->type,
                           .op_a = op_a,
                           .op_b = op_b,
@@ -149,6 +151,7 @@ static tv_status check_term(const dense_call *call, tvk_scalar coef, tvk_op op, 
 static tv_status geam(const dense_call *call, tvk_op op_a, tvk_op op_b, tv_coef alpha, raw_array a,
                       tv_coef beta, raw_array b, raw_array c)
 {
+    TVI_TRACE(call->name);
     tvk_geam_task task = {.type = call->type,
                           .op_a = op_a,
                           .op_b = op_b,
@@ -177,6 +180,7 @@ static tvk_columns from_first(const dense_call *call, const raw_array *x)
 
 static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_array y, void *result)
 {
+    TVI_TRACE(call->name);
     TVI_TRY(check_call(call));
     TVI_TRY(tvi_check_count(call->name, "count", x.columns));
     TVI_TRY(check_operand(call, &x, true));
@@ -207,14 +211,14 @@ static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_ar
 tv_status tv_blas_dot_as(tv_context *context, tv_type type, int64_t count, const void *x,
                          int64_t x_inc, const void *y, int64_t y_inc, void *result)
 {
-    const dense_call call = {__func__, context, type, true};
+    const dense_call call = {"tv_blas_dot", context, type, true};
     return dot(&call, true, RAW_VECTOR(x, count, x_inc), RAW_VECTOR(y, count, y_inc), result);
 }
 
 tv_status tv_blas_dotu_as(tv_context *context, tv_type type, int64_t count, const void *x,
                           int64_t x_inc, const void *y, int64_t y_inc, void *result)
 {
-    const dense_call call = {__func__, context, type, true};
+    const dense_call call = {"tv_blas_dotu", context, type, true};
     return dot(&call, false, RAW_VECTOR(x, count, x_inc), RAW_VECTOR(y, count, y_inc), result);
 }
 
@@ -222,12 +226,12 @@ tv_status tv_blas_gemv_as(tv_context *context, tv_type type, char op, int64_t ro
                           tv_coef alpha, const void *a, int64_t a_ld, const void *x, int64_t x_inc,
                           tv_coef beta, void *y, int64_t y_inc)
 {
-    const dense_call call = {__func__, context, type, true};
+    const dense_call call = {"tv_blas_gemv", context, type, true};
     tvk_op on_a = TVK_OP_N;
     TVI_TRY(check_call(&call));
-    TVI_TRY(tvg_read_op(__func__, "op", op, type, &on_a));
-    TVI_REQUIRE_COUNT(rows);
-    TVI_REQUIRE_COUNT(columns);
+    TVI_TRY(tvg_read_op(call.name, "op", op, type, &on_a));
+    TVI_TRY(tvi_check_count(call.name, "rows", rows));
+    TVI_TRY(tvi_check_count(call.name, "columns", columns));
     const raw_array stored = RAW_MATRIX(a, rows, columns, a_ld), applied = oriented(stored, on_a);
     return gemv(&call, on_a, alpha, stored, RAW_VECTOR(x, applied.columns, x_inc), beta,
                 RAW_VECTOR(y, applied.rows, y_inc));
@@ -246,12 +250,12 @@ tv_status tv_blas_gemm_as(tv_context *context, tv_type type, char op_a, char op_
                           int64_t a_ld, const void *b, int64_t b_ld, tv_coef beta, void *c,
                           int64_t c_ld)
 {
-    const dense_call call = {__func__, context, type, true};
+    const dense_call call = {"tv_blas_gemm", context, type, true};
     tvk_op on_a = TVK_OP_N, on_b = TVK_OP_N;
     TVI_TRY(read_ops(&call, op_a, op_b, &on_a, &on_b));
-    TVI_REQUIRE_COUNT(rows);
-    TVI_REQUIRE_COUNT(columns);
-    TVI_REQUIRE_COUNT(inner);
+    TVI_TRY(tvi_check_count(call.name, "rows", rows));
+    TVI_TRY(tvi_check_count(call.name, "columns", columns));
+    TVI_TRY(tvi_check_count(call.name, "inner", inner));
     return gemm(&call, on_a, on_b, alpha, oriented(RAW_MATRIX(a, rows, inner, a_ld), on_a),
                 oriented(RAW_MATRIX(b, inner, columns, b_ld), on_b), beta,
                 RAW_MATRIX(c, rows, columns, c_ld));
@@ -261,11 +265,11 @@ tv_status tv_blas_geam_as(tv_context *context, tv_type type, char op_a, char op_
                           int64_t columns, tv_coef alpha, const void *a, int64_t a_ld, tv_coef beta,
                           const void *b, int64_t b_ld, void *c, int64_t c_ld)
 {
-    const dense_call call = {__func__, context, type, true};
+    const dense_call call = {"tv_blas_geam", context, type, true};
     tvk_op on_a = TVK_OP_N, on_b = TVK_OP_N;
     TVI_TRY(read_ops(&call, op_a, op_b, &on_a, &on_b));
-    TVI_REQUIRE_COUNT(rows);
-    TVI_REQUIRE_COUNT(columns);
+    TVI_TRY(tvi_check_count(call.name, "rows", rows));
+    TVI_TRY(tvi_check_count(call.name, "columns", columns));
     return geam(&call, on_a, on_b, alpha, oriented(RAW_MATRIX(a, rows, columns, a_ld), on_a), beta,
                 oriented(RAW_MATRIX(b, rows, columns, b_ld), on_b),
                 RAW_MATRIX(c, rows, columns, c_ld));

@@ -43,6 +43,7 @@ static tv_status deliver(tvi_call call, tv_status status, tvi_partials partials,
 tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update update,
                            const tv_multivec *z, tv_type host_type, void *results)
 {
+    TVI_TRACE(call.name);
     tvk_fused_task task;
     tvi_partials partials = {0};
     const int64_t count = tv_multivec_columns(update.y);
@@ -58,6 +59,7 @@ tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update up
 static tv_status axpby_reduce_into(const char *call, tvk_reduction reduction, tvi_update update,
                                    const tv_multivec *z, tv_multivec *results)
 {
+    TVI_TRACE(call);
     tvk_fused_task task;
     TVI_TRY(make_axpby_task(call, reduction, update, z, &task));
     TVI_TRY(tvi_aim_at_results(call, "y", update.y, 1, results, &task.reduce));
@@ -135,6 +137,7 @@ static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec 
 tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multivec *const *y,
                    tv_type host_type, void *results)
 {
+    TVI_TRACE(call.name);
     tvi_partials partials = {0};
     tv_status status = check_pairs(call.name, count, x, y);
     const int64_t sums = status == TV_OK ? count * x[0]->columns : 0;
@@ -154,6 +157,7 @@ tv_status tv_dots_as(int64_t count, tv_multivec *const *x, tv_multivec *const *y
 tv_status tv_dots_into(int64_t count, tv_multivec *const *x, tv_multivec *const *y,
                        tv_multivec *results)
 {
+    TVI_TRACE(__func__);
     TVI_TRY(check_pairs(__func__, count, x, y));
     tvk_reduce_task first = tvi_reduce_task(TVK_DOT, x[0], y[0]);
     TVI_TRY(tvi_aim_at_results(__func__, "x", x[0], count, results, &first));

@@ -51,6 +51,7 @@ void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
 
 tv_status tv_graph_end(tv_graph **graph, tv_context *context)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(graph);
     *graph = NULL;
     TVI_REQUIRE(context);
@@ -72,6 +73,7 @@ tv_status tv_graph_end(tv_graph **graph, tv_context *context)
 
 tv_status tv_graph_replay(tv_graph *graph)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(graph);
     const tv_context *context = graph->context;
     if (context->recording)

@@ -64,6 +64,7 @@ static tv_status build(tv_index_list *list, tv_context *context, const int64_t *
 tv_status tv_index_list_create(tv_index_list **list, tv_context *context, int64_t rows,
                                int64_t count, const int64_t *indices, int base)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(list);
     *list = NULL;
     TVI_REQUIRE(context);
@@ -71,8 +72,7 @@ tv_status tv_index_list_create(tv_index_list **list, tv_context *context, int64_
     TVI_REQUIRE_COUNT(count);
     if (count > 0)
         TVI_REQUIRE(indices);
-    if (base != 0 && base != 1)
-        return TVI_REFUSE("%s: base is %d, but must be 0 or 1", __func__, base);
+    TVI_TRY(tvi_check_base(__func__, base));
     TVI_TRY(tvi_check_not_recording(__func__, context));
     for (int64_t k = 0; k < count; ++k)
         if (indices[k] < base || indices[k] - base >= rows)
@@ -143,6 +143,7 @@ static tv_status make_task(const char *call, const tv_index_list *list, const tv
 
 tv_status tv_gather(const tv_index_list *list, const tv_multivec *x, tv_multivec *values)
 {
+    TVI_TRACE(__func__);
     tvk_index_task task;
     TVI_TRY(make_task(__func__, list, x, values, &task));
     if (task.count == 0 || task.columns == 0)
@@ -153,6 +154,7 @@ tv_status tv_gather(const tv_index_list *list, const tv_multivec *x, tv_multivec
 static tv_status scatter(const char *call, const tv_index_list *list, const tv_multivec *values,
                          tv_coef beta, tv_multivec *x)
 {
+    TVI_TRACE(call);
     tvk_index_task task;
     TVI_TRY(make_task(call, list, x, values, &task));
     TVI_TRY(tvi_convert_coef(call, "beta", beta, "x", x, &task.beta));
@@ -201,6 +203,7 @@ static tv_status pick_columns(const char *call, const char *list_name, const tv_
 tv_status tv_copy_columns(const tv_index_list *from, const tv_multivec *x, const tv_index_list *to,
                           tv_multivec *y)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(y);
     TVI_TRY(tvi_check_compatible(__func__, "x", x, "y", y));
     tvk_map_task task = {TVK_MAP_COPY, y->type, y->rows,

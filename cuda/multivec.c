@@ -85,6 +85,7 @@ static tv_status free_on_failure(tv_multivec **x, tv_status status)
 tv_status tv_multivec_create(tv_multivec **x, tv_context *context, tv_type type, int64_t rows,
                              int64_t columns)
 {
+    TVI_TRACE(__func__);
     TVI_TRY(allocate(__func__, x, context, type, rows, columns));
     TVI_TRY(free_on_failure(x, tv_fill(tv_real(0), *x)));
     /* Zeros that came late would overwrite what another queue has written since. */
@@ -93,6 +94,7 @@ tv_status tv_multivec_create(tv_multivec **x, tv_context *context, tv_type type,
 
 tv_status tv_multivec_clone(tv_multivec **clone, const tv_multivec *x)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(clone);
     *clone = NULL;
     TVI_REQUIRE(x);
@@ -107,10 +109,7 @@ tv_status tv_multivec_wrap(tv_multivec **x, tv_context *context, tv_type type, i
     TVI_TRY(tvi_check_layout(__func__, "pitch", rows, columns, pitch, tv_type_size(type)));
     if (rows > 0 && columns > 0) {
         TVI_REQUIRE(data);
-        const size_t alignment = tv_type_size(tv_type_real(type));
-        if ((uintptr_t)data % alignment != 0)
-            return TVI_REFUSE("%s: data (%p) is not aligned to the %zu bytes that %s needs",
-                              __func__, data, alignment, tv_type_name(type));
+        TVI_TRY(tvi_check_aligned(__func__, "data", data, type));
         bool reached = false;
         TVI_TRY(context->backend->memory->reaches(context->device, data, &reached));
         if (!reached)

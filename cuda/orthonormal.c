@@ -213,6 +213,7 @@ static tv_status prepare(work *w, tvi_host_matrix r)
 
 tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, int64_t *rank)
 {
+    TVI_TRACE(call.name);
     work state = {call, x, tv_multivec_columns(x)}, *w = &state;
     TVI_TRY(tvi_call_agree(call, prepare(w, r), x, w->k));
     int64_t found = 0;

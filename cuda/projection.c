@@ -15,6 +15,7 @@ static tv_status check(const char *call, const tv_multivec *q, const tv_multivec
 
 tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_host_matrix h)
 {
+    TVI_TRACE(call.name);
     const int64_t rows = tv_multivec_columns(q), count = rows * tv_multivec_columns(x);
     tvi_partials room = {0};
     tv_status status = check(call.name, q, x, h);

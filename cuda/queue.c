@@ -52,6 +52,7 @@ void tv_queue_free(tv_queue *queue)
 
 tv_status tv_queue_wait(tv_queue *queue)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(queue);
     TVI_TRY(tvi_check_not_recording(__func__, queue->context));
     return queue->context->backend->queue->wait(queue->handle);

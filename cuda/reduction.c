@@ -67,6 +67,7 @@ tv_status tvi_aim_at_results(const char *call, const char *x_name, const tv_mult
 static tv_status reduce_to_host(const char *call, tvk_reduction reduction, const tv_multivec *x,
                                 const tv_multivec *y, tv_type host_type, void *results)
 {
+    TVI_TRACE(call);
     tvi_partials partials = {0};
     TVI_TRY(tvi_check_reduction(call, x, y));
     TVI_TRY(tvi_expect_partials(call, reduction, x, x->columns, host_type, results, &partials));
@@ -78,6 +79,7 @@ static tv_status reduce_to_host(const char *call, tvk_reduction reduction, const
 static tv_status reduce_to_device(const char *call, tvk_reduction reduction, const tv_multivec *x,
                                   const tv_multivec *y, tv_multivec *results)
 {
+    TVI_TRACE(call);
     TVI_TRY(tvi_check_reduction(call, x, y));
     tvk_reduce_task task = tvi_reduce_task(reduction, x, y);
     TVI_TRY(tvi_aim_at_results(call, "x", x, 1, results, &task));

@@ -12,15 +12,8 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
         TVI_TRY(memory->allocate(&storage->data, context->device, TV_MEMORY_DEVICE, (size_t)bytes));
     if (!contents)
         return TV_OK;
-    const tvk_transfer_task upload = {
-        .direction = TVK_TO_DEVICE,
-        .width = bytes,
-        .count = 1,
-        .source = contents,
-        .source_pitch = bytes,
-        .target = storage->data,
-        .target_pitch = bytes,
-    };
+    const tvk_transfer_task upload =
+        tvi_bytes_transfer(TVK_TO_DEVICE, bytes, (void *)contents, storage->data);
     return tvi_transfer(context->queue, &upload);
 }
 

@@ -29,7 +29,7 @@ typedef struct request {
     tv_completion completion;
 } request;
 
-#define REQUEST(direction) (&(request){__func__, direction, context, queue, completion})
+#define REQUEST(call, direction) (&(request){call, direction, context, queue, completion})
 
 /* Also settles r->queue. */
 static tv_status check_request(request *r)
@@ -66,6 +66,7 @@ static tv_status complete(const request *r)
 static tv_status move_array(request *r, int64_t element_bytes, const raw_array *source,
                             const raw_array *target)
 {
+    TVI_TRACE(r->call);
     TVI_TRY(check_request(r));
     TVI_TRY(check_ends(r->call, source, target, element_bytes));
     if (raw_is_empty(target))
@@ -115,6 +116,7 @@ static tv_status move_matrix(request *r, int64_t element_bytes, int64_t rows, in
 static tv_status transpose_array(request *r, tv_type type, char flag, const raw_array *source,
                                  const raw_array *target, int64_t panel_columns)
 {
+    TVI_TRACE(r->call);
     tvk_op op = TVK_OP_N;
     TVI_TRY(check_request(r));
     TVI_TRY(tvi_check_type(r->call, type));
@@ -159,43 +161,43 @@ tv_status tv_transpose(char op, const tv_multivec *x, tv_multivec *y)
 tv_status tv_set_bytes(tv_context *context, tv_queue *queue, tv_completion completion,
                        int64_t bytes, const void *source, void *target)
 {
-    return move_bytes(REQUEST(TVK_TO_DEVICE), bytes, source, target);
+    return move_bytes(REQUEST("tv_set_bytes", TVK_TO_DEVICE), bytes, source, target);
 }
 
 tv_status tv_get_bytes(tv_context *context, tv_queue *queue, tv_completion completion,
                        int64_t bytes, const void *source, void *target)
 {
-    return move_bytes(REQUEST(TVK_TO_HOST), bytes, source, target);
+    return move_bytes(REQUEST("tv_get_bytes", TVK_TO_HOST), bytes, source, target);
 }
 
 tv_status tv_copy_bytes(tv_context *context, tv_queue *queue, tv_completion completion,
                         int64_t bytes, const void *source, void *target)
 {
-    return move_bytes(REQUEST(TVK_ON_DEVICE), bytes, source, target);
+    return move_bytes(REQUEST("tv_copy_bytes", TVK_ON_DEVICE), bytes, source, target);
 }
 
 tv_status tv_set_vector_sized(tv_context *context, tv_queue *queue, tv_completion completion,
                               int64_t element_bytes, int64_t count, const void *source,
                               int64_t source_inc, void *target, int64_t target_inc)
 {
-    return move_vector(REQUEST(TVK_TO_DEVICE), element_bytes, count, source, source_inc, target,
-                       target_inc);
+    return move_vector(REQUEST("tv_set_vector", TVK_TO_DEVICE), element_bytes, count, source,
+                       source_inc, target, target_inc);
 }
 
 tv_status tv_get_vector_sized(tv_context *context, tv_queue *queue, tv_completion completion,
                               int64_t element_bytes, int64_t count, const void *source,
                               int64_t source_inc, void *target, int64_t target_inc)
 {
-    return move_vector(REQUEST(TVK_TO_HOST), element_bytes, count, source, source_inc, target,
-                       target_inc);
+    return move_vector(REQUEST("tv_get_vector", TVK_TO_HOST), element_bytes, count, source,
+                       source_inc, target, target_inc);
 }
 
 tv_status tv_copy_vector_sized(tv_context *context, tv_queue *queue, tv_completion completion,
                                int64_t element_bytes, int64_t count, const void *source,
                                int64_t source_inc, void *target, int64_t target_inc)
 {
-    return move_vector(REQUEST(TVK_ON_DEVICE), element_bytes, count, source, source_inc, target,
-                       target_inc);
+    return move_vector(REQUEST("tv_copy_vector", TVK_ON_DEVICE), element_bytes, count, source,
+                       source_inc, target, target_inc);
 }
 
 tv_status tv_set_matrix_sized(tv_context *context, tv_queue *queue, tv_completion completion,
@@ -203,8 +205,8 @@ tv_status tv_set_matrix_sized(tv_context *context, tv_queue *queue, tv_completio
                               const void *source, int64_t source_ld, void *target,
                               int64_t target_ld)
 {
-    return move_matrix(REQUEST(TVK_TO_DEVICE), element_bytes, rows, columns, source, source_ld,
-                       target, target_ld);
+    return move_matrix(REQUEST("tv_set_matrix", TVK_TO_DEVICE), element_bytes, rows, columns,
+                       source, source_ld, target, target_ld);
 }
 
 tv_status tv_get_matrix_sized(tv_context *context, tv_queue *queue, tv_completion completion,
@@ -212,8 +214,8 @@ tv_status tv_get_matrix_sized(tv_context *context, tv_queue *queue, tv_completio
                               const void *source, int64_t source_ld, void *target,
                               int64_t target_ld)
 {
-    return move_matrix(REQUEST(TVK_TO_HOST), element_bytes, rows, columns, source, source_ld,
-                       target, target_ld);
+    return move_matrix(REQUEST("tv_get_matrix", TVK_TO_HOST), element_bytes, rows, columns, source,
+                       source_ld, target, target_ld);
 }
 
 tv_status tv_copy_matrix_sized(tv_context *context, tv_queue *queue, tv_completion completion,
@@ -221,8 +223,8 @@ tv_status tv_copy_matrix_sized(tv_context *context, tv_queue *queue, tv_completi
                                const void *source, int64_t source_ld, void *target,
                                int64_t target_ld)
 {
-    return move_matrix(REQUEST(TVK_ON_DEVICE), element_bytes, rows, columns, source, source_ld,
-                       target, target_ld);
+    return move_matrix(REQUEST("tv_copy_matrix", TVK_ON_DEVICE), element_bytes, rows, columns,
+                       source, source_ld, target, target_ld);
 }
 
 tv_status tv_set_transposed_as(tv_context *context, tv_queue *queue, tv_completion completion,
@@ -230,7 +232,7 @@ tv_status tv_set_transposed_as(tv_context *context, tv_queue *queue, tv_completi
                                const void *source, int64_t source_ld, void *target,
                                int64_t target_ld, int64_t panel_columns)
 {
-    return transpose_array(REQUEST(TVK_TO_DEVICE), type, op,
+    return transpose_array(REQUEST("tv_set_transposed", TVK_TO_DEVICE), type, op,
                            &RAW_MATRIX(source, rows, columns, source_ld),
                            &RAW_MATRIX(target, columns, rows, target_ld), panel_columns);
 }
@@ -240,7 +242,7 @@ tv_status tv_get_transposed_as(tv_context *context, tv_queue *queue, tv_completi
                                const void *source, int64_t source_ld, void *target,
                                int64_t target_ld, int64_t panel_columns)
 {
-    return transpose_array(REQUEST(TVK_TO_HOST), type, op,
+    return transpose_array(REQUEST("tv_get_transposed", TVK_TO_HOST), type, op,
                            &RAW_MATRIX(source, rows, columns, source_ld),
                            &RAW_MATRIX(target, columns, rows, target_ld), panel_columns);
 }
@@ -250,7 +252,7 @@ tv_status tv_copy_transposed_as(tv_context *context, tv_queue *queue, tv_complet
                                 const void *source, int64_t source_ld, void *target,
                                 int64_t target_ld)
 {
-    return transpose_array(REQUEST(TVK_ON_DEVICE), type, op,
+    return transpose_array(REQUEST("tv_copy_transposed", TVK_ON_DEVICE), type, op,
                            &RAW_MATRIX(source, rows, columns, source_ld),
                            &RAW_MATRIX(target, columns, rows, target_ld), 0);
 }

@@ -74,9 +74,9 @@ tv_status tvp_copy_runs(tvk_direction direction, void *dev, int64_t dev_pitch, v
     tv_context *context = NULL;
     TVI_TRY(tvp_context(&context));
     TVI_TRY(tvi_check_not_recording("a copy", context));
-    const tvk_transfer_task up = {direction, width, count, host, host_pitch, dev, dev_pitch};
-    const tvk_transfer_task down = {direction, width, count, dev, dev_pitch, host, host_pitch};
-    return tvp_waited(tvi_transfer(context->queue, direction == TVK_TO_DEVICE ? &up : &down));
+    const tvk_transfer_task task =
+        tvi_host_transfer(direction, width, count, host, host_pitch, dev, dev_pitch);
+    return tvp_waited(tvi_transfer(context->queue, &task));
 }
 
 static tv_status copy_bytes(tvk_direction direction, void *dev, void *host, int64_t bytes)

@@ -251,7 +251,7 @@ void set_stream_by_old_name(void *first, cudaStream_t second) DEFINED_AS(psb_gpu
 
 void set_stream_of_either_caller(void *first, cudaStream_t second)
 {
-    tvp_lock();
+    tvp_begin("psb_cudaSetStream");
     (void)tvp_finish("psb_cudaSetStream",
                      set_process_stream(first == &tvp_process.handle ? second : first));
 }

@@ -34,9 +34,16 @@ void tvp_print(const char *format, ...)
     (void)fprintf(stderr, "tallvec: %s\n", line);
 }
 
+void tvp_begin(const char *call)
+{
+    tvi_trace_begin(call);
+    tvp_lock();
+}
+
 int tvp_finish(const char *call, tv_status status)
 {
     tvp_unlock();
+    tvi_trace_end();
     if (status == TV_OK)
         return SPGPU_SUCCESS;
     tvp_print("%s: %s", call, tv_last_error());

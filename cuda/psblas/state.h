@@ -10,10 +10,12 @@
 
 /* The body of an exported routine: does `work`, which gives a tv_status, under the lock; prints
  * the line if it fails; and gives PSBLAS's status. */
-#define TVP_CALL(work) (tvp_lock(), tvp_finish(__func__, work))
+#define TVP_CALL(work) (tvp_begin(__func__), tvp_finish(__func__, work))
+void tvp_begin(const char *call);
+int tvp_finish(const char *call, tv_status status);
+
 void tvp_lock(void);
 void tvp_unlock(void);
-int tvp_finish(const char *call, tv_status status);
 
 /* One line on standard error. Needs no lock. */
 void tvp_print(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
