@@ -26,20 +26,26 @@ typedef struct tvi_call {
     const tvi_ranks *ranks; /* NULL for one process */
 } tvi_call;
 
-/* Ends a call's checks: all ranks must expect `rows` results of one kind for each column of x,
- * which may be NULL after a failure. */
+/* All ranks must expect `rows` results of one kind for each column of x. */
+static inline tv_status tvi_agree_on_results(tvi_call call, tv_status status, const tv_multivec *x,
+                                             int64_t rows)
+{
+    const int64_t columns = tv_multivec_columns(x);
+    const tvi_named_value values[] = {
+        {"the number of results", rows * columns},
+        {"the number of columns", columns},
+        {"the type", tv_multivec_type(x)},
+        {"the reproducible mode", tv_context_is_reproducible(tv_multivec_context(x))}};
+    return call.ranks->agree(call.ranks->comm, status, call.name, sizeof values / sizeof *values,
+                             values);
+}
+
+/* Ends a call's checks with that agreement. After a failure, x may be NULL. */
 static inline tv_status tvi_call_agree(tvi_call call, tv_status status, const tv_multivec *x,
                                        int64_t rows)
 {
-    if (!call.ranks)
-        return status;
-    const tvi_named_value values[] = {
-        {"the number of results", status == TV_OK ? rows * x->columns : 0},
-        {"the number of columns", status == TV_OK ? x->columns : 0},
-        {"the type", status == TV_OK ? x->type : 0},
-        {"the reproducible mode", status == TV_OK && x->context->reproducible}};
-    const tv_status agreed = call.ranks->agree(call.ranks->comm, status, call.name,
-                                               sizeof values / sizeof *values, values);
+    const tv_status agreed =
+        call.ranks ? tvi_agree_on_results(call, status, x, status == TV_OK ? rows : 0) : status;
     return agreed != TV_OK ? agreed : status;
 }
 

@@ -3,12 +3,12 @@
 TVK_FORMULA bool TYPED(tvk_binned_accumulate)(tvk_binning how, tvk_reduction reduction,
                                               tvk_binned *sums, T x, T y)
 {
-    const double x_re = TYPED(tvk_re)(x), x_im = TYPED(tvk_im)(x);
-    const double y_re = TYPED(tvk_re)(y), y_im = TYPED(tvk_im)(y);
+    const double x_re = TYPED(tvk_re)(x), y_re = TYPED(tvk_re)(y);
     bool misfit = false;
     if (reduction == TVK_DOT) {
         misfit |= tvk_binned_product(how, &sums[0], !IS_SINGLE, x_re, y_re);
         if (IS_COMPLEX) {
+            const double x_im = TYPED(tvk_im)(x), y_im = TYPED(tvk_im)(y);
             misfit |= tvk_binned_product(how, &sums[0], !IS_SINGLE, x_im, y_im);
             misfit |= tvk_binned_product(how, &sums[1], !IS_SINGLE, x_re, y_im);
             misfit |= tvk_binned_product(how, &sums[1], !IS_SINGLE, -x_im, y_re);
@@ -16,7 +16,7 @@ TVK_FORMULA bool TYPED(tvk_binned_accumulate)(tvk_binning how, tvk_reduction red
     } else if (reduction == TVK_NRM2) {
         misfit |= tvk_binned_term(how, sums, true, x_re);
         if (IS_COMPLEX)
-            misfit |= tvk_binned_term(how, sums, true, x_im);
+            misfit |= tvk_binned_term(how, sums, true, TYPED(tvk_im)(x));
     } else {
         misfit |= tvk_binned_term(how, sums, false, TYPED(tvk_modulus)(x));
     }

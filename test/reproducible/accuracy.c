@@ -52,9 +52,10 @@ static sums exact_sums_of(terms t, long double *largest)
 {
     mpfr_t re, im, squares, moduli;
     mpfr_inits2(EXACT_BITS, re, im, squares, moduli, (mpfr_ptr)NULL);
-    mpfr_ptr all[] = {re, im, squares, moduli};
-    for (size_t k = 0; k < COUNT_OF(all); ++k)
-        mpfr_set_zero(all[k], 1);
+    mpfr_set_zero(re, 1);
+    mpfr_set_zero(im, 1);
+    mpfr_set_zero(squares, 1);
+    mpfr_set_zero(moduli, 1);
     *largest = 0;
     for (int64_t i = 0; i < t.rows; ++i) {
         const long double x_re = creall(t.x[i]), x_im = cimagl(t.x[i]);
