@@ -64,6 +64,6 @@ run_stages() {
         echo "$stage: $outcome in $((SECONDS - start)) s; see $log"
     done
     count() { cat "${logs[@]}" | grep -cE "$1"; }
-    echo "$(count '^PASS: .* [0-9]|^ok [^#]*$') passed, $(count '^(FAIL|ERROR): .* ') failed, $(count '^SKIP: .* ') skipped"
+    echo "$(count '^PASS: .* [0-9]|^ok [^#]*$') passed, $(count '^(FAIL|ERROR): .* |^not ok [^#]*$') failed, $(count '^SKIP: .* ') skipped"
     [ "$failed_stages" = 0 ]
 }

@@ -42,9 +42,9 @@ on_ranks() {
     local count=$1
     shift
     if [ "$count" = 1 ]; then
-        timeout 120 "$@"
+        timeout "${TALLVEC_TEST_TIMEOUT:-120}" "$@"
     else
-        timeout 120 "$MPIEXEC" -n "$count" "$@" </dev/null
+        timeout "${TALLVEC_TEST_TIMEOUT:-120}" "$MPIEXEC" -n "$count" "$@" </dev/null
     fi
 }
 
