@@ -146,7 +146,7 @@ tv_status tv_convert(const tv_multivec *x, tv_multivec *y)
                                    x->columns,
                                    {tvi_columns(x).data, parts * x->pitch},
                                    {tvi_columns(y).data, parts * y->pitch}};
-    return x->context->backend->block->convert(x->context->queue->handle, &task);
+    return x->context->backend->convert->run(x->context->queue->handle, &task);
 }
 
 tv_status tv_fill(tv_coef value, tv_multivec *x)

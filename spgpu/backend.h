@@ -7,6 +7,7 @@
 #define SPGPU_BACKEND_H
 
 #include "spgpu/ops/block.h"
+#include "spgpu/ops/convert.h"
 #include "spgpu/ops/dense.h"
 #include "spgpu/ops/device.h"
 #include "spgpu/ops/index.h"
@@ -24,6 +25,7 @@ typedef struct tvk_backend {
     const tvk_queue_ops *queue;
     const tvk_transfer_ops *transfer;
     const tvk_map_ops *map;
+    const tvk_convert_ops *convert;
     const tvk_reduce_ops *reduce;
     const tvk_index_ops *index;
     const tvk_block_ops *block;

@@ -6,9 +6,25 @@
 
 #include "spgpu/ops/operand.h"
 
+static inline bool tvk_is_single(tv_type type)
+{
+    return type == TV_FLOAT || type == TV_CFLOAT;
+}
+
+static inline bool tvk_is_complex(tv_type type)
+{
+    return type == TV_CFLOAT || type == TV_CDOUBLE;
+}
+
+/* How many real numbers make an element. */
+static inline int tvk_parts_of(tv_type type)
+{
+    return tvk_is_complex(type) ? 2 : 1;
+}
+
 static inline tvk_scalar tvk_scalar_one(tv_type type)
 {
-    if (tv_type_real(type) == TV_FLOAT)
+    if (tvk_is_single(type))
         return (tvk_scalar){.as_cfloat = {1, 0}};
     return (tvk_scalar){.as_cdouble = {1, 0}};
 }
@@ -30,7 +46,12 @@ static inline bool tvk_scalar_equals(tv_type type, tvk_scalar scalar, double rea
 /* The spacing of a type's numbers at 1. */
 static inline double tvk_epsilon(tv_type type)
 {
-    return tv_type_real(type) == TV_FLOAT ? FLT_EPSILON : DBL_EPSILON;
+    return tvk_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+}
+
+static inline double tvk_largest(tv_type type)
+{
+    return tvk_is_single(type) ? FLT_MAX : DBL_MAX;
 }
 
 #endif

@@ -7,6 +7,7 @@ const tvk_backend tvk_gpu_backend = {
     .queue = &tvk_gpu_queue_ops,
     .transfer = &tvk_gpu_transfer_ops,
     .map = &tvk_gpu_map_ops,
+    .convert = &tvk_gpu_convert_ops,
     .reduce = &tvk_gpu_reduce_ops,
     .index = &tvk_gpu_index_ops,
     .block = &tvk_gpu_block_ops,

@@ -203,34 +203,6 @@ tv_status run(tvk_queue *queue, const tvk_block_task *task, tvk_partial *partial
     });
 }
 
-constexpr int CONVERT_THREADS = 256, CONVERT_DEPTH = 4;
-
-template <class From, class To> __global__ void convert_kernel(const tvk_convert_task task)
-{
-    const int64_t first = blockIdx.x * (int64_t)(CONVERT_THREADS * CONVERT_DEPTH) + threadIdx.x;
-    for (int64_t column = blockIdx.y; column < task.columns; column += gridDim.y) {
-        From values[CONVERT_DEPTH];
-#pragma unroll
-        for (int d = 0; d < CONVERT_DEPTH; ++d)
-            if (first + d * CONVERT_THREADS < task.rows)
-                values[d] = tvk_column<From>(task.x, column)[first + d * CONVERT_THREADS];
-#pragma unroll
-        for (int d = 0; d < CONVERT_DEPTH; ++d)
-            if (first + d * CONVERT_THREADS < task.rows)
-                tvk_column<To>(task.y, column)[first + d * CONVERT_THREADS] = (To)values[d];
-    }
-}
-
-tv_status convert(tvk_queue *queue, const tvk_convert_task *task)
-{
-    TVK_ENTER(queue->device);
-    const dim3 grid(tvk_divide_up(task->rows, CONVERT_THREADS * CONVERT_DEPTH),
-                    tvk_min(task->columns, TVK_MAX_GRID_Y));
-    return tvk_launch(
-        queue, task->to_double ? convert_kernel<float, double> : convert_kernel<double, float>,
-        grid, CONVERT_THREADS, *task);
-}
-
 } // namespace
 
-const tvk_block_ops tvk_gpu_block_ops = {run, convert};
+const tvk_block_ops tvk_gpu_block_ops = {run};

@@ -227,7 +227,7 @@ tv_status launch(tvk_queue *queue, const tvk_block_task &task, int64_t *blocks)
 
 int64_t widest(const tvk_block_task &task)
 {
-    return task.x_columns > task.y_columns ? task.x_columns : task.y_columns;
+    return tvk_max(task.x_columns, task.y_columns);
 }
 
 /* Many columns against few, as when vectors are orthogonalised against a basis. */

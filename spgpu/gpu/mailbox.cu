@@ -10,7 +10,7 @@ constexpr int LOOKS_PER_QUERY = 1 << 16;
 tv_status tvk_mailbox_open(tvk_queue *queue, int64_t words)
 {
     if (words > queue->mailbox_words) {
-        const int64_t capacity = words > MIN_WORDS ? words : MIN_WORDS;
+        const int64_t capacity = tvk_max(words, MIN_WORDS);
         double *larger = nullptr;
         TVK_CUDA(cudaHostAlloc(&larger, capacity * sizeof *larger, cudaHostAllocMapped));
         double *smaller = queue->mailbox;

@@ -42,7 +42,7 @@ __device__ void tvk_add_packs(Sums &sums, int result, const Pack (&x)[COUNT],
 }
 
 /* A column, and the first of its results that a row of the grid sums. */
-struct tvk_place {
+struct tvk_result_place {
     int64_t column, result;
 };
 
@@ -57,13 +57,13 @@ template <bool BINNED, tvk_reduction REDUCTION, class T> struct tvk_column_pass 
     using Sums = tvk_sums<BINNED, REDUCTION, T>;
     const T *x, *y;
 
-    __device__ tvk_column_pass(const tvk_reduce_task &task, tvk_nothing, tvk_place place)
+    __device__ tvk_column_pass(const tvk_reduce_task &task, tvk_nothing, tvk_result_place place)
         : x(tvk_column<T>(task.x, place.column)), y(tvk_column<T>(task.y, place.column))
     {
     }
 
     __device__ tvk_column_pass(const tvk_reduce_task &, const tvk_fused_task &fused,
-                               tvk_place place)
+                               tvk_result_place place)
         : x(tvk_column<T>(tvk_pair_x(&fused, place.result, sizeof(T)), place.column)),
           y(tvk_column<T>(tvk_pair_y(&fused, place.result), place.column))
     {
@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(TVK_REDUCE_THREADS, TVK_REDUCE_RESIDENT_BLOCKS
     const int64_t row = tvk_grid_row(), column = to.spread == 1 ? row : row / to.spread;
     if (column >= task.columns)
         return;
-    const tvk_place place = {column, (row - column * to.spread) * Pass::RESULTS};
+    const tvk_result_place place = {column, (row - column * to.spread) * Pass::RESULTS};
     const Pass pass(task, extra, place);
     const int64_t packs = (uint64_t)task.rows / Pack::size;
     const int64_t tile = blockDim.x * Pass::DEPTH;

@@ -12,7 +12,8 @@ template <bool BINNED, tvk_reduction REDUCTION, class T> struct axpby_pass {
     T *y;
     T alpha, beta;
 
-    __device__ axpby_pass(const tvk_reduce_task &task, const tvk_fused_task &fused, tvk_place at)
+    __device__ axpby_pass(const tvk_reduce_task &task, const tvk_fused_task &fused,
+                          tvk_result_place at)
         : source(tvk_column<T>(fused.source, at.column)), x(tvk_column<T>(task.x, at.column)),
           y(tvk_column<T>(task.y, at.column)), alpha(tvk_coef_at(&fused.alpha, at.column, y)),
           beta(tvk_coef_at(&fused.beta, at.column, y))
@@ -53,7 +54,8 @@ template <class T> struct dots_pass {
     const tvk_fused_task &task;
     int64_t column;
 
-    __device__ dots_pass(const tvk_reduce_task &, const tvk_fused_task &fused, tvk_place place)
+    __device__ dots_pass(const tvk_reduce_task &, const tvk_fused_task &fused,
+                         tvk_result_place place)
         : task(fused), column(place.column)
     {
     }

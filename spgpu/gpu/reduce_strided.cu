@@ -11,7 +11,7 @@ template <bool BINNED, class T> struct strided_pass {
     const tvk_reduce_task &task;
     bool conjugate;
 
-    __device__ strided_pass(const tvk_reduce_task &own_task, bool conjugates, tvk_place)
+    __device__ strided_pass(const tvk_reduce_task &own_task, bool conjugates, tvk_result_place)
         : task(own_task), conjugate(conjugates)
     {
     }

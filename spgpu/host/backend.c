@@ -7,6 +7,7 @@ const tvk_backend tvk_host_backend = {
     .queue = &tvk_host_queue_ops,
     .transfer = &tvk_host_transfer_ops,
     .map = &tvk_host_map_ops,
+    .convert = &tvk_host_convert_ops,
     .reduce = &tvk_host_reduce_ops,
     .index = &tvk_host_index_ops,
     .block = &tvk_host_block_ops,

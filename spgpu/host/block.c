@@ -31,22 +31,11 @@ typedef struct panel {
     int64_t i, j, rows, columns;
 } panel;
 
-static bool is_single(tv_type type)
-{
-    return tv_type_real(type) == TV_FLOAT;
-}
-
-static int64_t parts_of(tv_type type)
-{
-    return tv_type_real(type) == type ? 1 : 2;
-}
-
 static int64_t chunk_rows(const tvk_block_task *task)
 {
-    const int64_t widest = task->x_columns > task->y_columns ? task->x_columns : task->y_columns;
+    const int64_t widest = tvk_max(task->x_columns, task->y_columns);
     const int64_t rows = CHUNK_BYTES / (widest * (int64_t)tv_type_size(task->type));
-    const int64_t fewest = task->updates ? 1 : GRAM_CHUNK_ROWS;
-    return rows > fewest ? rows : fewest;
+    return tvk_max(rows, task->updates ? 1 : GRAM_CHUNK_ROWS);
 }
 
 static void multiply(tvk_gemm_task product)
@@ -90,8 +79,8 @@ static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_
                              tvk_host_from(type, left, first, p.i),
                              tvk_host_from(type, task->y, first, p.j),
                              {room, p.rows}});
-    const bool single = is_single(type);
-    for (int64_t w = 0, words = p.rows * p.columns * parts_of(type); w < words; ++w)
+    const bool single = tvk_is_single(type);
+    for (int64_t w = 0, words = p.rows * p.columns * tvk_parts_of(type); w < words; ++w)
         sums[w] += single ? room->as_float[w] : room->as_double[w];
 }
 
@@ -99,7 +88,7 @@ static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_
  * thread takes one piece, and the pieces are added in order. */
 static void pass(const tvk_block_task *task, bool updates, panel p, double *totals)
 {
-    const int64_t chunk = chunk_rows(task), words = p.rows * p.columns * parts_of(task->type);
+    const int64_t chunk = chunk_rows(task), words = p.rows * p.columns * tvk_parts_of(task->type);
     const int64_t piece = tvk_divide_up(task->rows, omp_get_max_threads() * chunk) * chunk;
 #pragma omp parallel for ordered schedule(static, 1) if (task->rows > chunk)
     for (int64_t start = 0; start < task->rows; start += piece) {
@@ -122,7 +111,7 @@ static void pass(const tvk_block_task *task, bool updates, panel p, double *tota
 static void deliver(const tvk_block_task *task, panel p, const double *totals,
                     tvk_partial *partials)
 {
-    const int64_t parts = parts_of(task->type);
+    const int64_t parts = tvk_parts_of(task->type);
     for (int64_t k = 0; k < p.rows * p.columns; ++k) {
         const int64_t i = p.i + k % p.rows, j = p.j + k / p.rows;
         const tvk_partial sum = {{totals[k * parts], parts == 2 ? totals[2 * k + 1] : 0}};
@@ -169,25 +158,4 @@ static tv_status run(tvk_queue *queue, const tvk_block_task *task, tvk_partial *
     return TV_OK;
 }
 
-static void convert_columns(const void *untyped)
-{
-    const tvk_convert_task task = *(const tvk_convert_task *)untyped;
-#pragma omp parallel if (task.rows * task.columns >= TVK_PARALLEL_ELEMENTS)
-    for (int64_t j = 0; j < task.columns; ++j) {
-        const int64_t x = j * task.x.pitch, y = j * task.y.pitch;
-#pragma omp for nowait
-        for (int64_t i = 0; i < task.rows; ++i) {
-            if (task.to_double)
-                ((double *)task.y.data)[y + i] = ((const float *)task.x.data)[x + i];
-            else
-                ((float *)task.y.data)[y + i] = (float)((const double *)task.x.data)[x + i];
-        }
-    }
-}
-
-static tv_status convert(tvk_queue *queue, const tvk_convert_task *task)
-{
-    return tvk_host_submit(queue, convert_columns, task, sizeof *task);
-}
-
-const tvk_block_ops tvk_host_block_ops = {run, convert};
+const tvk_block_ops tvk_host_block_ops = {run};

@@ -1,53 +1,53 @@
-/* Rows are dealt into shares by their number alone, so the sums do not depend on the threads. */
+/* Rows are cut into pieces by their number alone, so the sums do not depend on the threads. */
 #include "spgpu/formulas/cg.h"
 
 #include "spgpu/host/binned.h"
 #include "spgpu/host/host.h"
 
-/* Independent sums within a share: enough to fill the vector units and hide their latency. */
+/* Independent sums within a piece: enough to fill the vector units and hide their latency. */
 enum { LANES = 32 };
 
-enum { MIN_SHARE_ROWS = 4096, MAX_SHARES = 256, BINNED_ROWS = 512 };
+enum { MIN_PIECE_ROWS = 4096, MAX_PIECES = 256, BINNED_ROWS = 512 };
 
 #define TVK_TEMPLATE "spgpu/host/cg_template.h"
 #include "spgpu/formulas/each_type.h"
 
-static int64_t share_count(const tvk_cg_task *task)
+static int64_t piece_count(const tvk_cg_task *task)
 {
-    return tvk_min(tvk_divide_up(task->rows, MIN_SHARE_ROWS), MAX_SHARES);
+    return tvk_min(tvk_divide_up(task->rows, MIN_PIECE_ROWS), MAX_PIECES);
 }
 
-static int64_t share_start(const tvk_cg_task *task, int64_t share)
+static int64_t piece_start(const tvk_cg_task *task, int64_t piece)
 {
     const int64_t groups = tvk_divide_up(task->rows, LANES);
-    return tvk_min(groups * share / share_count(task) * LANES, task->rows);
+    return tvk_min(groups * piece / piece_count(task) * LANES, task->rows);
 }
 
 static void update_plain_residual(const tvk_cg_task *task, int64_t j)
 {
-    static tvk_partial (*const residual_share[])(const tvk_cg_task *, int64_t, int64_t, int64_t) = {
-        TVK_FLOATING_INSTANCES(residual_share)};
-    const int64_t shares = share_count(task);
-    tvk_partial sums[MAX_SHARES], total = {{0}};
+    static tvk_partial (*const residual_piece[])(const tvk_cg_task *, int64_t, int64_t, int64_t) = {
+        TVK_FLOATING_INSTANCES(residual_piece)};
+    const int64_t pieces = piece_count(task);
+    tvk_partial sums[MAX_PIECES], total = {{0}};
 #pragma omp parallel for if (task->rows >= TVK_PARALLEL_ELEMENTS)
-    for (int64_t k = 0; k < shares; ++k)
+    for (int64_t k = 0; k < pieces; ++k)
         sums[k] =
-            residual_share[task->type](task, j, share_start(task, k), share_start(task, k + 1));
-    for (int64_t k = 0; k < shares; ++k)
+            residual_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1));
+    for (int64_t k = 0; k < pieces; ++k)
         total = tvk_merge(TVK_DOT, total, sums[k]);
     tvk_cg_deliver(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, total);
 }
 
 static void update_binned_residual(const tvk_cg_task *task, int64_t j)
 {
-    static void (*const binned_share[])(const tvk_cg_task *, int64_t, int64_t, int64_t,
-                                        tvk_binned *) = {TVK_FLOATING_INSTANCES(binned_share)};
-    const int64_t shares = share_count(task);
-    tvk_binned sums[MAX_SHARES][2], totals[2] = {{0}};
+    static void (*const binned_piece[])(const tvk_cg_task *, int64_t, int64_t, int64_t,
+                                        tvk_binned *) = {TVK_FLOATING_INSTANCES(binned_piece)};
+    const int64_t pieces = piece_count(task);
+    tvk_binned sums[MAX_PIECES][2], totals[2] = {{0}};
 #pragma omp parallel for if (task->rows >= TVK_PARALLEL_ELEMENTS)
-    for (int64_t k = 0; k < shares; ++k)
-        binned_share[task->type](task, j, share_start(task, k), share_start(task, k + 1), sums[k]);
-    for (int64_t k = 0; k < 2 * shares; ++k)
+    for (int64_t k = 0; k < pieces; ++k)
+        binned_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1), sums[k]);
+    for (int64_t k = 0; k < 2 * pieces; ++k)
         tvk_binned_merge(&totals[k % 2], sums[k / 2][k % 2]);
     tvk_cg_deliver_binned(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, 2,
                           totals);
@@ -63,16 +63,16 @@ static void update_residuals(const void *untyped)
 
 static void update_directions(const void *untyped)
 {
-    static void (*const direction_share[])(const tvk_cg_task *, int64_t, int64_t,
-                                           int64_t) = {TVK_FLOATING_INSTANCES(direction_share)};
+    static void (*const direction_piece[])(const tvk_cg_task *, int64_t, int64_t,
+                                           int64_t) = {TVK_FLOATING_INSTANCES(direction_piece)};
     const tvk_cg_task *task = untyped;
-    const int64_t shares = share_count(task);
+    const int64_t pieces = piece_count(task);
     for (int64_t j = 0; j < task->columns; ++j) {
         if (!tvk_cg_moves(&task->pass.columns[j]))
             continue;
 #pragma omp parallel for if (task->rows >= TVK_PARALLEL_ELEMENTS)
-        for (int64_t k = 0; k < shares; ++k)
-            direction_share[task->type](task, j, share_start(task, k), share_start(task, k + 1));
+        for (int64_t k = 0; k < pieces; ++k)
+            direction_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1));
     }
 }
 

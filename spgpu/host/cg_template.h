@@ -36,7 +36,7 @@ TVK_FORMULA tvk_partial TYPED(residual_loop)(bool scaled, const tvk_cg_task *tas
     return sums;
 }
 
-TVK_VECTORISED static tvk_partial TYPED(residual_share)(const tvk_cg_task *task, int64_t column,
+TVK_VECTORISED static tvk_partial TYPED(residual_piece)(const tvk_cg_task *task, int64_t column,
                                                         int64_t first, int64_t end)
 {
     return task->scaling ? TYPED(residual_loop)(true, task, column, first, end)
@@ -44,7 +44,7 @@ TVK_VECTORISED static tvk_partial TYPED(residual_share)(const tvk_cg_task *task,
 }
 
 /* The same with binned sums. The real part of a complex dot is the dot of all the parts. */
-TVK_VECTORISED static void TYPED(binned_share)(const tvk_cg_task *task, int64_t column,
+TVK_VECTORISED static void TYPED(binned_piece)(const tvk_cg_task *task, int64_t column,
                                                int64_t first, int64_t end, tvk_binned *sums)
 {
     const tvk_cg_factors f = tvk_cg_factors_of(&task->pass.columns[column]);
@@ -79,7 +79,7 @@ TVK_FORMULA void TYPED(direction_loop)(bool scaled, const tvk_cg_task *task, int
     }
 }
 
-TVK_VECTORISED static void TYPED(direction_share)(const tvk_cg_task *task, int64_t column,
+TVK_VECTORISED static void TYPED(direction_piece)(const tvk_cg_task *task, int64_t column,
                                                   int64_t first, int64_t end)
 {
     if (task->scaling)

@@ -26,18 +26,10 @@ static inline int64_t tvk_gram_rows(const tvk_block_task *task)
     return task->gram == TVK_GRAM_XY ? task->x_columns : task->y_columns;
 }
 
-/* y = x for rows x columns real numbers, from float to double or back. */
-typedef struct tvk_convert_task {
-    bool to_double;
-    int64_t rows, columns;
-    tvk_columns x, y;
-} tvk_convert_task;
-
 typedef struct tvk_block_ops {
     /* The Gram matrix goes to task->g; or, after a wait, to `partials` of TVK_DOT in column order
      * if that is not NULL. */
     tv_status (*run)(tvk_queue *queue, const tvk_block_task *task, tvk_partial *partials);
-    tv_status (*convert)(tvk_queue *queue, const tvk_convert_task *task);
 } tvk_block_ops;
 
 extern const tvk_block_ops tvk_host_block_ops, tvk_gpu_block_ops;
