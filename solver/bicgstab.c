@@ -38,7 +38,7 @@ static bool divide(const tv_solver *solver, double complex a, double complex b,
                    double complex *coefficient)
 {
     const double complex quotient = tvi_quotient(a, b);
-    const bool usable = tvi_is_in_range(solver, quotient);
+    const bool usable = tvi_is_in_range(solver->r->type, quotient);
     *coefficient = usable ? quotient : 0;
     return usable;
 }

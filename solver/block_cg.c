@@ -33,7 +33,7 @@ typedef struct block_cg {
     bool *running;
     small m[SMALL_MATRICES];
     double curvature; /* the first pivot of P^H Q in this run, or 0 */
-    void *typed;      /* one of them in the element type */
+    void *typed;      /* one small matrix in the element type */
 } block_cg;
 
 static bool any_running(const block_cg *b)
@@ -98,7 +98,7 @@ static void divide(const block_cg *b, small *g, double model, small *x)
             for (int64_t k = i + 1; k < x->rows; ++k)
                 AT(x, i, j) -= AT(g, i, k) * AT(x, k, j);
             AT(x, i, j) /= creal(AT(g, i, i));
-            if (!tvi_is_in_range(b->solver, AT(x, i, j)))
+            if (!tvi_is_in_range(b->p->type, AT(x, i, j)))
                 fail_all(b, TV_OUTCOME_NOT_FINITE);
         }
 }
@@ -126,7 +126,7 @@ static void add_product(const block_cg *b, double sign, const tv_multivec *x, co
                         tv_multivec *y)
 {
     for (int64_t k = 0; k < c->rows * c->columns; ++k)
-        tvi_store_scalar(b->solver, b->typed, k, c->values[k]);
+        tvi_store_scalar(x->type, b->typed, k, c->values[k]);
     const tv_multivec source = tvi_column_range(x, 0, c->rows);
     tv_multivec target = tvi_column_range(y, 0, c->columns);
     const tvi_update update = {tv_real(sign), &source, tv_real(1), &target};
@@ -150,7 +150,7 @@ static tv_status orthonormalize(block_cg *b, small *zeta)
     zeta->columns = w.columns;
     for (int64_t j = 0; j < zeta->columns; ++j)
         for (int64_t i = 0; i < zeta->rows; ++i)
-            AT(zeta, i, j) = tvi_load_scalar(solver, b->typed, i + j * w.columns);
+            AT(zeta, i, j) = tvi_load_scalar(w.type, b->typed, i + j * w.columns);
     return TV_OK;
 }
 
@@ -173,7 +173,7 @@ static void update_solutions(block_cg *b, const small *alpha, tv_multivec *x)
     for (int64_t j = 0; j < b->columns; ++j) {
         tvi_progress *progress = &b->solver->progress[j];
         for (int64_t i = 0; i < c->rows && b->running[j]; ++i)
-            if (!(b->running[j] = tvi_is_in_range(b->solver, AT(c, i, j) * progress->unit)))
+            if (!(b->running[j] = tvi_is_in_range(x->type, AT(c, i, j) * progress->unit)))
                 progress->result.outcome = TV_OUTCOME_NOT_FINITE;
         for (int64_t i = 0; i < c->rows; ++i)
             AT(c, i, j) = b->running[j] ? AT(c, i, j) * progress->unit : 0;

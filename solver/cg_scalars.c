@@ -17,17 +17,15 @@ static int64_t byte_count(const tvi_cg_scalars *scalars)
 
 static tv_status upload(const tvi_cg_scalars *scalars)
 {
-    const int64_t bytes = byte_count(scalars);
-    const tvk_transfer_task task = {TVK_TO_DEVICE,         bytes, 1, scalars->host, bytes,
-                                    scalars->device->data, bytes};
+    const tvk_transfer_task task =
+        tvk_one_run(TVK_TO_DEVICE, byte_count(scalars), scalars->host, scalars->device->data);
     return tvi_transfer_start(scalars->solver->context->queue, &task);
 }
 
 tv_status tvi_cg_download(tvi_cg_scalars *scalars)
 {
-    const int64_t bytes = byte_count(scalars);
-    const tvk_transfer_task task = {TVK_TO_HOST, bytes,         1,    scalars->device->data,
-                                    bytes,       scalars->host, bytes};
+    const tvk_transfer_task task =
+        tvk_one_run(TVK_TO_HOST, byte_count(scalars), scalars->device->data, scalars->host);
     return tvi_transfer(scalars->solver->context->queue, &task);
 }
 
@@ -51,19 +49,13 @@ void tvi_cg_scalars_free(tvi_cg_scalars *scalars)
         (void)tv_memory_free(scalars->solver->context, TV_MEMORY_PINNED, scalars->host);
 }
 
-static int clamp(int value, int bound)
-{
-    return value < -bound ? -bound : value > bound ? bound : value;
-}
-
 /* Puts r as far above 1 as M r is below it, so that their product is near 1; but not so far that
- * the square of r leaves the range, or the unit's inverse. */
+ * the square of r leaves the range. */
 static double unit_for(const tv_solver *solver, double r_norm)
 {
-    const int max_exponent = tv_type_real(solver->r->type) == TV_FLOAT ? FLT_MAX_EXP : DBL_MAX_EXP;
-    const int balance =
-        clamp(solver->callback.apply ? 0 : solver->scaling.exponent / 2, DBL_MAX_EXP / 4);
-    return ldexp(1, clamp(ilogb(r_norm) + balance, max_exponent - 2));
+    const int balance = solver->callback.apply ? 0 : solver->scaling.exponent / 2;
+    const int most = DBL_MAX_EXP / 4;
+    return tvi_unit_near(solver->r->type, r_norm, (int)tvk_max(tvk_min(balance, most), -most));
 }
 
 tv_status tvi_cg_start(tvi_cg_scalars *scalars, const tv_multivec *x)
@@ -74,7 +66,7 @@ tv_status tvi_cg_start(tvi_cg_scalars *scalars, const tv_multivec *x)
         scalars->host[j] = (tvk_cg_column){
             .state = progress->active ? TVK_CG_STARTING : TVK_CG_STOPPED,
             .unit = progress->active ? unit_for(solver, progress->r_norm) : 1,
-            .x = tvi_window(x, 0, x->rows, j, 1).v_,
+            .x = tvi_column_range(x, j, 1).v_,
             .goal = progress->goal,
             .iterations = progress->result.iterations,
             .max_iterations = solver->max_iterations,

@@ -19,6 +19,14 @@
 #include "cuda/ranks.h"
 #include "cuda/reduction.h"
 
+#define TVI_COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* A tvi_window on whole columns. */
+static inline tv_multivec tvi_column_range(const tv_multivec *x, int64_t first, int64_t count)
+{
+    return tvi_window(x, 0, x->rows, first, count);
+}
+
 /* Another hold, to be given up with tv_comm_free or tv_layout_free. */
 tv_comm *tvi_comm_hold(tv_comm *comm);
 tv_layout *tvi_layout_hold(tv_layout *layout);

@@ -61,7 +61,7 @@ static void load_dots(const gmres *g, int64_t j, int64_t count)
 static tvi_host_matrix numbers_as_matrix(const gmres *g, int64_t count)
 {
     for (int64_t i = 0; i < count; ++i)
-        tvi_store_scalar(g->solver, g->pinned, i, g->numbers[i]);
+        tvi_store_scalar(g->bases->type, g->pinned, i, g->numbers[i]);
     return (tvi_host_matrix){g->bases->type, g->pinned, count};
 }
 
@@ -93,7 +93,7 @@ static bool extend(const gmres *g, int64_t j, int64_t count)
     column *c = &g->columns[j];
     const double norm = tvi_norm_at(solver, j);
     const double unit =
-        norm > 1 / MOST_DRIFT && norm < MOST_DRIFT ? 1 : tvi_unit_near(solver, norm);
+        norm > 1 / MOST_DRIFT && norm < MOST_DRIFT ? 1 : tvi_unit_near(g->bases->type, norm, 0);
     load_dots(g, j, count);
     const tvi_gmres_step step =
         tvi_gmres_extend(&c->small, g->numbers, norm, unit, tvk_epsilon(g->bases->type));
@@ -184,7 +184,7 @@ static tv_status load_kernels(const gmres *g)
 static int64_t cycle_length(const tv_solver *solver)
 {
     const int64_t rows = tv_layout_global_rows(solver->a->layout);
-    return tvk_min(solver->restart, rows > 0 ? rows : 1);
+    return tvk_min(solver->restart, tvk_max(rows, 1));
 }
 
 static tv_status prepare(tv_solver *solver)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "solver/steps.h"
+#include "solver/scalars.h"
 
 #define AT(matrix, i, j) (matrix)[(i) + (j)*m->ld]
 

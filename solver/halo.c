@@ -34,23 +34,16 @@ static bool moves_rows(const tv_halo *halo)
 
 static tv_multivec columns_in_use(const tv_halo *halo, const tvi_halo_buffer *buffer)
 {
-    return tvi_window(buffer->x, 0, buffer->x->rows, 0, halo->columns);
+    return tvi_column_range(buffer->x, 0, halo->columns);
 }
 
 static tv_status copy_aside(const tv_halo *halo, const tvi_halo_buffer *buffer,
                             tvk_direction direction)
 {
     const int64_t bytes = buffer->x->rows * halo->columns * (int64_t)tv_type_size(halo->type);
-    const bool down = direction == TVK_TO_HOST;
-    const tvk_transfer_task task = {
-        .direction = direction,
-        .width = bytes,
-        .count = 1,
-        .source = down ? buffer->device : buffer->pinned,
-        .source_pitch = bytes,
-        .target = down ? buffer->pinned : buffer->device,
-        .target_pitch = bytes,
-    };
+    const tvk_transfer_task task =
+        direction == TVK_TO_HOST ? tvk_one_run(direction, bytes, buffer->device, buffer->pinned)
+                                 : tvk_one_run(direction, bytes, buffer->pinned, buffer->device);
     return tvi_transfer_start(halo->side_queue, &task);
 }
 

@@ -63,6 +63,12 @@ typedef struct tvi_coefs {
     int latest;
 } tvi_coefs;
 
+/* The settings that shape the work space. */
+typedef struct tvi_work_settings {
+    int64_t restart;
+    bool reproducible, calls_back;
+} tvi_work_settings;
+
 struct tv_solver {
     tv_matrix *a;
     tv_context *context;
@@ -87,7 +93,7 @@ struct tv_solver {
     tv_multivec *old_x;       /* for a method that moves x itself: where its latest run began */
     tvi_coefs coefs;
     void *work;
-    int64_t work_settings; /* those that shaped it */
+    tvi_work_settings work_for;
     bool has_results;
     tv_status status; /* see steps.h */
 };
@@ -95,6 +101,7 @@ struct tv_solver {
 /* tv_solver_prepare, after local work that gave `status`. */
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status,
                              int64_t columns);
+void tvi_solver_free_work_space(tv_solver *solver);
 
 /* Notes an estimate of the absolute residual, and tells the monitor. */
 void tvi_solver_report(const tv_solver *solver, int64_t column, int64_t iteration, double r_norm);

@@ -13,7 +13,7 @@ typedef struct form {
 static tv_status evaluate_form(tv_solver *solver, const tv_multivec *u, const tv_multivec *v,
                                form *result)
 {
-    tv_multivec product = tvi_window(solver->r, 0, solver->r->rows, 0, 1);
+    tv_multivec product = tvi_column_range(solver->r, 0, 1);
     tvi_multiply(solver, v, &product);
     TVI_TRY(tvi_global_dots(solver, 1, &(tvi_pair){u, &product}));
     result->value = tvi_dot_at(solver, 0);
@@ -29,8 +29,8 @@ static tv_status evaluate_form(tv_solver *solver, const tv_multivec *u, const tv
 static tv_status find_asymmetry(tv_solver *solver, const tv_multivec *b, const tv_multivec *x,
                                 int64_t column, bool *found)
 {
-    const tv_multivec u = tvi_window(b, 0, b->rows, column, 1);
-    const tv_multivec v = tvi_window(x, 0, x->rows, column, 1);
+    const tv_multivec u = tvi_column_range(b, column, 1);
+    const tv_multivec v = tvi_column_range(x, column, 1);
     form forth, back;
     TVI_TRY(evaluate_form(solver, &u, &v, &forth));
     TVI_TRY(evaluate_form(solver, &v, &u, &back));
@@ -56,14 +56,14 @@ static const char *what_happened(tv_outcome outcome)
 static const char *likely_cause(const tv_solver *solver, const tvi_progress *column,
                                 bool asymmetric)
 {
-    const bool real = tv_type_real(solver->r->type) == solver->r->type;
     if (!isfinite(column->b_norm))
         return "the right-hand side is not finite";
     if (!isfinite(column->r_norm) && column->result.iterations == 0)
         return "the matrix or the first guess is not finite, or their product overflows";
     if (asymmetric)
-        return real ? "the matrix is not symmetric, as this method needs"
-                    : "the matrix is not Hermitian, as this method needs";
+        return tvk_is_complex(solver->r->type)
+                   ? "the matrix is not Hermitian, as this method needs"
+                   : "the matrix is not symmetric, as this method needs";
     if (column->indefinite && solver->callback.apply)
         return "the matrix or the preconditioner is indefinite or singular, and this method needs "
                "definite ones";

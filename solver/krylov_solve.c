@@ -27,7 +27,7 @@ static void begin_columns(tv_solver *solver, tv_multivec *x)
                                              .active = true,
                                              .b_norm = tvi_norm_at(solver, j),
                                              .best_r_norm = INFINITY};
-        tv_multivec column = tvi_window(x, 0, x->rows, j, 1);
+        tv_multivec column = tvi_column_range(x, j, 1);
         if (solver->progress[j].b_norm == 0)
             TVI_STEP(solver, tv_fill(tv_real(0), &column));
     }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cuda/checks.h"
+#include "cuda/sparse_csr.h"
 #include "solver/collective.h"
 
 struct tv_layout {
@@ -107,13 +108,5 @@ int tv_layout_owner(const tv_layout *layout, int64_t row)
 {
     if (row < 0 || row >= tv_layout_global_rows(layout))
         return -1;
-    int low = 0, high = tv_comm_size(layout->comm); /* starts[low] <= row < starts[high] */
-    while (high - low > 1) {
-        const int middle = low + (high - low) / 2;
-        if (layout->starts[middle] <= row)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return (int)tvi_count_below(layout->starts, tv_comm_size(layout->comm), row + 1) - 1;
 }

@@ -89,7 +89,7 @@ static tv_status connect_ranks(tv_matrix *a, tv_status status, const int64_t *gh
     return tv_halo_create(&a->halo, a->context, a->layout, a->type, 1, a->ghosts->rows, ghosts, 0);
 }
 
-tv_status tvi_matrix_begin(const char *call, tv_status status, tv_matrix **made,
+tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
                            tv_context *context, tv_layout *layout, tv_type type)
 {
     TVI_TRY(tvi_check_pointer(call, "layout", layout));
@@ -124,7 +124,7 @@ tv_status tv_matrix_create_as(tv_matrix **a, tv_context *context, tv_layout *lay
     if (a)
         *a = NULL;
     tv_matrix *made = NULL;
-    TVI_TRY(tvi_matrix_begin(create_call, tvi_check_pointer(create_call, "a", a), &made, context,
+    TVI_TRY(tvi_matrix_begin(create_call, &made, tvi_check_pointer(create_call, "a", a), context,
                              layout, type));
     tvi_csr csr = own_rows(made, row_starts, indices, type, values, base);
     int64_t *ghosts = NULL;
@@ -245,7 +245,7 @@ tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec 
 {
     if (!a->halo)
         return status == TV_OK ? tvi_sparse_multiply(a->local, TVI_ALL_ROWS, task) : status;
-    tv_multivec ghosts = tvi_window(a->ghosts, 0, a->ghosts->rows, 0, x->columns);
+    tv_multivec ghosts = tvi_column_range(a->ghosts, 0, x->columns);
     task.ghosts = tvi_columns(&ghosts);
 
     tvi_halo_begin(a->halo, status, x);
@@ -255,10 +255,10 @@ tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec 
     return tvi_sparse_multiply(a->local, TVI_BOUNDARY_ROWS, task);
 }
 
-tv_status tvi_matrix_apply(tv_status status, tv_matrix *a, const tv_multivec *x, tv_multivec *y)
+tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x, tv_multivec *y)
 {
     if (a->callback.apply)
-        return tvi_call_back(status, "operator", a->callback, x, y);
+        return tvi_call_back("operator", a->callback, status, x, y);
     tvk_sparse_task task = {0};
     if (status == TV_OK)
         status = tvi_sparse_check_apply(apply_call, tv_real(1), a->local, x, tv_real(0), y, &task);

@@ -14,7 +14,7 @@ typedef struct tvi_callback {
 } tvi_callback;
 
 /* Calls it whatever `status` is, since it may communicate. Gives the first failure. */
-tv_status tvi_call_back(tv_status status, const char *role, tvi_callback callback,
+tv_status tvi_call_back(const char *role, tvi_callback callback, tv_status status,
                         const tv_multivec *x, tv_multivec *y);
 
 struct tv_matrix {
@@ -36,7 +36,7 @@ struct tv_matrix {
 
 /* A matrix with the fields that both kinds have, after local work that gave `status`. Collective.
  */
-tv_status tvi_matrix_begin(const char *call, tv_status status, tv_matrix **made,
+tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
                            tv_context *context, tv_layout *layout, tv_type type);
 
 /* tv_matrix_apply for an operator. */
@@ -59,6 +59,6 @@ tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec 
                               tvk_sparse_task task);
 
 /* y = A x in the same manner, also for an operator, and for columns that there is room for. */
-tv_status tvi_matrix_apply(tv_status status, tv_matrix *a, const tv_multivec *x, tv_multivec *y);
+tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x, tv_multivec *y);
 
 #endif

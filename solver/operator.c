@@ -12,7 +12,7 @@ tv_status tv_matrix_create_operator(tv_matrix **a, tv_context *context, tv_layou
     const tv_status status =
         apply ? tvi_check_pointer(__func__, "a", a) : TVI_REFUSE("%s: apply is NULL", __func__);
     tv_matrix *made = NULL;
-    TVI_TRY(tvi_matrix_begin(__func__, status, &made, context, layout, type));
+    TVI_TRY(tvi_matrix_begin(__func__, &made, status, context, layout, type));
     made->callback = (tvi_callback){apply, data};
     if (a)
         *a = made;
@@ -20,7 +20,7 @@ tv_status tv_matrix_create_operator(tv_matrix **a, tv_context *context, tv_layou
 }
 
 /* If the function passes on the failure of one of our calls, that call's message is new. */
-tv_status tvi_call_back(tv_status status, const char *role, tvi_callback callback,
+tv_status tvi_call_back(const char *role, tvi_callback callback, tv_status status,
                         const tv_multivec *x, tv_multivec *y)
 {
     char before[TVI_MESSAGE_BYTES];
@@ -59,7 +59,7 @@ tv_status tvi_operator_apply(const char *call, tv_coef alpha, tv_matrix *a, cons
         status = tv_multivec_create(&product, a->context, a->type, y->rows, y->columns);
     status = tvi_matrix_reserve(call, a, status, tv_multivec_columns(x));
     if (status == TV_OK) {
-        status = tvi_matrix_apply(status, a, x, product ? product : y);
+        status = tvi_matrix_apply(a, status, x, product ? product : y);
         if (status == TV_OK && product)
             status = tv_axpby(alpha, product, beta, y);
         status = tvi_agree(tv_layout_comm(a->layout), status);

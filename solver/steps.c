@@ -1,14 +1,7 @@
 #include "solver/steps.h"
 
-#include <float.h>
-
 #include "cuda/transfer.h"
 #include "solver/preconditioner.h"
-
-static bool is_single(const tv_solver *solver)
-{
-    return tv_type_real(solver->r->type) == TV_FLOAT;
-}
 
 tv_status tvi_work_vector(const tv_solver *solver, tv_multivec **x)
 {
@@ -44,63 +37,30 @@ void tvi_steps_free(tv_solver *solver)
     solver->coefs.pinned = NULL;
 }
 
-void tvi_store_scalar(const tv_solver *solver, void *array, int64_t index, double complex value)
-{
-    const tv_type type = solver->r->type;
-    if (type == TV_FLOAT)
-        ((float *)array)[index] = (float)creal(value);
-    else if (type == TV_DOUBLE)
-        ((double *)array)[index] = creal(value);
-    else if (type == TV_CFLOAT)
-        ((float complex *)array)[index] = (float complex)value;
-    else
-        ((double complex *)array)[index] = value;
-}
-
-double complex tvi_load_scalar(const tv_solver *solver, const void *array, int64_t index)
-{
-    const tv_type type = solver->r->type;
-    if (type == TV_FLOAT)
-        return ((const float *)array)[index];
-    if (type == TV_DOUBLE)
-        return ((const double *)array)[index];
-    if (type == TV_CFLOAT)
-        return ((const float complex *)array)[index];
-    return ((const double complex *)array)[index];
-}
-
-double tvi_length(int64_t count, const double complex *x)
-{
-    double length = 0;
-    for (int64_t i = 0; i < count; ++i)
-        length = tvi_modulus(length + tvi_modulus(x[i]) * I);
-    return length;
-}
-
 tv_coef tvi_coef(tv_solver *solver, const double complex *first, size_t stride_bytes)
 {
     const tv_type type = solver->r->type;
     const int64_t columns = solver->r->columns, bytes = columns * (int64_t)tv_type_size(type);
     if (columns == 1)
-        return tv_complex(creal(*first), tv_type_real(type) == type ? 0 : cimag(*first));
+        return tv_complex(creal(*first), tvk_is_complex(type) ? cimag(*first) : 0);
 
     const int slot = solver->coefs.latest = (solver->coefs.latest + 1) % TVI_COEF_SLOTS;
     char *staged = (char *)solver->coefs.pinned + slot * bytes;
     for (int64_t j = 0; j < columns; ++j)
-        tvi_store_scalar(solver, staged, j,
+        tvi_store_scalar(type, staged, j,
                          *(const double complex *)((const char *)first + j * stride_bytes));
     tv_multivec *row = &solver->coefs.rows[slot];
     *row = tvi_window(solver->coefs.device, slot * columns, 1, 0, 1);
     row->columns = columns;
     row->pitch = 1;
-    const tvk_transfer_task upload = {TVK_TO_DEVICE, bytes, 1, staged, bytes, row->v_, bytes};
+    const tvk_transfer_task upload = tvk_one_run(TVK_TO_DEVICE, bytes, staged, row->v_);
     TVI_STEP(solver, tvi_transfer_start(solver->context->queue, &upload));
     return tv_per_column(row);
 }
 
 void tvi_multiply(tv_solver *solver, const tv_multivec *x, tv_multivec *y)
 {
-    solver->status = tvi_matrix_apply(solver->status, solver->a, x, y);
+    solver->status = tvi_matrix_apply(solver->a, solver->status, x, y);
 }
 
 void tvi_multiply_preconditioned(tv_solver *solver, const tv_multivec *x, tv_multivec *y)
@@ -108,17 +68,6 @@ void tvi_multiply_preconditioned(tv_solver *solver, const tv_multivec *x, tv_mul
     if (solver->z)
         tvi_precondition(solver, x, solver->z);
     tvi_multiply(solver, solver->z ? solver->z : x, y);
-}
-
-double tvi_unit_near(const tv_solver *solver, double norm)
-{
-    const double reach = (is_single(solver) ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
-    return ldexp(1, (int)fmax(fmin(logb(norm), reach), -reach));
-}
-
-bool tvi_is_in_range(const tv_solver *solver, double complex value)
-{
-    return tvi_modulus(value) <= (is_single(solver) ? FLT_MAX : DBL_MAX);
 }
 
 static tv_coef factors(tv_solver *solver)
@@ -130,7 +79,7 @@ void tvi_residual_in_units(tv_solver *solver, tv_multivec *y)
 {
     for (int64_t j = 0; j < y->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
-        column->unit = column->active ? tvi_unit_near(solver, column->r_norm) : 0;
+        column->unit = column->active ? tvi_unit_near(y->type, column->r_norm, 0) : 0;
         column->factor = column->active ? 1 / column->unit : 0;
     }
     TVI_STEP(solver, tv_axpby(factors(solver), solver->r, tv_real(0), y));

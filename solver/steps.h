@@ -1,15 +1,13 @@
-/* The steps that the Krylov methods are written in, each for all columns at once. Scalars are
- * double complex on the host, whatever the element type, and the same bits on all ranks.
+/* The steps that the Krylov methods are written in, each for all columns at once. Their scalars
+ * have the same bits on all ranks.
  *
  * A step that is local records its failure in solver->status, and is skipped after one. The next
  * step that returns a status is a global reduction, which tells all ranks. */
 #ifndef SOLVER_STEPS_H
 #define SOLVER_STEPS_H
 
-#include <complex.h>
-
 #include "solver/krylov.h"
-#include "spgpu/formulas/element.h"
+#include "solver/scalars.h"
 
 #define TVI_STEP(solver, call)                                                                     \
     ((void)((solver)->status = (solver)->status == TV_OK ? (call) : (solver)->status))
@@ -22,11 +20,6 @@ void tvi_steps_free(tv_solver *solver);
 
 /* A multivector of the shape of solver->r. */
 tv_status tvi_work_vector(const tv_solver *solver, tv_multivec **x);
-
-static inline tv_multivec tvi_column_range(const tv_multivec *x, int64_t first, int64_t count)
-{
-    return tvi_window(x, 0, x->rows, first, count);
-}
 
 /* The coefficient that is `field` of each column's element in `array`. It stays valid for
  * TVI_COEF_SLOTS - 1 more of them, and no more may be made between two reductions. */
@@ -56,8 +49,7 @@ typedef struct tvi_pair {
 } tvi_pair;
 tv_status tvi_global_dots(tv_solver *solver, int count, const tvi_pair *pairs);
 
-/* Merges the first `dots` dots, and takes the norms of x's columns, in one message.
- */
+/* Merges the first `dots` dots, and takes the norms of x's columns, in one message. */
 tv_status tvi_global_norms(tv_solver *solver, int64_t dots, const tv_multivec *x);
 
 /* The values of the latest reductions. */
@@ -67,31 +59,5 @@ double tvi_norm_at(const tv_solver *solver, int64_t index);
 /* Counts an iteration of a column that has left `residual` units. Whether it should take another.
  */
 bool tvi_count_iteration(tv_solver *solver, int64_t column, double residual);
-
-/* Element `index` of a host array of the solver's type. */
-void tvi_store_scalar(const tv_solver *solver, void *array, int64_t index, double complex value);
-double complex tvi_load_scalar(const tv_solver *solver, const void *array, int64_t index);
-
-/* A power of two near a positive norm, which the solver's type can hold and invert. */
-double tvi_unit_near(const tv_solver *solver, double norm);
-
-/* Our own formulas, since the C library's round differently from one version to the next. */
-static inline double tvi_modulus(double complex z)
-{
-    return tvk_modulus_cdouble((tvk_cdouble){creal(z), cimag(z)});
-}
-
-static inline double complex tvi_quotient(double complex a, double complex b)
-{
-    const tvk_cdouble q =
-        tvk_div_cdouble((tvk_cdouble){creal(a), cimag(a)}, (tvk_cdouble){creal(b), cimag(b)});
-    return q.re + q.im * I;
-}
-
-/* The Euclidean norm of a host array. */
-double tvi_length(int64_t count, const double complex *x);
-
-/* Whether the solver's type can hold it. */
-bool tvi_is_in_range(const tv_solver *solver, double complex value);
 
 #endif

@@ -141,11 +141,12 @@ static tv_status open_locally(const char *call, tv_market **file, const char *pa
 /* Ranks may see different disks, and must not go separate ways on what they find. */
 static tv_status check_same_header(const char *call, tv_comm *comm, const tv_market_header *h)
 {
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, call, "the file's rows", h->rows));
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, call, "the file's columns", h->columns));
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, call, "the file's entries", h->entries));
-    return tvi_comm_check_same(comm, TV_OK, call, "the file's kind",
-                               100 * h->format + 10 * h->field + h->symmetry);
+    const tvi_named_value facts[] = {
+        {"the file's rows", h->rows},
+        {"the file's columns", h->columns},
+        {"the file's entries", h->entries},
+        {"the file's kind", 100 * h->format + 10 * h->field + h->symmetry}};
+    return tvi_comm_check_all_same(comm, TV_OK, call, TVI_COUNT_OF(facts), facts);
 }
 
 tv_status tv_market_open(tv_market **file, tv_comm *comm, const char *path,

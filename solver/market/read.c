@@ -12,7 +12,7 @@ static tv_status check_read(const char *call, const tv_market *file, const tv_la
     TVI_TRY(tvi_check_type(call, type));
     if (file->entries_taken)
         return TVI_REFUSE("%s: %s has been read already; open it again", call, file->path);
-    if (file->header.field == TV_MARKET_COMPLEX && tv_type_real(type) == type)
+    if (file->header.field == TV_MARKET_COMPLEX && !tvk_is_complex(type))
         return TVI_REFUSE("%s: %s is complex, so it cannot be read as %s", call, file->path,
                           tv_type_name(type));
     if (file->header.rows != tv_layout_global_rows(layout))

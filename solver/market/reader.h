@@ -143,7 +143,7 @@ static inline bool tvm_fits(tv_type type, double value)
 {
     if (type == TV_INT32)
         return value >= INT32_MIN && value <= INT32_MAX && value == floor(value);
-    return type == TV_FLOAT || type == TV_CFLOAT ? isfinite((float)value) : isfinite(value);
+    return tvk_is_single(type) ? isfinite((float)value) : isfinite(value);
 }
 
 /* A hint for an array that is about to be filled: small pages' faults cost as much as parsing. */

@@ -60,8 +60,7 @@ static tv_status pass_all(writer *w)
         for (int owner = rank; owner <= last_owner; ++owner) {
             const int64_t rows = starts[owner + 1] - starts[owner];
             for (int64_t first = 0; first < rows; first += PIECE_ROWS)
-                TVI_TRY(pass_piece(w, owner, first,
-                                   rows - first < PIECE_ROWS ? rows - first : PIECE_ROWS, column));
+                TVI_TRY(pass_piece(w, owner, first, tvk_min(rows - first, PIECE_ROWS), column));
         }
     return w->status;
 }
@@ -70,7 +69,7 @@ static const char *field_of(tv_type type)
 {
     if (type == TV_INT32)
         return "integer";
-    return tv_type_real(type) == type ? "real" : "complex";
+    return tvk_is_complex(type) ? "complex" : "real";
 }
 
 static tv_status prepare(const char *call, writer *w, const char *path)

@@ -22,13 +22,5 @@ sample global_sample(const fixture *f, const tv_layout *layout, int64_t first_co
 int main(void)
 {
     const test_case *topics[] = {layout_cases, global_cases, halo_cases, file_cases, NULL};
-    test_case cases[64];
-    size_t count = 0;
-    for (size_t t = 0; topics[t]; ++t)
-        for (const test_case *c = topics[t]; c->name; ++c) {
-            if (count == COUNT_OF(cases))
-                return 1;
-            cases[count++] = *c;
-        }
-    return run_ranks_suite(cases, count);
+    return run_topics(topics);
 }

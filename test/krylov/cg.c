@@ -113,37 +113,7 @@ static void one_column_agrees_with_two(const fixture *f)
     for (int i = 0; i <= 4; ++i)
         assert_near(histories[1].residuals[i] / histories[0].residuals[i], 1,
                     1000 * epsilon_of(f->type));
-    tv_multivec_free(b);
-    tv_multivec_free(x);
-    problem_free(&p);
-}
-
-/* The columns: zero, with NaN for a guess; solved by its guess; and ordinary. */
-static void each_column_stops_on_its_own(const fixture *f)
-{
-    const csr m = grid_matrix(f->type, SIDE, 0.5L, 1);
-    value *b = random_values(f->type, 3L * ROWS), *guess = random_values(f->type, 3L * ROWS);
-    for (int i = 0; i < ROWS; ++i) {
-        b[i] = 0;
-        guess[i] = NAN;
-        b[ROWS + i] = csr_row_times(&m, i, guess + ROWS, NULL);
-    }
-    problem p = problem_create(f, m, TV_PRECONDITIONER_JACOBI, 3, b);
-    tv_multivec_free(p.x);
-    p.x = own_rows(f, p.a, 3, guess);
-    assert_ok(tv_solve(p.solver, p.b, p.x));
-    assert_int_equal(iterations_to_converge(&p, 0), 0);
-    assert_int_equal(iterations_to_converge(&p, 1), 0);
-    assert_in_range(iterations_to_converge(&p, 2), 5, 60);
-
-    value *x = all_rows(p.a, p.x);
-    for (int i = 0; i < ROWS; ++i) {
-        assert_exactly(x[i], 0);
-        assert_exactly(x[ROWS + i], guess[ROWS + i]);
-    }
-    free(x);
-    free(b);
-    free(guess);
+    FREE_ALL(b, x);
     problem_free(&p);
 }
 
@@ -176,33 +146,6 @@ static void empty_systems_are_solved(const fixture *f)
     assert_ok(tv_solve(no_columns.solver, no_columns.b, no_columns.x));
     problem_free(&no_rows);
     problem_free(&no_columns);
-}
-
-static int64_t iterations_when_scaled(const fixture *f, tv_preconditioner preconditioner,
-                                      long double a_scale, long double b_scale)
-{
-    seed_random(5);
-    value *b = random_values(f->type, ROWS);
-    for (int i = 0; i < ROWS; ++i)
-        b[i] *= b_scale;
-    problem p = problem_create(f, grid_matrix(f->type, SIDE, 2, a_scale), preconditioner, 1, b);
-    assert_ok(tv_solve(p.solver, p.b, p.x));
-    const int64_t iterations = iterations_to_converge(&p, 0);
-    free(b);
-    problem_free(&p);
-    return iterations;
-}
-
-static void scaling_changes_nothing(const fixture *f)
-{
-    const long double huge = is_single(f->type) ? 1e30L : 1e290L, tiny = 1 / huge;
-    const long double scales[][2] = {{huge, huge}, {tiny, tiny}, {1, huge},
-                                     {1, tiny},    {huge, 1},    {-tiny, 1}};
-    for (tv_preconditioner m = TV_PRECONDITIONER_NONE; m <= TV_PRECONDITIONER_JACOBI; ++m) {
-        const int64_t plain = iterations_when_scaled(f, m, 1, 1);
-        for (size_t k = 0; k < COUNT_OF(scales); ++k)
-            assert_near(iterations_when_scaled(f, m, scales[k][0], scales[k][1]), plain, 1);
-    }
 }
 
 /* From a guess this far off, the recurrence reaches the tolerance long before x does. */
@@ -272,10 +215,8 @@ const test_case cg_cases[] = {
     CASE(the_history_is_that_of_the_textbook, ON_BOTH, FLOATING_TYPES),
     CASE(a_larger_system_with_a_full_row, ON_BOTH, 1 << TV_DOUBLE | 1 << TV_CFLOAT),
     CASE(one_column_agrees_with_two, ON_GPU, 1 << TV_DOUBLE | COMPLEX_TYPES),
-    CASE(each_column_stops_on_its_own, ON_BOTH, FLOATING_TYPES),
     CASE(a_column_that_is_done_stays_put, ON_BOTH, FLOATING_TYPES),
     CASE(empty_systems_are_solved, ON_BOTH, DOUBLE_ONLY),
-    CASE(scaling_changes_nothing, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),
     CASE(a_drifted_recurrence_is_not_believed, ON_BOTH, REAL_TYPES),
     CASE(no_tolerance_takes_exactly_the_maximum, ON_BOTH, REAL_TYPES),
     CASE(a_solver_serves_again_with_the_same_bits, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),

@@ -222,14 +222,9 @@ static bool is_worth_sanitizing(const char *name)
 
 int main(void)
 {
-    const test_case *topics[] = {matrix_cases, cg_cases,      method_cases, callback_cases,
-                                 cost_cases,   failure_cases, NULL};
-    test_case cases[64];
-    size_t count = 0;
-    for (size_t t = 0; topics[t]; ++t)
-        for (const test_case *c = topics[t]; c->name && count < COUNT_OF(cases); ++c)
-            cases[count++] = *c;
+    const test_case *topics[] = {matrix_cases, cg_cases,      method_cases,  callback_cases,
+                                 cost_cases,   failure_cases, unfused_cases, NULL};
     if (sanitizes_gpu())
         choose_cases(is_worth_sanitizing);
-    return count == COUNT_OF(cases) || run_ranks_suite(cases, count);
+    return run_topics(topics);
 }

@@ -20,9 +20,7 @@ static void compare_with_one_device(const fixture *f, const csr *m, tv_matrix *a
     free(got);
     free(expected);
     free(start);
-    tv_multivec *operands[] = {x, y, whole_x, whole_y, NULL};
-    for (size_t k = 0; operands[k]; ++k)
-        tv_multivec_free(operands[k]);
+    FREE_ALL(x, y, whole_x, whole_y);
 }
 
 static void any_split_gives_the_bits_of_one_device(const fixture *f)

@@ -227,13 +227,13 @@ static int64_t iterations_when_scaled(const fixture *f, tv_method method, tv_pre
     return iterations;
 }
 
-/* The scalars are the same on any number of ranks, so one is enough. */
+/* Only CG takes its scalars another way on several ranks. */
 static void no_method_minds_the_scale(const fixture *f)
 {
     const long double huge = is_single(f->type) ? 1e30L : 1e290L, tiny = 1 / huge;
     const long double scales[][2] = {{1, 1},    {huge, huge}, {tiny, tiny}, {1, huge},
                                      {1, tiny}, {huge, 1},    {-tiny, 1}};
-    for (tv_method method = 0; method < METHODS && test_ranks() == 1; ++method)
+    for (tv_method method = 0; method < (test_ranks() == 1 ? METHODS : TV_METHOD_CG + 1); ++method)
         for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m) {
             const int64_t plain = iterations_when_scaled(f, method, m, scales[0]);
             for (size_t k = 1; k < COUNT_OF(scales); ++k)

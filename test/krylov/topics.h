@@ -8,7 +8,7 @@
 
 /* Each list ends with a case that has no name. */
 extern const test_case matrix_cases[], cg_cases[], method_cases[], callback_cases[], cost_cases[],
-    failure_cases[];
+    failure_cases[], unfused_cases[];
 
 static const tv_method METHODS = TV_METHOD_BLOCK_CG + 1;
 static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;

@@ -62,3 +62,16 @@ int run_ranks_suite(const test_case *cases, size_t count)
 #endif
     return failed;
 }
+
+int run_topics(const test_case *const *topics)
+{
+    test_case cases[64];
+    size_t count = 0;
+    for (; *topics; ++topics)
+        for (const test_case *c = *topics; c->name; ++c) {
+            if (count == COUNT_OF(cases))
+                abort();
+            cases[count++] = *c;
+        }
+    return run_ranks_suite(cases, count);
+}

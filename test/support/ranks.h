@@ -13,6 +13,9 @@
 /* Starts and ends MPI around run_suite. */
 int run_ranks_suite(const test_case *cases, size_t count);
 
+/* The same for several lists of cases, up to a NULL. Each ends with a case that has no name. */
+int run_topics(const test_case *const *topics);
+
 /* All ranks; NULL in a build without MPI. */
 tv_comm *test_comm(void);
 

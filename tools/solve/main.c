@@ -1,6 +1,7 @@
 /* tallvec-solve: solves a sparse system from a Matrix Market file, on any number of ranks. */
 #include <errno.h>
 #include <math.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,14 +77,14 @@ static tv_status set_up(job *j)
     TVI_TRY(create_context(&j->context, &j->all, j->chosen.backend));
     if (j->chosen.reproducible)
         TVI_TRY(tv_context_set_reproducible(j->context, true));
-    const double start = seconds_now();
+    const double start = omp_get_wtime();
     show_progress(&j->watch, "setting up");
     TVI_TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
     TVI_TRY(tv_solver_create(&j->solver, j->problem.a, j->chosen.method, j->chosen.preconditioner));
     TVI_TRY(tvi_agree(comm, configure_solver(j)));
     TVI_TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
     TVI_TRY(tvi_agree(comm, tv_context_wait(j->context)));
-    j->report.setup_seconds = seconds_now() - start;
+    j->report.setup_seconds = omp_get_wtime() - start;
     return TV_OK;
 }
 
@@ -149,9 +150,9 @@ static int solve(job *j)
     if (status != TV_OK)
         return exit_status_of(j, status, EXIT_BAD_INPUT);
 
-    const double start = seconds_now();
+    const double start = omp_get_wtime();
     status = tv_solve(j->solver, j->problem.b, j->problem.x);
-    j->report.solve_seconds = seconds_now() - start;
+    j->report.solve_seconds = omp_get_wtime() - start;
     const int solved = exit_status_of(j, status, EXIT_SYSTEM_FAILURE);
     if (solved > EXIT_NOT_CONVERGED)
         return solved;

@@ -1,11 +1,12 @@
 /* The 7-point Laplacian, with the first grid coordinate running fastest. */
+#include "solver/scalars.h"
 #include "tools/solve/solve.h"
 
 enum { STENCIL_POINTS = 7 };
 
 static void append(tv_csr *csr, int64_t *count, int64_t column, double value)
 {
-    set_part(csr->type, csr->values, *count * parts_of(csr->type), value);
+    tvi_store_scalar(csr->type, csr->values, *count, value);
     csr->indices[(*count)++] = column;
 }
 

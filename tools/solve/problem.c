@@ -1,6 +1,4 @@
 /* The system to solve, from files or from --poisson. */
-#include <stdlib.h>
-
 #include "tools/solve/solve.h"
 
 enum { MOST_RIGHT_HAND_SIDES = 4096 };
@@ -81,28 +79,6 @@ static tv_status choose_method(const input *matrix, const tv_layout *layout, con
     return TV_OK;
 }
 
-/* Local. b = A * ones, summed here from left to right: the library's product would round
- * differently for each back end and split of the rows. */
-static tv_status create_row_sums(tv_multivec **b, tv_context *context, const tv_csr *csr)
-{
-    TVI_TRY(tv_multivec_create(b, context, csr->type, csr->rows, 1));
-    void *sums = tvi_allocate(csr->rows, tv_type_size(csr->type));
-    if (!sums)
-        return TV_ERROR_MEMORY;
-    const int parts = parts_of(csr->type);
-    for (int64_t row = 0; row < csr->rows; ++row)
-        for (int part = 0; part < parts; ++part) {
-            double sum = 0;
-            for (int64_t k = csr->row_starts[row]; k < csr->row_starts[row + 1]; ++k)
-                sum += part_at(csr->type, csr->values, parts * k + part);
-            set_part(csr->type, sums, parts * row + part, sum);
-        }
-    const tv_status status = tv_write_as(*b, csr->type, sums, csr->rows);
-    free(sums);
-    return status;
-}
-
-/* Also makes b, if that follows from the matrix. */
 static tv_status make_matrix(problem *p, options *chosen, const ranks *all, tv_context *context,
                              const input *matrix, tv_type type)
 {
@@ -113,8 +89,6 @@ static tv_status make_matrix(problem *p, options *chosen, const ranks *all, tv_c
                                                           type, all->on_node));
     if (status == TV_OK && matrix->file && !chosen->method_chosen)
         status = choose_method(matrix, p->layout, &csr, &chosen->method);
-    if (status == TV_OK && matrix->file && !chosen->rhs_path)
-        status = tvi_agree(all->comm, create_row_sums(&p->b, context, &csr));
     if (status == TV_OK)
         status = tv_matrix_create_as(&p->a, context, p->layout, csr.row_starts, csr.indices, type,
                                      csr.values, 0);
@@ -131,14 +105,23 @@ static tv_status create_filled(tv_multivec **x, const problem *p, int64_t column
     return tvi_agree(tv_layout_comm(p->layout), status);
 }
 
-static tv_status make_vectors(problem *p, const input *rhs)
+/* b = A * ones, with x for the ones. */
+static tv_status make_row_sums(problem *p)
 {
+    TVI_TRY(tv_matrix_apply(tv_real(1), p->a, p->x, tv_real(0), p->b));
+    return tvi_agree(tv_layout_comm(p->layout), tv_fill(tv_real(0), p->x));
+}
+
+static tv_status make_vectors(problem *p, const input *matrix, const input *rhs)
+{
+    const bool sums_rows = matrix->file && !rhs->file;
     if (rhs->file)
         TVI_TRY(tv_market_read(&p->b, rhs->file, tv_matrix_context(p->a), p->layout,
                                tv_matrix_type(p->a)));
-    else if (!p->b)
+    else
         TVI_TRY(create_filled(&p->b, p, 1, 1));
-    return create_filled(&p->x, p, tv_multivec_columns(p->b), 0);
+    TVI_TRY(create_filled(&p->x, p, tv_multivec_columns(p->b), sums_rows ? 1 : 0));
+    return sums_rows ? make_row_sums(p) : TV_OK;
 }
 
 static tv_status load(problem *p, options *chosen, const ranks *all, tv_context *context,
@@ -157,7 +140,7 @@ static tv_status load(problem *p, options *chosen, const ranks *all, tv_context 
     if (rhs->file)
         TVI_TRY(tvi_agree(all->comm, check_rhs_room(rhs, p->layout, all, context, type)));
     TVI_TRY(make_matrix(p, chosen, all, context, matrix, type));
-    return make_vectors(p, rhs);
+    return make_vectors(p, matrix, rhs);
 }
 
 tv_status load_problem(problem *p, options *chosen, const ranks *all, tv_context *context)

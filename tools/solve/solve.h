@@ -9,26 +9,6 @@
 #include "solver/collective.h"
 #include "solver/room.h"
 
-/* An array of a floating type as real numbers, with two to a complex element. */
-static inline double part_at(tv_type type, const void *array, int64_t index)
-{
-    return tv_type_real(type) == TV_FLOAT ? ((const float *)array)[index]
-                                          : ((const double *)array)[index];
-}
-
-static inline void set_part(tv_type type, void *array, int64_t index, double value)
-{
-    if (tv_type_real(type) == TV_FLOAT)
-        ((float *)array)[index] = (float)value;
-    else
-        ((double *)array)[index] = value;
-}
-
-static inline int parts_of(tv_type type)
-{
-    return tv_type_real(type) == type ? 1 : 2;
-}
-
 /* options.c */
 
 typedef struct options {
@@ -100,8 +80,6 @@ typedef struct watch {
     struct trace *traces; /* NULL if no history is kept */
     bool out_of_memory;
 } watch;
-
-double seconds_now(void);
 
 /* Replaces the line of progress; "" clears it. */
 void show_progress(const watch *w, const char *text);

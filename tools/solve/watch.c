@@ -1,7 +1,7 @@
 /* Watching a solve: a line of progress on a terminal, and the history of the residuals. */
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "solver/output.h"
 #include "tools/solve/solve.h"
@@ -13,13 +13,6 @@ typedef struct trace {
     int64_t length, capacity;
     double *residuals;
 } trace;
-
-double seconds_now(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void show_progress(const watch *w, const char *text)
 {
@@ -52,12 +45,12 @@ void watch_residual(void *data, int64_t column, int64_t iteration, double residu
     watch *w = data;
     if (w->traces && !extend(&w->traces[column], residual))
         w->out_of_memory = true;
-    if (!w->shows_progress || seconds_now() - w->last_shown < progress_interval)
+    if (!w->shows_progress || omp_get_wtime() - w->last_shown < progress_interval)
         return;
     char text[80];
     (void)snprintf(text, sizeof text, "iteration %" PRId64 ", residual %.2e", iteration, residual);
     show_progress(w, text);
-    w->last_shown = seconds_now();
+    w->last_shown = omp_get_wtime();
 }
 
 tv_status write_history(const watch *w, const char *path)

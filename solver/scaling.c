@@ -1,33 +1,16 @@
-#include <float.h>
-#include <math.h>
-
+/* The inverse of the diagonal: the Jacobi preconditioner, and a part of Chebyshev's. */
 #include "solver/preconditioner.h"
-
-static double modulus_at(tv_type type, const void *values, int64_t index)
-{
-    const float *floats = values;
-    const double *doubles = values;
-    switch (type) {
-    case TV_FLOAT:
-        return fabsf(floats[index]);
-    case TV_DOUBLE:
-        return fabs(doubles[index]);
-    case TV_CFLOAT:
-        return hypot((double)floats[2 * index], (double)floats[2 * index + 1]);
-    default:
-        return hypot(doubles[2 * index], doubles[2 * index + 1]);
-    }
-}
+#include "solver/scalars.h"
 
 /* Raises exponents[0] to the binary exponent of each entry, and exponents[1] to its inverse's. */
 static tv_status check_diagonal(const char *call, const tv_matrix *a, int64_t exponents[2])
 {
     const tv_type type = tv_matrix_type(a);
-    const double overflow = tv_type_real(type) == TV_FLOAT ? FLT_MAX : DBL_MAX;
+    const double overflow = tvk_largest(type);
     const int64_t rows = tv_layout_local_rows(a->layout);
     double smallest = overflow, largest = 0;
     for (int64_t row = 0; row < rows; ++row) {
-        const double modulus = modulus_at(type, a->diagonal, row);
+        const double modulus = tvi_modulus(tvi_load_scalar(type, a->diagonal, row));
         if (!isfinite(modulus) || modulus * overflow <= 1)
             return TVI_FAIL(TV_ERROR_MATRIX,
                             "%s: the preconditioner divides by the diagonal, which is %s in "
