@@ -5,6 +5,7 @@
 #include <omp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BATCHES = 7, MAX_BATCH_CALLS = 500 };
 static const double batch_microseconds = 3000;
@@ -67,29 +68,49 @@ double bench_bandwidth_share(const bench *b, double bytes, double microseconds)
     return bytes / microseconds / b->copy_bytes_per_microsecond;
 }
 
+void bench_begin_csv(const bench *b)
+{
+    (void)fputs("group,operation,type,rows,columns,microseconds,peer,peer_microseconds,"
+                "bandwidth_share\n",
+                b->csv);
+}
+
+static void write_csv_name(const bench *b, const char *name)
+{
+    (void)fprintf(b->csv, strchr(name, ',') ? "\"%s\"," : "%s,", name);
+}
+
 static void write_csv_row(const bench *b, measurement m)
 {
-    (void)fprintf(b->csv, "%s,%s,%s,%" PRId64 ",%" PRId64 ",%.3f,", b->group, m.operation,
-                  tv_type_name(m.type), m.rows, m.columns, m.microseconds);
+    write_csv_name(b, b->group);
+    write_csv_name(b, m.operation);
+    (void)fprintf(b->csv, "%s,%" PRId64 ",%" PRId64 ",%.3f,", tv_type_name(m.type), m.rows,
+                  m.columns, m.microseconds);
+    write_csv_name(b, m.peer ? m.peer->name : "");
     if (m.peer)
-        (void)fprintf(b->csv, "%s,%.3f,", m.peer->name, m.peer->microseconds);
-    else
-        (void)fputs(",,", b->csv);
+        (void)fprintf(b->csv, "%.3f", m.peer->microseconds);
+    (void)fputc(',', b->csv);
     if (m.bytes > 0)
         (void)fprintf(b->csv, "%.3f", bench_bandwidth_share(b, m.bytes, m.microseconds));
     (void)fputc('\n', b->csv);
 }
 
+void bench_begin_table(const bench *b)
+{
+    printf("\n%-24s %-7s %9s x %-7s %11s %6s %9s %11s  %s\n", b->group, "type", "rows", "columns",
+           "us", "copy", "speed-up", "peer us", "peer");
+}
+
 void bench_report(const bench *b, measurement m)
 {
-    printf("%-22s %-7s %10" PRId64 " x %-5" PRId64 " %10.1f", m.operation, tv_type_name(m.type),
+    printf("%-24s %-7s %9" PRId64 " x %-7" PRId64 " %11.1f", m.operation, tv_type_name(m.type),
            m.rows, m.columns, m.microseconds);
     if (m.bytes > 0)
         printf(" %5.0f%%", 100 * bench_bandwidth_share(b, m.bytes, m.microseconds));
-    else
+    else if (m.peer)
         printf(" %6s", "");
     if (m.peer)
-        printf(" %7.2fx %10.1f  %s", m.peer->microseconds / m.microseconds, m.peer->microseconds,
+        printf(" %8.2fx %11.1f  %s", m.peer->microseconds / m.microseconds, m.peer->microseconds,
                m.peer->name);
     printf("\n");
     if (b->csv)
@@ -99,7 +120,7 @@ void bench_report(const bench *b, measurement m)
 static void print_verdict(bool met, double measured, const char *relation, double bound,
                           const char *format, va_list arguments)
 {
-    printf("target %-6s %7.3f %s %.3f: ", met ? "met" : "MISSED", measured, relation, bound);
+    printf("target %-6s %8.3f %-12s %7.3f: ", met ? "met" : "MISSED", measured, relation, bound);
     vprintf(format, arguments);
     printf("\n");
 }
@@ -140,7 +161,7 @@ void bench_require(bool right, const char *what)
 {
     if (!right) {
         (void)fprintf(stderr, "tallvec-bench: wrong result: %s\n", what);
-        exit(1);
+        exit(EXIT_WRONG_RESULT);
     }
 }
 
@@ -148,7 +169,7 @@ void bench_check_status(tv_status status)
 {
     if (status != TV_OK) {
         (void)fprintf(stderr, "tallvec-bench: %s\n", tv_last_error());
-        exit(3);
+        exit(EXIT_SYSTEM_FAILURE);
     }
 }
 
@@ -156,6 +177,6 @@ void bench_check_code(int code, const char *call)
 {
     if (code != 0) {
         (void)fprintf(stderr, "tallvec-bench: %s failed with code %d\n", call, code);
-        exit(3);
+        exit(EXIT_SYSTEM_FAILURE);
     }
 }

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <tallvec.h>
 
-TV_BEGIN_DECLARATIONS
-
 typedef struct bench {
     tv_context *context;
     bool on_gpu;
@@ -52,6 +50,10 @@ typedef struct measurement {
     double bytes;          /* the fewest that the operation must move in device memory, or 0 */
 } measurement;
 
+/* The heading of the CSV file, and that of the group's table. */
+void bench_begin_csv(const bench *b);
+void bench_begin_table(const bench *b);
+
 /* Prints a row of the table and of the CSV file. */
 void bench_report(const bench *b, measurement m);
 
@@ -71,16 +73,16 @@ tv_multivec *bench_random(const bench *b, tv_type type, int64_t rows, int64_t co
 /* Zeroed host memory, for free(). */
 void *bench_allocate(int64_t count, size_t item_bytes);
 
-/* These end the program with a message: status 1 for a wrong result, 3 for a failed call. */
+enum { EXIT_WRONG_RESULT = 1, EXIT_USAGE, EXIT_SYSTEM_FAILURE };
+
+/* These end the program with a message, for a wrong result and for a failed call. */
 void bench_require(bool right, const char *what);
 void bench_check_status(tv_status status);
 void bench_check_code(int code, const char *call);
 
 #define BENCH_TV(call) bench_check_status(call)
 
-/* For CUDA and its libraries, where 0 is success. */
-#define BENCH_CUDA(call) bench_check_code((int)(call), #call)
-
-TV_END_DECLARATIONS
+/* For any library whose success is 0. */
+#define BENCH_CALL(call) bench_check_code((int)(call), #call)
 
 #endif

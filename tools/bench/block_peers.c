@@ -32,16 +32,16 @@ static void gemm(const bench *b, bool across, tv_multivec *left, tv_multivec *ri
         BENCH_TV(tv_queue_cublas(tv_context_queue(b->context), &handle));
         const cublasOperation_t op = across ? CUBLAS_OP_C : CUBLAS_OP_N, plain = CUBLAS_OP_N;
         if (type == TV_FLOAT)
-            BENCH_CUDA(
+            BENCH_CALL(
                 cublasSgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
         else if (type == TV_DOUBLE)
-            BENCH_CUDA(
+            BENCH_CALL(
                 cublasDgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
         else if (type == TV_CFLOAT)
-            BENCH_CUDA(
+            BENCH_CALL(
                 cublasCgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
         else
-            BENCH_CUDA(
+            BENCH_CALL(
                 cublasZgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
         return;
     }
@@ -93,9 +93,9 @@ static void factor_by_householder(void *state)
 {
     const householder *h = state;
     BENCH_TV(tv_copy(h->job->x, h->job->y));
-    BENCH_CUDA(cusolverDnDgeqrf(h->handle, h->rows, h->columns, h->a, h->pitch, h->tau, h->work,
+    BENCH_CALL(cusolverDnDgeqrf(h->handle, h->rows, h->columns, h->a, h->pitch, h->tau, h->work,
                                 h->work_size, h->info));
-    BENCH_CUDA(cusolverDnDorgqr(h->handle, h->rows, h->columns, h->columns, h->a, h->pitch, h->tau,
+    BENCH_CALL(cusolverDnDorgqr(h->handle, h->rows, h->columns, h->columns, h->a, h->pitch, h->tau,
                                 h->work, h->work_size, h->info));
 }
 #endif
@@ -113,18 +113,18 @@ contender time_householder(const block_job *job)
                      .tau = tv_multivec_data(job->g),
                      .info = tv_multivec_data(job->dots)};
     int factor_size = 0, expand_size = 0;
-    BENCH_CUDA(cusolverDnCreate(&h.handle));
-    BENCH_CUDA(cusolverDnSetStream(h.handle, tv_queue_stream(tv_context_queue(b->context))));
-    BENCH_CUDA(
+    BENCH_CALL(cusolverDnCreate(&h.handle));
+    BENCH_CALL(cusolverDnSetStream(h.handle, tv_queue_stream(tv_context_queue(b->context))));
+    BENCH_CALL(
         cusolverDnDgeqrf_bufferSize(h.handle, h.rows, h.columns, h.a, h.pitch, &factor_size));
-    BENCH_CUDA(cusolverDnDorgqr_bufferSize(h.handle, h.rows, h.columns, h.columns, h.a, h.pitch,
+    BENCH_CALL(cusolverDnDorgqr_bufferSize(h.handle, h.rows, h.columns, h.columns, h.a, h.pitch,
                                            h.tau, &expand_size));
     h.work_size = factor_size > expand_size ? factor_size : expand_size;
     tv_multivec *work = bench_random(b, TV_DOUBLE, h.work_size, 1);
     h.work = tv_multivec_data(work);
     peer.microseconds = bench_time(b, factor_by_householder, &h);
     tv_multivec_free(work);
-    BENCH_CUDA(cusolverDnDestroy(h.handle));
+    BENCH_CALL(cusolverDnDestroy(h.handle));
 #endif
     (void)job;
     return peer;

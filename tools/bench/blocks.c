@@ -137,7 +137,7 @@ static measurement measurement_of(const block_job *job, const char *name, int pa
 }
 
 typedef struct worst {
-    double speedup, share_at_two, share, fused_share;
+    double speed_up, share_at_two, share, fused_share;
 } worst;
 
 static void time_product(block_job *job, const char *name, void (*call)(void *), contender peer,
@@ -147,7 +147,7 @@ static void time_product(block_job *job, const char *name, void (*call)(void *),
     bench_race(job->b, field, 2);
     const measurement m = measurement_of(job, name, passes, field[0].microseconds, &field[1]);
     bench_report(job->b, m);
-    so_far->speedup = fmin(so_far->speedup, field[1].microseconds / m.microseconds);
+    so_far->speed_up = fmin(so_far->speed_up, field[1].microseconds / m.microseconds);
     double *share = m.columns == 2 ? &so_far->share_at_two : &so_far->share;
     if (m.type == TV_DOUBLE && m.columns <= 32)
         *share = fmin(*share, bench_bandwidth_share(job->b, m.bytes, m.microseconds));
@@ -237,7 +237,7 @@ void bench_blocks(const bench *b)
     for (tv_type type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
         for (size_t w = 0; w < sizeof widths / sizeof *widths; ++w)
             time_width(b, type, widths[w], &so_far);
-    bench_target(so_far.speedup, 0.95, "gram and update against gemm, worst type and width");
+    bench_target(so_far.speed_up, 0.95, "gram and update against gemm, worst type and width");
     if (b->on_gpu) {
         bench_target(so_far.share_at_two, 0.75, "their share of the copy bandwidth, 2 columns");
         bench_target(so_far.share, 0.85, "their share of the copy bandwidth, 4 to 32 columns");

@@ -52,22 +52,22 @@ static void reduce_each_column(const column_job *job, double *results)
     operands o = operands_of(job);
     for (int j = 0; j < o.columns; ++j, o.x += o.pitch, o.y += o.pitch) {
         if (job->operation == DOT)
-            BENCH_CUDA(cublasDdot(job->cublas, o.rows, o.x, 1, o.y, 1, &results[j]));
+            BENCH_CALL(cublasDdot(job->cublas, o.rows, o.x, 1, o.y, 1, &results[j]));
         else if (job->operation == NRM2)
-            BENCH_CUDA(cublasDnrm2(job->cublas, o.rows, o.x, 1, &results[j]));
+            BENCH_CALL(cublasDnrm2(job->cublas, o.rows, o.x, 1, &results[j]));
         else if (job->operation == ASUM)
-            BENCH_CUDA(cublasDasum(job->cublas, o.rows, o.x, 1, &results[j]));
+            BENCH_CALL(cublasDasum(job->cublas, o.rows, o.x, 1, &results[j]));
         else
-            BENCH_CUDA(cublasIdamax(job->cublas, o.rows, o.x, 1, (int *)&results[j]));
+            BENCH_CALL(cublasIdamax(job->cublas, o.rows, o.x, 1, (int *)&results[j]));
     }
 }
 
 static void fetch_results(const column_job *job)
 {
     const size_t bytes = (size_t)tv_multivec_columns(job->x) * sizeof(double);
-    BENCH_CUDA(cudaMemcpyAsync(job->pinned_results, job->device_results, bytes,
+    BENCH_CALL(cudaMemcpyAsync(job->pinned_results, job->device_results, bytes,
                                cudaMemcpyDeviceToHost, job->stream));
-    BENCH_CUDA(cudaStreamSynchronize(job->stream));
+    BENCH_CALL(cudaStreamSynchronize(job->stream));
 }
 
 static void cublas_host_results(void *state)
@@ -79,9 +79,9 @@ static void cublas_host_results(void *state)
 static void cublas_device_results(void *state)
 {
     const column_job *job = state;
-    BENCH_CUDA(cublasSetPointerMode(job->cublas, CUBLAS_POINTER_MODE_DEVICE));
+    BENCH_CALL(cublasSetPointerMode(job->cublas, CUBLAS_POINTER_MODE_DEVICE));
     reduce_each_column(job, job->device_results);
-    BENCH_CUDA(cublasSetPointerMode(job->cublas, CUBLAS_POINTER_MODE_HOST));
+    BENCH_CALL(cublasSetPointerMode(job->cublas, CUBLAS_POINTER_MODE_HOST));
     fetch_results(job);
 }
 
@@ -90,7 +90,7 @@ static void cublas_batched_gemv(void *state)
     const column_job *job = state;
     const operands o = operands_of(job);
     const double one = 1, zero = 0;
-    BENCH_CUDA(cublasDgemvStridedBatched(job->cublas, CUBLAS_OP_T, o.rows, 1, &one, o.x, o.pitch,
+    BENCH_CALL(cublasDgemvStridedBatched(job->cublas, CUBLAS_OP_T, o.rows, 1, &one, o.x, o.pitch,
                                          o.pitch, o.y, 1, o.pitch, &zero, job->device_results, 1, 1,
                                          o.columns));
     fetch_results(job);
@@ -100,7 +100,7 @@ static void cublas_geam(void *state)
 {
     const column_job *job = state;
     const operands o = operands_of(job);
-    BENCH_CUDA(cublasDgeam(job->cublas, CUBLAS_OP_N, CUBLAS_OP_N, o.rows, o.columns, &alpha, o.x,
+    BENCH_CALL(cublasDgeam(job->cublas, CUBLAS_OP_N, CUBLAS_OP_N, o.rows, o.columns, &alpha, o.x,
                            o.pitch, &beta, o.y, o.pitch, o.y, o.pitch));
 }
 
@@ -108,7 +108,7 @@ static void cublas_axpy(void *state)
 {
     const column_job *job = state;
     const operands o = operands_of(job);
-    BENCH_CUDA(cublasDaxpy(job->cublas, o.pitch * o.columns, &alpha, o.x, 1, o.y, 1));
+    BENCH_CALL(cublasDaxpy(job->cublas, o.pitch * o.columns, &alpha, o.x, 1, o.y, 1));
 }
 
 static int cublas_peers(column_job *job, contender peers[MAX_PEERS])

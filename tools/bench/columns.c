@@ -12,7 +12,7 @@
 static const struct {
     const char *name, *psblas_name;
     int passes; /* over a multivector's bytes */
-    double least_mean_speedup;
+    double least_mean_speed_up;
 } operations[COLUMN_OPERATIONS] = {
     [DOT] = {"dot", "dotMultiVecDevice", 2, 1.6},
     [NRM2] = {"nrm2", "nrm2MultiVecDevice", 1, 3.3},
@@ -50,15 +50,15 @@ static void call_psblas(void *state)
     column_job *job = state;
     const int n = (int)tv_multivec_rows(job->x);
     if (job->operation == DOT)
-        BENCH_CUDA(dotMultiVecDeviceDouble(job->results, n, job->x, job->y));
+        BENCH_CALL(dotMultiVecDeviceDouble(job->results, n, job->x, job->y));
     else if (job->operation == NRM2)
-        BENCH_CUDA(nrm2MultiVecDeviceDouble(job->results, n, job->x));
+        BENCH_CALL(nrm2MultiVecDeviceDouble(job->results, n, job->x));
     else if (job->operation == ASUM)
-        BENCH_CUDA(asumMultiVecDeviceDouble(job->results, n, job->x));
+        BENCH_CALL(asumMultiVecDeviceDouble(job->results, n, job->x));
     else if (job->operation == AMAX)
-        BENCH_CUDA(amaxMultiVecDeviceDouble(job->results, n, job->x));
+        BENCH_CALL(amaxMultiVecDeviceDouble(job->results, n, job->x));
     else
-        BENCH_CUDA(axpbyMultiVecDeviceDouble(n, AXPBY_ALPHA, job->x, AXPBY_BETA, job->y));
+        BENCH_CALL(axpbyMultiVecDeviceDouble(n, AXPBY_ALPHA, job->x, AXPBY_BETA, job->y));
 }
 
 /* What each operation should give for one column, by plain loops over copies on the host. */
@@ -135,11 +135,11 @@ measurement column_measurement(const column_job *job)
 /* The multivectors are the PSBLAS layer's, so that both interfaces and the peers use the same
  * memory. Their context's queue is ordered with the peers' by the wait that ends each batch. */
 static void time_shape(const bench *b, column_job job, int rows, int columns,
-                       double speedups[COLUMN_OPERATIONS][INTERFACES])
+                       double speed_ups[COLUMN_OPERATIONS][INTERFACES])
 {
     void *x = NULL, *y = NULL;
-    BENCH_CUDA(FallocMultiVecDevice(&x, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
-    BENCH_CUDA(FallocMultiVecDevice(&y, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
+    BENCH_CALL(FallocMultiVecDevice(&x, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
+    BENCH_CALL(FallocMultiVecDevice(&y, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
     job.x = x;
     job.y = y;
     BENCH_TV(tv_fill_random(1, 0, job.x));
@@ -161,24 +161,24 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
             m.microseconds = field[k].microseconds;
             m.peer = peer;
             bench_report(b, m);
-            speedups[job.operation][k] = peer->microseconds / field[k].microseconds;
+            speed_ups[job.operation][k] = peer->microseconds / field[k].microseconds;
         }
     }
     freeMultiVecDevice(x);
     freeMultiVecDevice(y);
 }
 
-static void report_gpu_targets(double speedups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
+static void report_gpu_targets(double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
 {
     for (int k = 0; k < INTERFACES; ++k) {
         for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op) {
             double mean = 1, worst = INFINITY;
             for (int s = 0; s < COLUMN_SHAPES; ++s) {
-                mean *= pow(speedups[s][op][k], 1.0 / COLUMN_SHAPES);
-                worst = fmin(worst, speedups[s][op][k]);
+                mean *= pow(speed_ups[s][op][k], 1.0 / COLUMN_SHAPES);
+                worst = fmin(worst, speed_ups[s][op][k]);
             }
             const char *name = k == TV_CALLS ? operations[op].name : operations[op].psblas_name;
-            bench_target(mean, operations[op].least_mean_speedup, "%s, geometric mean", name);
+            bench_target(mean, operations[op].least_mean_speed_up, "%s, geometric mean", name);
             bench_target(worst, 0.95, "%s, worst shape", name);
         }
     }
@@ -229,17 +229,17 @@ bool column_shape_suits(const bench *b, column_shape shape)
 void bench_columns(const bench *b)
 {
     const column_job job = column_job_create(b);
-    double speedups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
+    double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
     for (int s = 0; s < COLUMN_SHAPES; ++s) {
         if (!column_shape_suits(b, column_shapes[s]))
             continue;
-        time_shape(b, job, column_shapes[s].rows, column_shapes[s].columns, speedups[s]);
+        time_shape(b, job, column_shapes[s].rows, column_shapes[s].columns, speed_ups[s]);
         if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
             for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
-                bench_target(speedups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);
+                bench_target(speed_ups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);
     }
     if (b->on_gpu) {
-        report_gpu_targets(speedups);
+        report_gpu_targets(speed_ups);
         for (tv_type type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
             time_bandwidth(b, type);
     }

@@ -81,13 +81,13 @@ static void by_cublas(void *state)
                                                                   : one_double,
                *zero = zeros;
     if (j->type == TV_FLOAT)
-        BENCH_CUDA(BY_CUBLAS(S));
+        BENCH_CALL(BY_CUBLAS(S));
     else if (j->type == TV_DOUBLE)
-        BENCH_CUDA(BY_CUBLAS(D));
+        BENCH_CALL(BY_CUBLAS(D));
     else if (j->type == TV_CFLOAT)
-        BENCH_CUDA(BY_CUBLAS(C));
+        BENCH_CALL(BY_CUBLAS(C));
     else
-        BENCH_CUDA(BY_CUBLAS(Z));
+        BENCH_CALL(BY_CUBLAS(Z));
 }
 #endif
 

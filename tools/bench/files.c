@@ -14,7 +14,7 @@
 
 #include "tools/bench/bench.h"
 
-enum { SMALL_ENTRIES = 400000, GROWTH = 10, ROW_LENGTH = 10, REPEATS = 1000, READS = 3 };
+enum { SMALL_ENTRIES = 200000, GROWTH = 10, ROW_LENGTH = 10, REPEATS = 1000, READS = 3 };
 
 typedef enum ordering { ASCENDING, DESCENDING, SHUFFLED } ordering;
 typedef enum filling { BANDED, ONE_ROW, REPEATED, ARRAY } filling;

@@ -12,8 +12,6 @@
 #include <cuda_runtime_api.h>
 #endif
 
-enum { EXIT_USAGE = 2, EXIT_SYSTEM = 3 };
-
 static const struct {
     const char *name;
     void (*run)(const bench *b);
@@ -104,7 +102,7 @@ static void run_copy(void *state)
     const copy *c = state;
 #ifdef HAVE_CUDA
     if (c->b->on_gpu) {
-        BENCH_CUDA(cudaMemcpyAsync(c->target, c->source, (size_t)c->bytes, cudaMemcpyDefault, 0));
+        BENCH_CALL(cudaMemcpyAsync(c->target, c->source, (size_t)c->bytes, cudaMemcpyDefault, 0));
         return;
     }
 #endif
@@ -141,10 +139,8 @@ int main(int argc, char **argv)
     if (chosen.csv_path) {
         b.csv = fopen(chosen.csv_path, "w");
         if (!b.csv)
-            stop(EXIT_SYSTEM, chosen.csv_path, strerror(errno));
-        (void)fputs("group,operation,type,rows,columns,microseconds,peer,peer_microseconds,"
-                    "bandwidth_share\n",
-                    b.csv);
+            stop(EXIT_SYSTEM_FAILURE, chosen.csv_path, strerror(errno));
+        bench_begin_csv(&b);
     }
     b.copy_bytes_per_microsecond = measure_copy_bandwidth(&b);
     printf("tallvec %s on %s (%d %s); a copy moves %.0f GB/s, read plus written\n", tv_version(),
@@ -155,12 +151,11 @@ int main(int argc, char **argv)
         if (!chosen.wanted[g])
             continue;
         b.group = groups[g].name;
-        printf("\n%-22s %-7s %10s x %-5s %10s %6s %8s %10s  %s\n", b.group, "type", "rows", "cols",
-               "us", "copy", "speed-up", "peer us", "peer");
+        bench_begin_table(&b);
         groups[g].run(&b);
     }
     if (b.csv && (ferror(b.csv) || fclose(b.csv) != 0))
-        stop(EXIT_SYSTEM, chosen.csv_path, strerror(errno));
+        stop(EXIT_SYSTEM_FAILURE, chosen.csv_path, strerror(errno));
     tv_context_free(b.context);
     return EXIT_SUCCESS;
 }

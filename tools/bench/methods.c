@@ -2,7 +2,6 @@
 #include "config.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "tools/bench/methods.h"
 
@@ -19,9 +18,7 @@ static void solve(void *state)
 {
     const job *j = state;
     BENCH_TV(tv_solver_set_max_iterations(j->solver, j->system.iterations));
-    BENCH_TV(tv_fill(tv_real(0), j->system.x));
-    const tv_status status = tv_solve(j->solver, j->system.rhs, j->system.x);
-    BENCH_TV(status == TV_ERROR_CONVERGENCE ? TV_OK : status);
+    solve_from_zero(j->solver, j->system.rhs, j->system.x);
 }
 
 static double residual_after(const job *j, const contender *c)
@@ -75,19 +72,6 @@ static void race(job *j, tv_method method, int checked, int timed)
         peer_method_free(all + k);
 #endif
     tv_solver_free(j->solver);
-}
-
-static tv_multivec *inverse_diagonal_of(const bench *b, const host_matrix *m)
-{
-    double *host = bench_allocate(m->rows, sizeof *host);
-    for (int64_t row = 0; row < m->rows; ++row)
-        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
-            if (m->indices[k] == row)
-                host[row] = 1 / m->values[k];
-    tv_multivec *inverse = bench_random(b, TV_DOUBLE, m->rows, 1);
-    BENCH_TV(tv_write(inverse, host, m->rows));
-    free(host);
-    return inverse;
 }
 
 void bench_methods(const bench *b)

@@ -2,8 +2,6 @@
 #ifndef TOOLS_BENCH_METHODS_H
 #define TOOLS_BENCH_METHODS_H
 
-#include <tallvec_solver.h>
-
 #include "tools/bench/solvers.h"
 
 enum { GMRES_RESTART = 30, BICGSTAB_GRAPH_ITERATIONS = 10, PEER_FORMS = 2 };

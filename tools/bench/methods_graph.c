@@ -64,7 +64,7 @@ static double *scalar(const peer *p, int which)
 
 static void precondition(const peer *p, const double *x, double *z)
 {
-    BENCH_CUDA(cublasDdgmm(p->cublas, CUBLAS_SIDE_LEFT, p->n, 1, x, p->n,
+    BENCH_CALL(cublasDdgmm(p->cublas, CUBLAS_SIDE_LEFT, p->n, 1, x, p->n,
                            tv_multivec_data(p->system->inverse_diagonal), 1, z, p->n));
 }
 
@@ -78,25 +78,25 @@ static void multiply(const peer *p, double *x, double *y)
 
 static void dot(const peer *p, int x, int y, int result)
 {
-    BENCH_CUDA(cublasDdot(p->cublas, p->n, vector(p, x), 1, vector(p, y), 1, scalar(p, result)));
+    BENCH_CALL(cublasDdot(p->cublas, p->n, vector(p, x), 1, vector(p, y), 1, scalar(p, result)));
 }
 
 static void axpy(const peer *p, int alpha, const double *x, double *y)
 {
-    BENCH_CUDA(cublasDaxpy(p->cublas, p->n, scalar(p, alpha), x, 1, y, 1));
+    BENCH_CALL(cublasDaxpy(p->cublas, p->n, scalar(p, alpha), x, 1, y, 1));
 }
 
 /* The dots of y with `count` vectors from `first` on. */
 static void dots(const peer *p, int first, int count, const double *y, int results)
 {
-    BENCH_CUDA(cublasDgemv(p->cublas, CUBLAS_OP_T, p->n, count, scalar(p, ONE), vector(p, first),
+    BENCH_CALL(cublasDgemv(p->cublas, CUBLAS_OP_T, p->n, count, scalar(p, ONE), vector(p, first),
                            p->pitch, y, 1, scalar(p, ZERO), scalar(p, results), 1));
 }
 
 /* y = alpha (those vectors) c + beta y */
 static void combine(const peer *p, int alpha, int first, int count, int c, int beta, double *y)
 {
-    BENCH_CUDA(cublasDgemv(p->cublas, CUBLAS_OP_N, p->n, count, scalar(p, alpha), vector(p, first),
+    BENCH_CALL(cublasDgemv(p->cublas, CUBLAS_OP_N, p->n, count, scalar(p, alpha), vector(p, first),
                            p->pitch, scalar(p, c), 1, scalar(p, beta), y, 1));
 }
 
@@ -122,7 +122,7 @@ static void bicgstab_iteration(const peer *p)
         combine(p, ONE, Z, 2, ALPHA, ONE, x);
         return;
     }
-    BENCH_CUDA(cublasDscal(p->cublas, p->n, scalar(p, BETA), vector(p, P), 1));
+    BENCH_CALL(cublasDscal(p->cublas, p->n, scalar(p, BETA), vector(p, P), 1));
     axpy(p, ONE, vector(p, R), vector(p, P));
     axpy(p, MINUS_BETA_OMEGA, vector(p, V), vector(p, P));
     axpy(p, ALPHA, vector(p, Z), x);
@@ -132,9 +132,9 @@ static void bicgstab_iteration(const peer *p)
 static void normalise(const peer *p, int j)
 {
     const int norm = FIRST + j * LD + j;
-    BENCH_CUDA(cublasDnrm2(p->cublas, p->n, vector(p, BASIS + j), 1, scalar(p, norm)));
+    BENCH_CALL(cublasDnrm2(p->cublas, p->n, vector(p, BASIS + j), 1, scalar(p, norm)));
     BENCH_TV(tv_divide(tv_real(1), p->views[ONE], p->views[norm], p->views[INVERSE]));
-    BENCH_CUDA(cublasDscal(p->cublas, p->n, scalar(p, INVERSE), vector(p, BASIS + j), 1));
+    BENCH_CALL(cublasDscal(p->cublas, p->n, scalar(p, INVERSE), vector(p, BASIS + j), 1));
 }
 
 /* Makes vector j of the basis. */
@@ -146,7 +146,7 @@ static void gmres_iteration(const peer *p, int j)
     multiply(p, vector(p, Z), w);
     dots(p, BASIS, j, w, first);
     for (int k = 0; p->other_form && k < 2; ++k)
-        BENCH_CUDA(cublasDtrsv(p->cublas, CUBLAS_FILL_MODE_UPPER, k ? CUBLAS_OP_N : CUBLAS_OP_T,
+        BENCH_CALL(cublasDtrsv(p->cublas, CUBLAS_FILL_MODE_UPPER, k ? CUBLAS_OP_N : CUBLAS_OP_T,
                                CUBLAS_DIAG_UNIT, j, scalar(p, SECOND), LD, scalar(p, first), 1));
     combine(p, MINUS_ONE, BASIS, j, first, ONE, w);
     if (p->other_form)
@@ -172,14 +172,14 @@ static void queue_iterations(const peer *p)
 
 static void copy(const peer *p, const void *from, void *to, int count)
 {
-    BENCH_CUDA(cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDefault, p->stream));
+    BENCH_CALL(cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDefault, p->stream));
 }
 
 static void run_graph(const peer *p, int results, int count, double *host)
 {
-    BENCH_CUDA(cudaGraphLaunch(p->graph, p->stream));
+    BENCH_CALL(cudaGraphLaunch(p->graph, p->stream));
     copy(p, scalar(p, results), host, count);
-    BENCH_CUDA(cudaStreamSynchronize(p->stream));
+    BENCH_CALL(cudaStreamSynchronize(p->stream));
 }
 
 static void solve_by_bicgstab(void *state)
@@ -264,36 +264,36 @@ static void create_scalars(peer *p)
 contender peer_method_create(const peer_system *system, tv_method method, int form)
 {
     static const char *const names[2][PEER_FORMS] = {
-        {"cuSPARSE and cuBLAS graph, axpy", "cuSPARSE and cuBLAS graph, gemv"},
-        {"cuSPARSE and cuBLAS graph, 4 gemv", "cuSPARSE and cuBLAS graph, 3 gemv"}};
+        {"cuSPARSE and cuBLAS graph (axpy)", "cuSPARSE and cuBLAS graph (gemv)"},
+        {"cuSPARSE and cuBLAS graph (4 gemv)", "cuSPARSE and cuBLAS graph (3 gemv)"}};
     peer *p = bench_allocate(1, sizeof *p);
     *p = (peer){system, method == TV_METHOD_GMRES, form == 1, (int)tv_multivec_rows(system->x)};
     p->stream = tv_queue_stream(tv_context_queue(system->b->context));
     p->vectors = bench_random(system->b, TV_DOUBLE, p->n, BASIS + (p->gmres ? LD : 0));
     p->pitch = (int)tv_multivec_pitch(p->vectors);
     create_scalars(p);
-    BENCH_CUDA(cudaMalloc(&p->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CUDA(cublasCreate(&p->cublas));
-    BENCH_CUDA(cublasSetStream(p->cublas, p->stream));
-    BENCH_CUDA(cublasSetWorkspace(p->cublas, p->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CUDA(cublasSetPointerMode(p->cublas, CUBLAS_POINTER_MODE_DEVICE));
+    BENCH_CALL(cudaMalloc(&p->workspace, CUBLAS_WORKSPACE_BYTES));
+    BENCH_CALL(cublasCreate(&p->cublas));
+    BENCH_CALL(cublasSetStream(p->cublas, p->stream));
+    BENCH_CALL(cublasSetWorkspace(p->cublas, p->workspace, CUBLAS_WORKSPACE_BYTES));
+    BENCH_CALL(cublasSetPointerMode(p->cublas, CUBLAS_POINTER_MODE_DEVICE));
 
     cudaGraph_t graph = NULL;
     queue_iterations(p); /* the libraries' first use is not for a recording */
-    BENCH_CUDA(cudaStreamBeginCapture(p->stream, cudaStreamCaptureModeThreadLocal));
+    BENCH_CALL(cudaStreamBeginCapture(p->stream, cudaStreamCaptureModeThreadLocal));
     queue_iterations(p);
-    BENCH_CUDA(cudaStreamEndCapture(p->stream, &graph));
-    BENCH_CUDA(cudaGraphInstantiate(&p->graph, graph, 0));
-    BENCH_CUDA(cudaGraphDestroy(graph));
+    BENCH_CALL(cudaStreamEndCapture(p->stream, &graph));
+    BENCH_CALL(cudaGraphInstantiate(&p->graph, graph, 0));
+    BENCH_CALL(cudaGraphDestroy(graph));
     return (contender){names[p->gmres][form], p->gmres ? solve_by_gmres : solve_by_bicgstab, p};
 }
 
 void peer_method_free(const contender *c)
 {
     peer *p = c->state;
-    BENCH_CUDA(cudaGraphExecDestroy(p->graph));
-    BENCH_CUDA(cublasDestroy(p->cublas));
-    BENCH_CUDA(cudaFree(p->workspace));
+    BENCH_CALL(cudaGraphExecDestroy(p->graph));
+    BENCH_CALL(cublasDestroy(p->cublas));
+    BENCH_CALL(cudaFree(p->workspace));
     for (int k = 0; k < SCALARS; ++k)
         tv_multivec_free(p->views[k]);
     tv_multivec_free(p->signs);

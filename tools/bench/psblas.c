@@ -16,7 +16,7 @@ typedef struct call_job {
 static void psblas_axpby(void *state)
 {
     call_job *job = state;
-    BENCH_CUDA(axpbyMultiVecDeviceDouble(job->n, 1.5, job->x, -0.5, job->y));
+    BENCH_CALL(axpbyMultiVecDeviceDouble(job->n, 1.5, job->x, -0.5, job->y));
 }
 
 static void plain_axpby(void *state)
@@ -28,7 +28,7 @@ static void plain_axpby(void *state)
 static void psblas_dot(void *state)
 {
     call_job *job = state;
-    BENCH_CUDA(dotMultiVecDeviceDouble(&job->dot, job->n, job->x, job->y));
+    BENCH_CALL(dotMultiVecDeviceDouble(&job->dot, job->n, job->x, job->y));
 }
 
 static void plain_dot(void *state)
@@ -71,10 +71,10 @@ static void race_calls(const bench *b, contender adapter, contender plain, int n
 static void time_calls(const bench *b, int n)
 {
     call_job job = {.n = n};
-    BENCH_CUDA(FallocMultiVecDevice(&job.x, 1, (unsigned)n, SPGPU_TYPE_DOUBLE));
-    BENCH_CUDA(FallocMultiVecDevice(&job.y, 1, (unsigned)n, SPGPU_TYPE_DOUBLE));
-    BENCH_CUDA(setscalMultiVecDeviceDouble(4, 1, n, 1, job.x));
-    BENCH_CUDA(setscalMultiVecDeviceDouble(2, 1, n, 1, job.y));
+    BENCH_CALL(FallocMultiVecDevice(&job.x, 1, (unsigned)n, SPGPU_TYPE_DOUBLE));
+    BENCH_CALL(FallocMultiVecDevice(&job.y, 1, (unsigned)n, SPGPU_TYPE_DOUBLE));
+    BENCH_CALL(setscalMultiVecDeviceDouble(4, 1, n, 1, job.x));
+    BENCH_CALL(setscalMultiVecDeviceDouble(2, 1, n, 1, job.y));
     psblas_axpby(&job);
     psblas_dot(&job);
     bench_require(job.dot == 20.0 * n, "axpby and dot through the PSBLAS routines");
@@ -94,9 +94,9 @@ static void check_work_vector(void)
 {
     void *x = NULL;
     double sum = 0;
-    BENCH_CUDA(FallocMultiVecDevice(&x, 1, WORK_VECTOR_ROWS, SPGPU_TYPE_DOUBLE));
-    BENCH_CUDA(setscalMultiVecDeviceDouble(1, 1, WORK_VECTOR_ROWS, 1, x));
-    BENCH_CUDA(asumMultiVecDeviceDouble(&sum, WORK_VECTOR_ROWS, x));
+    BENCH_CALL(FallocMultiVecDevice(&x, 1, WORK_VECTOR_ROWS, SPGPU_TYPE_DOUBLE));
+    BENCH_CALL(setscalMultiVecDeviceDouble(1, 1, WORK_VECTOR_ROWS, 1, x));
+    BENCH_CALL(asumMultiVecDeviceDouble(&sum, WORK_VECTOR_ROWS, x));
     bench_require(sum == WORK_VECTOR_ROWS, "a work vector");
     freeMultiVecDevice(x);
 }
@@ -105,7 +105,7 @@ static void from_the_pool(void *state)
 {
     (void)state;
     void *x = NULL;
-    BENCH_CUDA(FallocMultiVecDevice(&x, 1, WORK_VECTOR_ROWS, SPGPU_TYPE_DOUBLE));
+    BENCH_CALL(FallocMultiVecDevice(&x, 1, WORK_VECTOR_ROWS, SPGPU_TYPE_DOUBLE));
     freeMultiVecDevice(x);
 }
 

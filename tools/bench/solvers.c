@@ -5,7 +5,6 @@
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <tallvec_solver.h>
 
 #include "tools/bench/host_copy.h"
 #include "tools/bench/methods.h"
@@ -61,9 +60,9 @@ static void report_memory(job *j)
     BENCH_TV(tv_memory_available(j->b->context, &bytes_free));
     const double taken = (double)(j->bytes_free_before - bytes_free);
     const double plain = 12.0 * (double)tv_matrix_nonzeros(j->a) + 5 * 8.0 * (double)j->m.rows;
-    bench_target(1.25 * plain / taken, 1,
-                 "1.25 x (12 bytes a nonzero and five vectors) over the %.0f MB of CG on %s",
-                 taken / 1e6, j->m.name);
+    bench_limit(taken / plain, 1.25,
+                "the %.0f MB of CG on %s, over 12 bytes a nonzero and five vectors", taken / 1e6,
+                j->m.name);
 }
 
 static void job_free(job *j)
@@ -149,9 +148,7 @@ static void race_products(job *j, int64_t columns, double least_speed_up)
 static void solve(void *state)
 {
     const job *j = state;
-    BENCH_TV(tv_fill(tv_real(0), j->out));
-    const tv_status status = tv_solve(j->solver, j->in, j->out);
-    BENCH_TV(status == TV_ERROR_CONVERGENCE ? TV_OK : status);
+    solve_from_zero(j->solver, j->in, j->out);
 }
 
 static bool residuals_agree(double a, double b)
@@ -198,8 +195,8 @@ static void race_many_columns(job *j, double one_column_microseconds)
     double no_peer = 0;
     race_products(j, BLOCK_COLUMNS, 1.3);
     if (j->b->on_gpu)
-        bench_target(BLOCK_COLUMNS * one_column_microseconds / race_cg(j, &no_peer), 1 / 0.65,
-                     "CG on %d columns at once against one by one", BLOCK_COLUMNS);
+        bench_limit(race_cg(j, &no_peer) / (BLOCK_COLUMNS * one_column_microseconds), 0.65,
+                    "CG on %d columns at once, over the time of one by one", BLOCK_COLUMNS);
 }
 
 static void bench_poisson(const bench *b)
@@ -219,7 +216,7 @@ static void bench_poisson(const bench *b)
         if (sides[k] == 100)
             race_many_columns(&j, microseconds);
         if (sides[k] == 160)
-            bench_target(1 / j.setup_seconds, 1, "set-ups a second, of that matrix and its solver");
+            bench_limit(j.setup_seconds, 1, "seconds to set up that matrix and its solver");
         job_free(&j);
     }
     if (b->on_gpu) {

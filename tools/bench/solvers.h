@@ -2,6 +2,8 @@
 #ifndef TOOLS_BENCH_SOLVERS_H
 #define TOOLS_BENCH_SOLVERS_H
 
+#include <tallvec_solver.h>
+
 #include "tools/bench/bench.h"
 
 enum { CG_ITERATIONS = 100 };
@@ -27,6 +29,17 @@ host_matrix irregular_matrix(int64_t rows);
 host_matrix arrow_matrix(int64_t rows);
 
 void host_matrix_free(host_matrix *m);
+
+/* For the peers' Jacobi. */
+tv_multivec *inverse_diagonal_of(const bench *b, const host_matrix *m);
+
+/* For a solver without a tolerance, which takes all its iterations. */
+static inline void solve_from_zero(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
+{
+    BENCH_TV(tv_fill(tv_real(0), x));
+    const tv_status status = tv_solve(solver, b, x);
+    BENCH_TV(status == TV_ERROR_CONVERGENCE ? TV_OK : status);
+}
 
 /* CG on poisson_matrix(side) in the default mode, and then in the reproducible one. */
 void race_cg_modes(const bench *b, int64_t side);

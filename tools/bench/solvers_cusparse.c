@@ -34,8 +34,8 @@ struct peer_matrix {
 static void *move_to_device(void *host, int64_t count, size_t item_bytes)
 {
     void *device = NULL;
-    BENCH_CUDA(cudaMalloc(&device, (size_t)count * item_bytes));
-    BENCH_CUDA(cudaMemcpy(device, host, (size_t)count * item_bytes, cudaMemcpyHostToDevice));
+    BENCH_CALL(cudaMalloc(&device, (size_t)count * item_bytes));
+    BENCH_CALL(cudaMemcpy(device, host, (size_t)count * item_bytes, cudaMemcpyHostToDevice));
     free(host);
     return device;
 }
@@ -87,13 +87,13 @@ peer_matrix *peer_matrix_create(const bench *b, const host_matrix *m)
     const int64_t entries = m->row_starts[m->rows];
     peer_matrix *a = bench_allocate(1, sizeof *a);
     a->m = m;
-    BENCH_CUDA(cusparseCreate(&a->cusparse));
-    BENCH_CUDA(cusparseSetStream(a->cusparse, tv_queue_stream(tv_context_queue(b->context))));
+    BENCH_CALL(cusparseCreate(&a->cusparse));
+    BENCH_CALL(cusparseSetStream(a->cusparse, tv_queue_stream(tv_context_queue(b->context))));
     a->arrays[CSR_STARTS] = narrowed_on_device(m->row_starts, m->rows + 1);
     a->arrays[CSR_INDICES] = narrowed_on_device(m->indices, entries);
     const size_t bytes = (size_t)entries * sizeof *m->values;
-    BENCH_CUDA(cudaMalloc(&a->arrays[CSR_VALUES], bytes));
-    BENCH_CUDA(cudaMemcpy(a->arrays[CSR_VALUES], m->values, bytes, cudaMemcpyHostToDevice));
+    BENCH_CALL(cudaMalloc(&a->arrays[CSR_VALUES], bytes));
+    BENCH_CALL(cudaMemcpy(a->arrays[CSR_VALUES], m->values, bytes, cudaMemcpyHostToDevice));
     build_sliced_ell(a);
     return a;
 }
@@ -101,10 +101,10 @@ peer_matrix *peer_matrix_create(const bench *b, const host_matrix *m)
 static void free_products(peer_matrix *a)
 {
     for (product *p = a->products; p < a->products + MAX_PRODUCT_PEERS && p->a; ++p) {
-        BENCH_CUDA(cusparseDestroySpMat(p->a));
-        BENCH_CUDA(p->x ? cusparseDestroyDnVec(p->x) : cusparseDestroyDnMat(p->xs));
-        BENCH_CUDA(p->y ? cusparseDestroyDnVec(p->y) : cusparseDestroyDnMat(p->ys));
-        BENCH_CUDA(cudaFree(p->buffer));
+        BENCH_CALL(cusparseDestroySpMat(p->a));
+        BENCH_CALL(p->x ? cusparseDestroyDnVec(p->x) : cusparseDestroyDnMat(p->xs));
+        BENCH_CALL(p->y ? cusparseDestroyDnVec(p->y) : cusparseDestroyDnMat(p->ys));
+        BENCH_CALL(cudaFree(p->buffer));
         *p = (product){NULL};
     }
 }
@@ -113,8 +113,8 @@ void peer_matrix_free(peer_matrix *a)
 {
     free_products(a);
     for (int k = 0; k < ARRAYS; ++k)
-        BENCH_CUDA(cudaFree(a->arrays[k]));
-    BENCH_CUDA(cusparseDestroy(a->cusparse));
+        BENCH_CALL(cudaFree(a->arrays[k]));
+    BENCH_CALL(cusparseDestroy(a->cusparse));
     free(a);
 }
 
@@ -124,12 +124,12 @@ static cusparseSpMatDescr_t describe(const peer_matrix *a, bool sliced)
     void *const *arrays = a->arrays;
     cusparseSpMatDescr_t matrix = NULL;
     if (sliced)
-        BENCH_CUDA(cusparseCreateSlicedEll(
+        BENCH_CALL(cusparseCreateSlicedEll(
             &matrix, rows, rows, entries, a->ell_entries, SLICE_ROWS, arrays[ELL_STARTS],
             arrays[ELL_INDICES], arrays[ELL_VALUES], CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
             CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
     else
-        BENCH_CUDA(cusparseCreateCsr(&matrix, rows, rows, entries, arrays[CSR_STARTS],
+        BENCH_CALL(cusparseCreateCsr(&matrix, rows, rows, entries, arrays[CSR_STARTS],
                                      arrays[CSR_INDICES], arrays[CSR_VALUES], CUSPARSE_INDEX_32I,
                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
     return matrix;
@@ -146,26 +146,26 @@ static cusparseSpMatDescr_t describe(const peer_matrix *a, bool sliced)
 static void multiply(void *state)
 {
     const product *p = state;
-    BENCH_CUDA(p->x ? cusparseSpMV(SPMV_OF(p), p->buffer) : cusparseSpMM(SPMM_OF(p), p->buffer));
+    BENCH_CALL(p->x ? cusparseSpMV(SPMV_OF(p), p->buffer) : cusparseSpMM(SPMM_OF(p), p->buffer));
 }
 
 static void prepare_spmv(product *p, const tv_multivec *x, tv_multivec *y)
 {
     size_t bytes = 0;
-    BENCH_CUDA(cusparseCreateDnVec(&p->x, tv_multivec_rows(x), tv_multivec_data(x), CUDA_R_64F));
-    BENCH_CUDA(cusparseCreateDnVec(&p->y, tv_multivec_rows(y), tv_multivec_data(y), CUDA_R_64F));
-    BENCH_CUDA(cusparseSpMV_bufferSize(SPMV_OF(p), &bytes));
-    BENCH_CUDA(cudaMalloc(&p->buffer, bytes + 1));
+    BENCH_CALL(cusparseCreateDnVec(&p->x, tv_multivec_rows(x), tv_multivec_data(x), CUDA_R_64F));
+    BENCH_CALL(cusparseCreateDnVec(&p->y, tv_multivec_rows(y), tv_multivec_data(y), CUDA_R_64F));
+    BENCH_CALL(cusparseSpMV_bufferSize(SPMV_OF(p), &bytes));
+    BENCH_CALL(cudaMalloc(&p->buffer, bytes + 1));
 #if CUDART_VERSION >= 12040
     if (p->algorithm != CUSPARSE_SPMV_SELL_ALG1)
-        BENCH_CUDA(cusparseSpMV_preprocess(SPMV_OF(p), p->buffer));
+        BENCH_CALL(cusparseSpMV_preprocess(SPMV_OF(p), p->buffer));
 #endif
 }
 
 static cusparseDnMatDescr_t describe_columns(const tv_multivec *x)
 {
     cusparseDnMatDescr_t columns = NULL;
-    BENCH_CUDA(cusparseCreateDnMat(&columns, tv_multivec_rows(x), tv_multivec_columns(x),
+    BENCH_CALL(cusparseCreateDnMat(&columns, tv_multivec_rows(x), tv_multivec_columns(x),
                                    tv_multivec_pitch(x), tv_multivec_data(x), CUDA_R_64F,
                                    CUSPARSE_ORDER_COL));
     return columns;
@@ -176,9 +176,9 @@ static void prepare_spmm(product *p, const tv_multivec *x, tv_multivec *y)
     size_t bytes = 0;
     p->xs = describe_columns(x);
     p->ys = describe_columns(y);
-    BENCH_CUDA(cusparseSpMM_bufferSize(SPMM_OF(p), &bytes));
-    BENCH_CUDA(cudaMalloc(&p->buffer, bytes + 1));
-    BENCH_CUDA(cusparseSpMM_preprocess(SPMM_OF(p), p->buffer));
+    BENCH_CALL(cusparseSpMM_bufferSize(SPMM_OF(p), &bytes));
+    BENCH_CALL(cudaMalloc(&p->buffer, bytes + 1));
+    BENCH_CALL(cusparseSpMM_preprocess(SPMM_OF(p), p->buffer));
 }
 
 int peer_products(peer_matrix *a, const tv_multivec *x, tv_multivec *y, contender *peers)
@@ -209,12 +209,12 @@ int peer_products(peer_matrix *a, const tv_multivec *x, tv_multivec *y, contende
 void peer_product_set_input(const contender *peer, double *x)
 {
     const product *p = peer->state;
-    BENCH_CUDA(cusparseDnVecSetValues(p->x, x));
+    BENCH_CALL(cusparseDnVecSetValues(p->x, x));
 }
 
 void peer_product_set_output(const contender *peer, double *y)
 {
     const product *p = peer->state;
-    BENCH_CUDA(cusparseDnVecSetValues(p->y, y));
+    BENCH_CALL(cusparseDnVecSetValues(p->y, y));
 }
 #endif

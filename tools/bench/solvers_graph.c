@@ -42,9 +42,9 @@ static double *scalar(const peer_cg *cg, int which)
 static void precondition(const peer_cg *cg, int z, int rho)
 {
     const int n = cg->rows;
-    BENCH_CUDA(cublasDdgmm(cg->cublas, CUBLAS_SIDE_LEFT, n, 1, vector(cg, R), n,
+    BENCH_CALL(cublasDdgmm(cg->cublas, CUBLAS_SIDE_LEFT, n, 1, vector(cg, R), n,
                            vector(cg, INVERSE_DIAGONAL), 1, vector(cg, z), n));
-    BENCH_CUDA(cublasDdot(cg->cublas, n, vector(cg, R), 1, vector(cg, z), 1, scalar(cg, rho)));
+    BENCH_CALL(cublasDdot(cg->cublas, n, vector(cg, R), 1, vector(cg, z), 1, scalar(cg, rho)));
 }
 
 /* cuBLAS cannot divide two scalars, so each quotient is one launch of ours. */
@@ -56,42 +56,30 @@ static void iterate(const peer_cg *cg, bool odd)
     double *p = vector(cg, odd ? Z : P), *q = vector(cg, Q);
     peer_product_set_input(&cg->product, p);
     cg->product.call(cg->product.state);
-    BENCH_CUDA(cublasDdot(cg->cublas, n, p, 1, q, 1, scalar(cg, CURVATURE)));
+    BENCH_CALL(cublasDdot(cg->cublas, n, p, 1, q, 1, scalar(cg, CURVATURE)));
     BENCH_TV(
         tv_divide(tv_per_column(cg->signs), cg->scalars[rho], cg->scalars[CURVATURE], cg->alphas));
-    BENCH_CUDA(cublasDaxpy(cg->cublas, n, alphas, p, 1, cg->x, 1));
-    BENCH_CUDA(
+    BENCH_CALL(cublasDaxpy(cg->cublas, n, alphas, p, 1, cg->x, 1));
+    BENCH_CALL(
         cublasDaxpy(cg->cublas, n, alphas + tv_multivec_pitch(cg->alphas), q, 1, vector(cg, R), 1));
     precondition(cg, z, next_rho);
     BENCH_TV(tv_divide(tv_real(1), cg->scalars[next_rho], cg->scalars[rho], cg->scalars[BETA]));
-    BENCH_CUDA(cublasDaxpy(cg->cublas, n, scalar(cg, BETA), p, 1, vector(cg, z), 1));
+    BENCH_CALL(cublasDaxpy(cg->cublas, n, scalar(cg, BETA), p, 1, vector(cg, z), 1));
 }
 
 static void record_graph(peer_cg *cg)
 {
     cudaGraph_t graph = NULL;
-    BENCH_CUDA(cudaStreamBeginCapture(cg->stream, cudaStreamCaptureModeThreadLocal));
+    BENCH_CALL(cudaStreamBeginCapture(cg->stream, cudaStreamCaptureModeThreadLocal));
     for (int k = 0; k < GRAPH_ITERATIONS; ++k)
         iterate(cg, k % 2 == 1);
-    BENCH_CUDA(
+    BENCH_CALL(
         cublasDdot(cg->cublas, cg->rows, vector(cg, R), 1, vector(cg, R), 1, scalar(cg, SQUARE)));
-    BENCH_CUDA(cudaMemcpyAsync(cg->host_square, scalar(cg, SQUARE), sizeof(double),
+    BENCH_CALL(cudaMemcpyAsync(cg->host_square, scalar(cg, SQUARE), sizeof(double),
                                cudaMemcpyDeviceToHost, cg->stream));
-    BENCH_CUDA(cudaStreamEndCapture(cg->stream, &graph));
-    BENCH_CUDA(cudaGraphInstantiate(&cg->graph, graph, 0));
-    BENCH_CUDA(cudaGraphDestroy(graph));
-}
-
-static void write_inverse_diagonal(const host_matrix *m, tv_multivec *inverse)
-{
-    double *host = bench_allocate(m->rows, sizeof *host);
-#pragma omp parallel for
-    for (int64_t row = 0; row < m->rows; ++row)
-        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
-            if (m->indices[k] == row)
-                host[row] = 1 / m->values[k];
-    BENCH_TV(tv_write(inverse, host, m->rows));
-    free(host);
+    BENCH_CALL(cudaStreamEndCapture(cg->stream, &graph));
+    BENCH_CALL(cudaGraphInstantiate(&cg->graph, graph, 0));
+    BENCH_CALL(cudaGraphDestroy(graph));
 }
 
 peer_cg *peer_cg_create(const bench *b, const host_matrix *m, peer_matrix *a, int product_number,
@@ -102,27 +90,27 @@ peer_cg *peer_cg_create(const bench *b, const host_matrix *m, peer_matrix *a, in
                     .rows = (int)m->rows,
                     .b = tv_multivec_data(rhs),
                     .x = tv_multivec_data(x)};
-    for (int k = 0; k < VECTORS; ++k)
+    for (int k = 0; k < INVERSE_DIAGONAL; ++k)
         cg->vectors[k] = bench_random(b, TV_DOUBLE, cg->rows, 1);
+    cg->vectors[INVERSE_DIAGONAL] = inverse_diagonal_of(b, m);
     for (int k = 0; k < SCALARS; ++k)
         cg->scalars[k] = bench_random(b, TV_DOUBLE, 1, 1);
     cg->signs = bench_random(b, TV_DOUBLE, 1, 2);
     cg->alphas = bench_random(b, TV_DOUBLE, 1, 2);
     const double signs[] = {1, -1};
     BENCH_TV(tv_write(cg->signs, signs, 1));
-    write_inverse_diagonal(m, cg->vectors[INVERSE_DIAGONAL]);
     contender products[MAX_PRODUCT_PEERS];
     peer_products(a, cg->vectors[P], cg->vectors[Q], products);
     cg->product = products[product_number];
 
     void *pinned = NULL;
-    BENCH_CUDA(cudaMallocHost(&pinned, sizeof(double)));
+    BENCH_CALL(cudaMallocHost(&pinned, sizeof(double)));
     cg->host_square = pinned;
-    BENCH_CUDA(cudaMalloc(&cg->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CUDA(cublasCreate(&cg->cublas));
-    BENCH_CUDA(cublasSetStream(cg->cublas, cg->stream));
-    BENCH_CUDA(cublasSetWorkspace(cg->cublas, cg->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CUDA(cublasSetPointerMode(cg->cublas, CUBLAS_POINTER_MODE_DEVICE));
+    BENCH_CALL(cudaMalloc(&cg->workspace, CUBLAS_WORKSPACE_BYTES));
+    BENCH_CALL(cublasCreate(&cg->cublas));
+    BENCH_CALL(cublasSetStream(cg->cublas, cg->stream));
+    BENCH_CALL(cublasSetWorkspace(cg->cublas, cg->workspace, CUBLAS_WORKSPACE_BYTES));
+    BENCH_CALL(cublasSetPointerMode(cg->cublas, CUBLAS_POINTER_MODE_DEVICE));
     iterate(cg, false); /* the libraries' first use is not for a recording */
     record_graph(cg);
     return cg;
@@ -132,22 +120,22 @@ void peer_cg_solve(void *state)
 {
     const peer_cg *cg = state;
     const size_t bytes = (size_t)cg->rows * sizeof(double);
-    BENCH_CUDA(cudaMemsetAsync(cg->x, 0, bytes, cg->stream));
-    BENCH_CUDA(cudaMemcpyAsync(vector(cg, R), cg->b, bytes, cudaMemcpyDeviceToDevice, cg->stream));
+    BENCH_CALL(cudaMemsetAsync(cg->x, 0, bytes, cg->stream));
+    BENCH_CALL(cudaMemcpyAsync(vector(cg, R), cg->b, bytes, cudaMemcpyDeviceToDevice, cg->stream));
     precondition(cg, P, RHO);
     for (int done = 0; done < CG_ITERATIONS; done += GRAPH_ITERATIONS) {
-        BENCH_CUDA(cudaGraphLaunch(cg->graph, cg->stream));
-        BENCH_CUDA(cudaStreamSynchronize(cg->stream));
+        BENCH_CALL(cudaGraphLaunch(cg->graph, cg->stream));
+        BENCH_CALL(cudaStreamSynchronize(cg->stream));
         bench_require(*cg->host_square > 0, "the residual of the peer's CG");
     }
 }
 
 void peer_cg_free(peer_cg *cg)
 {
-    BENCH_CUDA(cudaGraphExecDestroy(cg->graph));
-    BENCH_CUDA(cublasDestroy(cg->cublas));
-    BENCH_CUDA(cudaFree(cg->workspace));
-    BENCH_CUDA(cudaFreeHost(cg->host_square));
+    BENCH_CALL(cudaGraphExecDestroy(cg->graph));
+    BENCH_CALL(cublasDestroy(cg->cublas));
+    BENCH_CALL(cudaFree(cg->workspace));
+    BENCH_CALL(cudaFreeHost(cg->host_square));
     for (int k = 0; k < VECTORS; ++k)
         tv_multivec_free(cg->vectors[k]);
     for (int k = 0; k < SCALARS; ++k)

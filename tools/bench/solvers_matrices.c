@@ -167,6 +167,20 @@ host_matrix arrow_matrix(int64_t rows)
     return m;
 }
 
+tv_multivec *inverse_diagonal_of(const bench *b, const host_matrix *m)
+{
+    double *host = bench_allocate(m->rows, sizeof *host);
+#pragma omp parallel for
+    for (int64_t row = 0; row < m->rows; ++row)
+        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
+            if (m->indices[k] == row)
+                host[row] = 1 / m->values[k];
+    tv_multivec *inverse = bench_random(b, TV_DOUBLE, m->rows, 1);
+    BENCH_TV(tv_write(inverse, host, m->rows));
+    free(host);
+    return inverse;
+}
+
 void host_matrix_free(host_matrix *m)
 {
     free(m->row_starts);

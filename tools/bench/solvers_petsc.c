@@ -14,8 +14,6 @@
 
 #include "tools/bench/solvers.h"
 
-#define BENCH_CALL(call) bench_check_code((int)(call), #call)
-
 enum { SIDE = 100, NAP_MICROSECONDS = 500 };
 
 typedef struct ours {
@@ -69,9 +67,7 @@ static void ours_solve(void *state)
     const ours *o = state;
     if (o->solver) {
         omp_set_num_threads(o->threads);
-        BENCH_TV(tv_fill(tv_real(0), o->x));
-        const tv_status status = tv_solve(o->solver, o->b, o->x);
-        BENCH_TV(status == TV_ERROR_CONVERGENCE ? TV_OK : status);
+        solve_from_zero(o->solver, o->b, o->x);
     }
     sleep_until_all_arrive();
 }
@@ -198,6 +194,8 @@ int main(int argc, char **argv)
     BENCH_CALL(PetscInitialize(&argc, &argv, NULL, NULL));
     BENCH_TV(tv_comm_create(&comm, MPI_COMM_WORLD));
     BENCH_TV(tv_context_create(&b.context, TV_BACKEND_HOST, 0));
+    if (tv_comm_rank(comm) == 0)
+        bench_begin_table(&b);
     host_matrix m = poisson_matrix(SIDE);
     race(&b, &m, comm);
     host_matrix_free(&m);

@@ -43,7 +43,7 @@ static void plain_peer(void *state)
         memcpy(j->target, j->source, bytes);
 #ifdef HAVE_CUDA
     else
-        BENCH_CUDA(cudaMemcpy(j->target, j->source, bytes,
+        BENCH_CALL(cudaMemcpy(j->target, j->source, bytes,
                               j->way == SET ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost));
 #endif
 }
@@ -68,11 +68,11 @@ static void strided_peer(void *state)
         cblas_dcopy(n, j->source, inc, j->target, inc);
 #ifdef HAVE_CUDA
     else if (j->way == SET)
-        BENCH_CUDA(cublasSetVector(n, sizeof(double), j->source, inc, j->target, inc));
+        BENCH_CALL(cublasSetVector(n, sizeof(double), j->source, inc, j->target, inc));
     else if (j->way == GET)
-        BENCH_CUDA(cublasGetVector(n, sizeof(double), j->source, inc, j->target, inc));
+        BENCH_CALL(cublasGetVector(n, sizeof(double), j->source, inc, j->target, inc));
     else
-        BENCH_CUDA(cublasDcopy(j->cublas, n, j->source, inc, j->target, inc));
+        BENCH_CALL(cublasDcopy(j->cublas, n, j->source, inc, j->target, inc));
 #endif
 }
 
