@@ -52,13 +52,14 @@ AS_IF([test "$cuda_home" != /usr && test -f "$cuda_home/include/cuda_runtime.h"]
   test -d "$cuda_lib" || cuda_lib=$cuda_home/lib
   CUDA_CPPFLAGS="-isystem $cuda_home/include"
   CUDA_LIBS="-L$cuda_lib -Wl,-rpath,$cuda_lib"])
-CUDA_LIBS="$CUDA_LIBS -lcublas -lcudart"
+CUDA_LIBS="$CUDA_LIBS -lcublas -lcudart -ldl"
 
 cuda_saved_cppflags=$CPPFLAGS cuda_saved_libs=$LIBS
 CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS" LIBS="$CUDA_LIBS $LIBS"
-AC_MSG_CHECKING([for CUDA 12 or later with cuBLAS])
-AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <cublas_v2.h>]], [[return cublasDscal_64(0, 0, 0, 0, 0);]])],
-  [have_cuda=yes], [cuda_problem="$NVCC is older than CUDA 12, or comes without cuBLAS"])
+AC_MSG_CHECKING([for CUDA 12 or later with cuBLAS and NVTX])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <cublas_v2.h>
+#include <nvtx3/nvToolsExt.h>]], [[return cublasDscal_64(0, 0, 0, 0, 0);]])],
+  [have_cuda=yes], [cuda_problem="$NVCC is older than CUDA 12, or comes without cuBLAS or NVTX"])
 AC_MSG_RESULT([$have_cuda])
 CPPFLAGS=$cuda_saved_cppflags LIBS=$cuda_saved_libs
 ])
