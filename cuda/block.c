@@ -124,7 +124,7 @@ static tv_status take_gram(const tv_multivec *z, const tv_multivec *y, target to
         return tv_fill(tv_real(0), to.g);
     memset(to.partials.data, 0,
            tvi_partials_bytes(tvi_partials_range(to.partials, 0, z->columns * y->columns)));
-    return TV_OK;
+    return tv_context_wait(y->context);
 }
 
 /* The update, and then the Gram matrix unless z is NULL. */

@@ -28,7 +28,7 @@ static tv_status submit(const tv_context *context, const tvk_fused_task *task, v
                         int64_t pitch)
 {
     if (task->reduce.columns == 0)
-        return TV_OK;
+        return partials ? context->backend->queue->wait(context->queue->handle) : TV_OK;
     return context->backend->reduce->fused(context->queue->handle, task, partials, pitch);
 }
 

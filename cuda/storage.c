@@ -6,9 +6,9 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
 {
     const tv_context *context = storage->context;
     const tvk_memory_ops *memory = context->backend->memory;
-    if (storage->pooled)
+    if (bytes > 0 && storage->pooled)
         TVI_TRY(memory->pool_allocate(&storage->data, context->queue->handle, (size_t)bytes));
-    else
+    else if (bytes > 0)
         TVI_TRY(memory->allocate(&storage->data, context->device, TV_MEMORY_DEVICE, (size_t)bytes));
     if (!contents)
         return TV_OK;
@@ -28,7 +28,7 @@ tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t
     made->context = tvi_context_hold(context);
     made->pooled = context->pooled;
 
-    const tv_status status = bytes > 0 ? fill_storage(made, bytes, contents) : TV_OK;
+    const tv_status status = fill_storage(made, bytes, contents);
     if (status == TV_OK)
         *storage = made;
     else

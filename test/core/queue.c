@@ -1,4 +1,5 @@
 /* Queues and graphs. */
+#include "cuda/objects.h"
 #include "test/support/gpu.h"
 #include "test/support/values.h"
 
@@ -55,6 +56,53 @@ static void results_are_fresh_behind_a_slow_kernel(const fixture *f)
     foreign_stream_free(streams[0]);
     foreign_stream_free(streams[1]);
     tv_multivec_free(x);
+}
+
+static const tvk_backend *real_backend;
+static int waits;
+
+static tv_status count_wait(tvk_queue *queue)
+{
+    ++waits;
+    return real_backend->queue->wait(queue);
+}
+
+#define assert_waits(call)                                                                         \
+    do {                                                                                           \
+        waits = 0;                                                                                 \
+        assert_ok(call);                                                                           \
+        assert_true(waits > 0);                                                                    \
+    } while (0)
+
+/* A rank without rows relies on a call's wait, for its earlier transfers, as the others do. */
+static void empty_calls_wait_too(const fixture *f)
+{
+    static tvk_backend counting;
+    static tvk_queue_ops counting_queue;
+    tv_context *context = NULL;
+    assert_ok(tv_context_create(&context, f->backend, 0));
+    real_backend = context->backend;
+    counting = *real_backend;
+    counting_queue = *real_backend->queue;
+    counting_queue.wait = count_wait;
+    counting.queue = &counting_queue;
+    context->backend = &counting;
+
+    tv_multivec *no_rows = NULL, *no_columns = NULL;
+    tv_index_list *list = NULL;
+    double host[1];
+    assert_waits(tv_multivec_create(&no_rows, context, TV_DOUBLE, 0, 1));
+    assert_waits(tv_multivec_create(&no_columns, context, TV_DOUBLE, 1, 0));
+    assert_waits(tv_read(no_rows, host, 1));
+    assert_waits(tv_nrm2(no_columns, host));
+    assert_waits(tv_axpby_nrm2(tv_real(1), no_columns, tv_real(1), no_columns, host));
+    assert_waits(tv_dots(1, &no_columns, &no_columns, host));
+    assert_waits(tv_gram(no_rows, no_rows, host, 1));
+    assert_waits(tv_index_list_create(&list, context, 0, 0, NULL, 0));
+    tv_index_list_free(list);
+    tv_multivec_free(no_rows);
+    tv_multivec_free(no_columns);
+    tv_context_free(context);
 }
 
 static void one_queue_waits_for_another(const fixture *f)
@@ -166,6 +214,7 @@ int main(void)
         CASE(the_current_queue_takes_the_work, ON_BOTH, DOUBLE_ONLY),
         CASE(a_queue_serves_only_its_context, ON_BOTH, DOUBLE_ONLY),
         CASE(results_are_fresh_behind_a_slow_kernel, ON_GPU, DOUBLE_ONLY),
+        CASE(empty_calls_wait_too, ON_BOTH, DOUBLE_ONLY),
         CASE(one_queue_waits_for_another, ON_GPU, DOUBLE_ONLY),
         CASE(a_new_multivector_is_ready_for_any_queue, ON_GPU, DOUBLE_ONLY),
         CASE(a_graph_replays_with_fresh_coefficients, ON_BOTH, FLOATING_TYPES),
