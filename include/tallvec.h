@@ -4,7 +4,8 @@
  * - It returns a tv_status, and tv_last_error() then has a message with the offending values.
  *   A refused call changes nothing.
  * - Rows and columns count from 0. Pitches and leading dimensions count elements.
- * - A new object comes first in the argument list; otherwise inputs come before outputs.
+ * - A new object comes first in the argument list, as does one that a setter or tv_write changes;
+ *   otherwise inputs come before outputs.
  * - Work goes on the context's current queue, and the call may return before it has run. A call
  *   that "waits" returns with that work, and all before it on the queue, complete.
  * - One thread at a time may use a context and the objects made from it. */

@@ -31,11 +31,12 @@ typedef struct cublasContext *cublasHandle_t;
 
 TV_BEGIN_DECLARATIONS
 
+/* The values of these two lists are PSBLAS's. Their names have not been checked against its
+ * headers, and play no part in linking. */
 typedef int spgpuStatus_t;
 enum { SPGPU_SUCCESS, SPGPU_UNSUPPORTED, SPGPU_UNSPECIFIED, SPGPU_OUTOFMEMORY };
 
 /* The same numbers as tv_type. */
-typedef int spgpuType_t;
 enum {
     SPGPU_TYPE_INT,
     SPGPU_TYPE_FLOAT,
@@ -44,7 +45,8 @@ enum {
     SPGPU_TYPE_COMPLEX_DOUBLE
 };
 
-/* Where the PSBLAS of 2024 differs from later ones: byte counts, and the modes of geins. */
+/* Where the PSBLAS of 2024 differs from later ones: byte counts, and the modes of geins. Those of
+ * 2024 are what its Fortran passes; the others are what PSBLAS's C code means. */
 #if TV_PSBLAS_2024
 typedef int tv_psblas_bytes;
 typedef long tv_psblas_long_bytes;

@@ -3,7 +3,7 @@
  * The operands of a call share one context, element type and shape; each has its own pitch. The
  * same multivector may be given for several operands, but an output that partly overlaps another
  * operand or a coefficient is refused. What a zero coefficient multiplies is not read, so NaN there
- * does not spread; tv_scal is the exception. Only tv_copy, tv_fill and tv_fill_rows take TV_INT32.
+ * does not spread; tv_scal is the exception. Only copies, tv_fill and tv_fill_rows take TV_INT32.
  */
 #ifndef TALLVEC_ARITHMETIC_H
 #define TALLVEC_ARITHMETIC_H

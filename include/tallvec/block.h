@@ -21,7 +21,7 @@ tv_status tv_gram_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *
 enum { TV_MAX_IN_PLACE_COLUMNS = 8192 };
 
 /* y = alpha x c + beta y, where c has a row for each column of x and a column for each of y. alpha
- * and beta are constants; a zero alpha reads neither x nor c, and a zero beta does not read y.
+ * and beta are constants; a zero alpha ignores what x and c hold, and a zero beta does not read y.
  * y may be x itself, up to TV_MAX_IN_PLACE_COLUMNS; any other overlap with y is refused. */
 #define tv_update(alpha, x, c, c_ld, beta, y)                                                      \
     tv_update_as(alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y)

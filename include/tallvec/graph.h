@@ -14,9 +14,9 @@ typedef struct tv_graph tv_graph;
  * too. The recording holds the context, so end it even on the way out after a failure. */
 tv_status tv_graph_begin(tv_context *context);
 
-/* Ends the recording, also when it fails. The graph keeps the multivectors, index lists and
- * matrices that it uses alive; memory given by pointer, wrapped memory included, must outlive it.
- */
+/* Ends the recording, also when it fails, unless an argument is NULL. The graph keeps the
+ * multivectors, index lists and matrices that it uses alive; memory given by pointer, wrapped
+ * memory included, must outlive it. */
 tv_status tv_graph_end(tv_graph **graph, tv_context *context);
 
 /* Queues the recorded work on the context's current queue. Constants are as recorded; multivectors

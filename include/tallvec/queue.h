@@ -15,8 +15,8 @@ tv_status tv_queue_create(tv_queue **queue, tv_context *context);
  * must outlive its use, and is not destroyed with the queue. The host back end ignores it. */
 tv_status tv_queue_wrap(tv_queue **queue, tv_context *context, void *stream);
 
-/* Waits for the queue and frees it. If it was current, the context goes back to its own queue.
- * Does nothing to a context's own queue. */
+/* Waits for the queue and frees it. If it was current, the context goes back to its own queue,
+ * and a graph that was being recorded is dropped. Does nothing to a context's own queue. */
 void tv_queue_free(tv_queue *queue);
 
 /* Waits for all that is on the queue. */

@@ -113,6 +113,13 @@ static void all_ranks_get_the_same_bits(const fixture *f)
     assert_ok(tv_nrm2(x.x, local));
     assert_ok(tv_global_nrm2(NULL, x.x, alone));
     assert_memory_equal(alone, local, sizeof local);
+
+    const tv_reduction others[] = {TV_AMAX_OF(x.x, largest), TV_ASUM_OF(x.x, alone)};
+    assert_ok(tv_global_reduce(NULL, 2, others));
+    assert_ok(tv_amax(x.x, local));
+    assert_memory_equal(largest, local, sizeof local);
+    assert_ok(tv_asum(x.x, local));
+    assert_memory_equal(alone, local, sizeof local);
     tv_multivec_free(row);
     sample_free(&x);
 }
