@@ -55,4 +55,6 @@ include test/test.am
 include test/packaging.am
 include test/faults.am
 include solver/market/market.am
+include examples/examples.am
+include docs/docs.am
 include build-aux/bundle.am

@@ -1,6 +1,6 @@
 /* A first program on PSBLAS's routines: y = 2 x - y on two columns, then each column's norm.
  *
- *   cc 01_psblas_routines.c $(pkg-config --cflags --libs tallvec-psblas) */
+ *   cc 02_psblas_routines.c $(pkg-config --cflags --libs tallvec-psblas) */
 #include <stdio.h>
 #include <tallvec_psblas.h>
 

@@ -1,5 +1,5 @@
 ! Conjugate gradients over MPI ranks, with the loop and the halo exchange written out.
-! Solves the 5-point Laplacian on an N x N grid:  mpirun -n 3 03_mpi_cg
+! Solves the 5-point Laplacian on an N x N grid:  mpirun -n 3 10_mpi_cg
 program mpi_cg
     use, intrinsic :: iso_fortran_env, only: int64, real64
     use mpi_f08, only: MPI_COMM_WORLD, MPI_Finalize, MPI_Init

@@ -6,7 +6,7 @@
 static void check(tv_status status)
 {
     if (status != TV_OK) {
-        fprintf(stderr, "%s\n", tv_last_error());
+        (void)fprintf(stderr, "%s\n", tv_last_error());
         exit(EXIT_FAILURE);
     }
 }

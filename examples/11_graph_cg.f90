@@ -1,5 +1,5 @@
 ! Jacobi CG whose scalars never leave the device, ten iterations to a graph.
-! Solves the 7-point Laplacian on an N x N x N grid with b = 1:  05_graph_cg [N]
+! Solves the 7-point Laplacian on an N x N x N grid with b = 1:  11_graph_cg [N]
 program graph_cg
     use, intrinsic :: iso_fortran_env, only: int64, real64
     use tallvec, only: TV_DOUBLE, tv_context, tv_graph, tv_multivec, tv_sparse
