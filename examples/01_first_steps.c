@@ -25,7 +25,7 @@ int main(void)
     check(tv_write(x, columns, 2));
     check(tv_axpby(tv_real(2), x, tv_real(0), y)); /* y = 2 x */
     check(tv_nrm2(y, norms));                      /* one value per column */
-    printf("norms: %g %g\n", norms[0], norms[1]);
+    printf("norms: %.1f %.1f\n", norms[0], norms[1]);
 
     tv_multivec_free(x);
     tv_multivec_free(y);
