@@ -17,15 +17,15 @@ static int64_t byte_count(const tvi_cg_scalars *scalars)
 
 static tv_status upload(const tvi_cg_scalars *scalars)
 {
-    const tvk_transfer_task task =
-        tvk_one_run(TVK_TO_DEVICE, byte_count(scalars), scalars->host, scalars->device->data);
+    const tvk_transfer_task task = tvi_bytes_transfer(TVK_TO_DEVICE, byte_count(scalars),
+                                                      scalars->host, scalars->device->data);
     return tvi_transfer_start(scalars->solver->context->queue, &task);
 }
 
 tv_status tvi_cg_download(tvi_cg_scalars *scalars)
 {
     const tvk_transfer_task task =
-        tvk_one_run(TVK_TO_HOST, byte_count(scalars), scalars->device->data, scalars->host);
+        tvi_bytes_transfer(TVK_TO_HOST, byte_count(scalars), scalars->host, scalars->device->data);
     return tvi_transfer(scalars->solver->context->queue, &task);
 }
 

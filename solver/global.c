@@ -70,6 +70,7 @@ static tv_status reduce_locally(const char *call, int64_t count, const tv_reduct
 static tv_status reduce(const char *call, tv_comm *comm, int64_t count,
                         const tv_reduction *reductions)
 {
+    TVI_TRACE(call);
     tvi_partials *groups = NULL;
     const tv_status status = reduce_locally(call, count, reductions, &groups);
     TVI_TRY(tvi_comm_merge_checked(comm, status, call, (int)count, groups));

@@ -42,8 +42,7 @@ static tv_status copy_aside(const tv_halo *halo, const tvi_halo_buffer *buffer,
 {
     const int64_t bytes = buffer->x->rows * halo->columns * (int64_t)tv_type_size(halo->type);
     const tvk_transfer_task task =
-        direction == TVK_TO_HOST ? tvk_one_run(direction, bytes, buffer->device, buffer->pinned)
-                                 : tvk_one_run(direction, bytes, buffer->pinned, buffer->device);
+        tvi_bytes_transfer(direction, bytes, buffer->pinned, buffer->device);
     return tvi_transfer_start(halo->side_queue, &task);
 }
 
@@ -88,6 +87,7 @@ static tv_status send(tv_halo *halo)
 
 void tvi_halo_begin(tv_halo *halo, tv_status status, const tv_multivec *x)
 {
+    TVI_TRACE("halo begin");
     halo->stage = TVI_HALO_PACKING;
     halo->status = TV_OK;
     halo->columns = 0;
@@ -109,6 +109,7 @@ tv_status tvi_halo_finish_messages(tv_halo *halo)
 /* All of an exchange's end but the change to `ghosts`. */
 static tv_status receive(tv_halo *halo, tv_status status, const tv_multivec *ghosts)
 {
+    TVI_TRACE("halo end");
     note(halo, status);
     TVI_TRY(tvi_halo_finish_messages(halo));
     TVI_TRY(check_operand(end_call, halo, "ghosts", ghosts, tv_halo_count(halo)));
@@ -155,6 +156,7 @@ tv_status tv_halo_end(tv_halo *halo, tv_multivec *ghosts)
 
 tv_status tv_halo_exchange(tv_halo *halo, const tv_multivec *x, tv_multivec *ghosts)
 {
+    TVI_TRACE(__func__);
     TVI_TRY(tv_halo_begin(halo, x));
     return tv_halo_end(halo, ghosts);
 }

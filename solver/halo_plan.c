@@ -71,8 +71,7 @@ static tv_status check_request(const tv_layout *layout, const request *r)
     if (r->count > INT_MAX)
         return TVI_REFUSE("%s: count is %" PRId64 ", past the limit of %d", create_call, r->count,
                           INT_MAX);
-    if (r->base != 0 && r->base != 1)
-        return TVI_REFUSE("%s: base is %d, not 0 or 1", create_call, r->base);
+    TVI_TRY(tvi_check_base(create_call, r->base));
     if (r->count > 0)
         TVI_TRY(tvi_check_pointer(create_call, "indices", r->indices));
     const int64_t rows = tv_layout_global_rows(layout);
@@ -181,6 +180,7 @@ static tv_status allocate(tv_halo **halo, tv_context *context, tv_layout *layout
 tv_status tv_halo_create(tv_halo **halo, tv_context *context, tv_layout *layout, tv_type type,
                          int64_t columns, int64_t count, const int64_t *indices, int base)
 {
+    TVI_TRACE(__func__);
     if (halo)
         *halo = NULL;
     TVI_REQUIRE(layout);

@@ -44,6 +44,7 @@ static tv_status allocate_solver(const char *call, tv_solver **solver, tv_matrix
 tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
                            tv_preconditioner preconditioner)
 {
+    TVI_TRACE(__func__);
     if (solver)
         *solver = NULL;
     TVI_REQUIRE(a);

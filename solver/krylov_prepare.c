@@ -104,6 +104,7 @@ static tv_status check_possible(const char *call, const tv_solver *solver, int64
 
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status, int64_t columns)
 {
+    TVI_TRACE("set-up");
     if (status == TV_OK)
         status = check_possible(call, solver, columns);
     TVI_TRY(check_settings(call, solver, status));

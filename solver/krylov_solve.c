@@ -14,6 +14,7 @@ enum { REHEARSED_ITERATIONS = 2 };
 /* r = b - A x, and its norms. */
 static tv_status recompute_residual(tv_solver *solver, const tv_multivec *b, const tv_multivec *x)
 {
+    TVI_TRACE("residual");
     tvi_multiply(solver, x, solver->r);
     TVI_STEP(solver, tv_axpby(tv_real(1), b, tv_real(-1), solver->r));
     return tvi_global_norms(solver, 0, solver->r);
@@ -114,6 +115,16 @@ static tv_status check_system(const char *call, const tv_solver *solver, const t
 
 /* A run's failure may be this rank's alone or known to all, so all go on to the residual, whose
  * reduction tells them. */
+static void run_method(tv_solver *solver, tv_multivec *x)
+{
+    TVI_TRACE("iterations");
+    if (solver->old_x)
+        TVI_STEP(solver, tv_copy(x, solver->old_x));
+    const tv_status status = solver->method->run(solver, x);
+    if (status != TV_OK)
+        solver->status = status;
+}
+
 static tv_status solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
     solver->has_results = false;
@@ -121,11 +132,7 @@ static tv_status solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
     begin_columns(solver, x);
     TVI_TRY(recompute_residual(solver, b, x));
     for (bool first = true; judge_columns(solver, first); first = false) {
-        if (solver->old_x)
-            TVI_STEP(solver, tv_copy(x, solver->old_x));
-        const tv_status status = solver->method->run(solver, x);
-        if (status != TV_OK)
-            solver->status = status;
+        run_method(solver, x);
         TVI_TRY(recompute_residual(solver, b, x));
         if (solver->old_x)
             TVI_TRY(take_back_overflows(solver, b, x));
@@ -135,6 +142,7 @@ static tv_status solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 
 tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(solver);
     TVI_TRY(tvi_solver_prepare(__func__, solver, check_system(__func__, solver, b, x),
                                tv_multivec_columns(b)));
@@ -168,6 +176,7 @@ static tv_status rehearse(tv_solver *solver, const tv_multivec *b, tv_multivec *
 
 tv_status tv_solver_prepare(tv_solver *solver, int64_t columns)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(solver);
     TVI_TRY(tvi_solver_prepare(__func__, solver, tvi_check_count(__func__, "columns", columns),
                                columns));

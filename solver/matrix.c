@@ -121,6 +121,7 @@ tv_status tv_matrix_create_as(tv_matrix **a, tv_context *context, tv_layout *lay
                               const int64_t *row_starts, const int64_t *indices, tv_type type,
                               const void *values, int base)
 {
+    TVI_TRACE(create_call);
     if (a)
         *a = NULL;
     tv_matrix *made = NULL;
@@ -151,6 +152,7 @@ static tv_status stage_values(const tv_matrix *a, tvi_csr *csr, void **staged)
 tv_status tv_matrix_set_values_as(tv_matrix *a, const int64_t *row_starts, const int64_t *indices,
                                   tv_type type, const void *values, int base)
 {
+    TVI_TRACE(set_values_call);
     TVI_TRY(tvi_check_pointer(set_values_call, "a", a));
     tv_comm *comm = tv_layout_comm(a->layout);
     tvi_csr csr = own_rows(a, row_starts, indices, type, values, base);
@@ -243,6 +245,7 @@ tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, i
 tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
                               tvk_sparse_task task)
 {
+    TVI_TRACE("sparse product");
     if (!a->halo)
         return status == TV_OK ? tvi_sparse_multiply(a->local, TVI_ALL_ROWS, task) : status;
     tv_multivec ghosts = tvi_column_range(a->ghosts, 0, x->columns);
@@ -268,6 +271,7 @@ tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x,
 tv_status tv_matrix_apply(tv_coef alpha, tv_matrix *a, const tv_multivec *x, tv_coef beta,
                           tv_multivec *y)
 {
+    TVI_TRACE(apply_call);
     TVI_REQUIRE(a);
     if (a->callback.apply)
         return tvi_operator_apply(apply_call, alpha, a, x, beta, y);

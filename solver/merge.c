@@ -92,6 +92,7 @@ static tv_status reserve(tv_comm *comm, tv_status status, int64_t count)
 static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_t signature,
                        int64_t length, int group_count, const tvi_partials *groups)
 {
+    TVI_TRACE("global reduction");
     tvi_slot *slot = comm->slots;
     *slot++ = (tvi_slot){TVI_HEADER_SLOT,
                          .content.header = {tvi_failure_word(comm, status), signature, ~signature}};

@@ -14,6 +14,7 @@ bool tvi_is_preconditioned_by_scaling(const tv_solver *solver)
 
 void tvi_precondition(tv_solver *solver, const tv_multivec *r, tv_multivec *z)
 {
+    TVI_TRACE("preconditioner");
     if (solver->callback.apply)
         solver->status = tvi_call_back("preconditioner", solver->callback, solver->status, r, z);
     else if (solver->preconditioner == TV_PRECONDITIONER_CHEBYSHEV)

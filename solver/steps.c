@@ -53,7 +53,7 @@ tv_coef tvi_coef(tv_solver *solver, const double complex *first, size_t stride_b
     *row = tvi_window(solver->coefs.device, slot * columns, 1, 0, 1);
     row->columns = columns;
     row->pitch = 1;
-    const tvk_transfer_task upload = tvk_one_run(TVK_TO_DEVICE, bytes, staged, row->v_);
+    const tvk_transfer_task upload = tvi_bytes_transfer(TVK_TO_DEVICE, bytes, staged, row->v_);
     TVI_STEP(solver, tvi_transfer_start(solver->context->queue, &upload));
     return tv_per_column(row);
 }

@@ -152,6 +152,7 @@ static tv_status check_same_header(const char *call, tv_comm *comm, const tv_mar
 tv_status tv_market_open(tv_market **file, tv_comm *comm, const char *path,
                          tv_market_values accepted)
 {
+    TVI_TRACE(__func__);
     tv_status status = tvi_agree(comm, open_locally(__func__, file, path, accepted));
     if (status == TV_OK)
         status = check_same_header(__func__, comm, &(*file)->header);

@@ -43,6 +43,7 @@ static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *la
 
 tv_status tv_market_read_csr(tv_csr *csr, tv_market *file, tv_layout *layout, tv_type type)
 {
+    TVI_TRACE(__func__);
     if (csr)
         *csr = (tv_csr){0};
     TVI_REQUIRE(layout);
@@ -81,6 +82,7 @@ static tv_status check_read_multivec(const char *call, tv_multivec **x, const tv
 tv_status tv_market_read(tv_multivec **x, tv_market *file, tv_context *context, tv_layout *layout,
                          tv_type type)
 {
+    TVI_TRACE(__func__);
     tv_status status = check_read_multivec(__func__, x, context);
     TVI_REQUIRE(layout);
     tv_comm *comm = tv_layout_comm(layout);

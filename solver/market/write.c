@@ -101,6 +101,7 @@ static tv_status write_draft(const char *call, writer *w, const char *path)
 
 tv_status tv_market_write(tv_layout *layout, const tv_multivec *x, const char *path)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(layout);
     writer w = {.layout = layout, .x = x};
     const tv_status status = write_draft(__func__, &w, path);

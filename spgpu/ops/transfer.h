@@ -22,13 +22,6 @@ typedef struct tvk_transfer_task {
     bool wait; /* for the queue, afterwards; a call of its own would slow a small transfer */
 } tvk_transfer_task;
 
-static inline tvk_transfer_task tvk_one_run(tvk_direction direction, int64_t bytes,
-                                            const void *source, void *target)
-{
-    const tvk_transfer_task task = {direction, bytes, 1, source, bytes, target, bytes, false};
-    return task;
-}
-
 /* The same transfer, as a single run if its runs adjoin on both sides. */
 static inline tvk_transfer_task tvk_joined_runs(tvk_transfer_task task)
 {
