@@ -37,7 +37,7 @@ static tvk_cg_pass next_pass(cg *c)
 
 static const tvk_cg_ops *ops_of(const cg *c)
 {
-    return c->solver->context->backend->sparse->cg;
+    return c->solver->context->backend->cg;
 }
 
 static tvk_sparse_task product_task(const cg *c)

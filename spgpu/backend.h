@@ -7,6 +7,7 @@
 #define SPGPU_BACKEND_H
 
 #include "spgpu/ops/block.h"
+#include "spgpu/ops/cg.h"
 #include "spgpu/ops/convert.h"
 #include "spgpu/ops/dense.h"
 #include "spgpu/ops/device.h"
@@ -31,6 +32,7 @@ typedef struct tvk_backend {
     const tvk_block_ops *block;
     const tvk_dense_ops *dense;
     const tvk_sparse_ops *sparse;
+    const tvk_cg_ops *cg;
 } tvk_backend;
 
 extern const tvk_backend tvk_host_backend;

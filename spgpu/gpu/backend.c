@@ -13,4 +13,5 @@ const tvk_backend tvk_gpu_backend = {
     .block = &tvk_gpu_block_ops,
     .dense = &tvk_gpu_dense_ops,
     .sparse = &tvk_gpu_sparse_ops,
+    .cg = &tvk_gpu_cg_ops,
 };

@@ -126,4 +126,4 @@ tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
 
 } // namespace
 
-const tvk_sparse_ops tvk_gpu_sparse_ops = {multiply, panel_limits, &tvk_gpu_cg_ops};
+const tvk_sparse_ops tvk_gpu_sparse_ops = {multiply, panel_limits};

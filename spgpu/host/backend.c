@@ -13,4 +13,5 @@ const tvk_backend tvk_host_backend = {
     .block = &tvk_host_block_ops,
     .dense = &tvk_host_dense_ops,
     .sparse = &tvk_host_sparse_ops,
+    .cg = &tvk_host_cg_ops,
 };

@@ -68,4 +68,4 @@ static tv_status panel_limits(const tvk_device *device, tvk_panel_limits *limits
     return TV_OK;
 }
 
-const tvk_sparse_ops tvk_host_sparse_ops = {multiply, panel_limits, &tvk_host_cg_ops};
+const tvk_sparse_ops tvk_host_sparse_ops = {multiply, panel_limits};

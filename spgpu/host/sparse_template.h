@@ -149,6 +149,7 @@ TVK_VECTORISED static void TYPED(multiply_share)(const tvk_sparse_task *task, in
                                                  int64_t end, int64_t first_column, int columns,
                                                  double *dots)
 {
+    const tvk_slice *slices = task->a.slices + task->first_slice;
     double lane_dots[BLOCK_COLUMNS][LANES] = {{0}};
     for (int64_t k = first; k < end; ++k) {
         for (int j = 0; j < columns; ++j) {
@@ -158,8 +159,7 @@ TVK_VECTORISED static void TYPED(multiply_share)(const tvk_sparse_task *task, in
             if (task->panels)
                 TYPED(multiply_panel)(task, task->a.panels[k], column, lane_dots[j]);
             else
-                TYPED(multiply_slice)
-                (task, task->a.slices[task->first_slice + k], column, lane_dots[j]);
+                TYPED(multiply_slice)(task, slices[k], column, lane_dots[j]);
         }
     }
     for (int j = 0; j < columns; ++j) {

@@ -96,7 +96,6 @@ typedef struct tvk_sparse_task {
 typedef struct tvk_sparse_ops {
     tv_status (*multiply)(tvk_queue *queue, const tvk_sparse_task *task);
     tv_status (*panel_limits)(const tvk_device *device, tvk_panel_limits *limits);
-    const tvk_cg_ops *cg;
 } tvk_sparse_ops;
 
 extern const tvk_sparse_ops tvk_host_sparse_ops, tvk_gpu_sparse_ops;

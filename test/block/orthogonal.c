@@ -9,10 +9,7 @@
 
 static value *random_matrix(tv_type type, int64_t rows, int64_t columns)
 {
-    value *a = calloc(rows * columns + 1, sizeof *a);
-    for (int64_t k = 0; k < rows * columns; ++k)
-        a[k] = random_value(type);
-    return a;
+    return random_values(type, rows * columns);
 }
 
 /* By Gram-Schmidt, twice over. */

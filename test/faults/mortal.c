@@ -66,17 +66,17 @@ static tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
 
 static tv_status update_residual(tvk_queue *queue, const tvk_cg_task *task)
 {
-    return UNLESS_DEAD(real->sparse->cg->update_residual(queue, task));
+    return UNLESS_DEAD(real->cg->update_residual(queue, task));
 }
 
 static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
 {
-    return UNLESS_DEAD(real->sparse->cg->update_direction(queue, task));
+    return UNLESS_DEAD(real->cg->update_direction(queue, task));
 }
 
 static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
 {
-    return UNLESS_DEAD(real->sparse->cg->dot(queue, task, step));
+    return UNLESS_DEAD(real->cg->dot(queue, task, step));
 }
 
 void make_mortal(tv_context *context)
@@ -94,9 +94,8 @@ void make_mortal(tv_context *context)
     } ops;
     static tvk_backend mortal;
     real = context->backend;
-    ops = (__typeof__(ops)){*real->memory, *real->queue,  *real->transfer,
-                            *real->map,    *real->reduce, *real->index,
-                            *real->block,  *real->sparse, *real->sparse->cg};
+    ops = (__typeof__(ops)){*real->memory, *real->queue, *real->transfer, *real->map, *real->reduce,
+                            *real->index,  *real->block, *real->sparse,   *real->cg};
     ops.memory.allocate = allocate;
     ops.queue.wait = wait_for_queue;
     ops.queue.wait_for = wait_for_other;
@@ -111,7 +110,6 @@ void make_mortal(tv_context *context)
     ops.cg.update_residual = update_residual;
     ops.cg.update_direction = update_direction;
     ops.cg.dot = take_dot;
-    ops.sparse.cg = &ops.cg;
 
     mortal = *real;
     mortal.memory = &ops.memory;
@@ -122,5 +120,6 @@ void make_mortal(tv_context *context)
     mortal.index = &ops.index;
     mortal.block = &ops.block;
     mortal.sparse = &ops.sparse;
+    mortal.cg = &ops.cg;
     context->backend = &mortal;
 }

@@ -47,14 +47,6 @@ value *all_rows(const tv_matrix *a, const tv_multivec *x)
     return values;
 }
 
-value *random_values(tv_type type, int64_t count)
-{
-    value *values = calloc(count + 1, sizeof *values);
-    for (int64_t k = 0; k < count; ++k)
-        values[k] = random_value(type);
-    return values;
-}
-
 csr grid_matrix(tv_type type, int64_t side, long double shift, long double scale)
 {
     const int64_t rows = side * side;

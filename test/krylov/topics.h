@@ -20,8 +20,6 @@ tv_matrix *matrix_of(const fixture *f, const csr *m, int base);
 tv_multivec *own_rows(const fixture *f, const tv_matrix *a, int64_t columns, const value *whole);
 value *all_rows(const tv_matrix *a, const tv_multivec *x);
 
-value *random_values(tv_type type, int64_t count);
-
 /* A Hermitian matrix on a side x side grid with random couplings, times `scale`. It is positive
  * definite if `shift`, which is added to a diagonal that would just dominate, is positive. */
 csr grid_matrix(tv_type type, int64_t side, long double shift, long double scale);

@@ -95,8 +95,7 @@ static value *product_on(tv_context *context, tv_type type, const csr *m, int64_
     tv_multivec *y = multivec_of(&f, m->rows, columns, values);
     assert_ok(tv_sparse_apply(tv_real(0.3), a, x, tv_real(-0.7), y));
     value *result = values_of(y);
-    tv_multivec_free(x);
-    tv_multivec_free(y);
+    FREE_ALL(x, y);
     tv_sparse_free(a);
     return result;
 }
@@ -140,8 +139,7 @@ static void rows_are_summed_in_column_order(const fixture *f)
     tv_multivec *y = multivec_of(f, 1, 1, (const value[]){0});
     assert_ok(tv_sparse_apply(tv_real(1), a, x, tv_real(0), y));
     assert_holds(y, 2);
-    tv_multivec_free(x);
-    tv_multivec_free(y);
+    FREE_ALL(x, y);
     tv_sparse_free(a);
 }
 
@@ -272,8 +270,7 @@ static void a_graph_sees_new_values(const fixture *f)
     assert_ok(tv_graph_replay(graph));
     assert_holds(y, 102);
     tv_graph_free(graph);
-    tv_multivec_free(x);
-    tv_multivec_free(y);
+    FREE_ALL(x, y);
     tv_sparse_free(a);
 }
 

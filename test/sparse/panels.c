@@ -78,8 +78,7 @@ static value *product(const fixture *f, tv_sparse *a, tv_multivec *x)
     assert_ok(tv_copy(top, y));
     assert_ok(tv_sparse_apply(tv_real(0.25), a, x, tv_real(-2), y));
     value *result = values_of(y);
-    tv_multivec_free(top);
-    tv_multivec_free(y);
+    FREE_ALL(top, y);
     return result;
 }
 

@@ -95,6 +95,14 @@ value random_value(tv_type type)
     return rounded_to(type, scale * re + im * I);
 }
 
+value *random_values(tv_type type, int64_t count)
+{
+    value *values = calloc(count + 1, sizeof *values);
+    for (int64_t k = 0; k < count; ++k)
+        values[k] = random_value(type);
+    return values;
+}
+
 tv_coef coef_of(value v)
 {
     return tv_complex((double)creall(v), (double)cimagl(v));

@@ -22,6 +22,7 @@ long double epsilon_of(tv_type type);
 void seed_random(uint64_t seed);
 int64_t random_below(int64_t bound);
 value random_value(tv_type type);
+value *random_values(tv_type type, int64_t count); /* for free() */
 
 tv_coef coef_of(value v);
 
