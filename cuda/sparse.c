@@ -89,6 +89,7 @@ tv_status tv_sparse_create_as(tv_sparse **a, tv_context *context, int64_t rows, 
                               const void *values, int base)
 {
     const char *const call = "tv_sparse_create";
+    TVI_TRACE(call);
     TVI_TRY(tvi_check_pointer(call, "a", a));
     *a = NULL;
     TVI_TRY(tvi_check_pointer(call, "context", context));
@@ -231,6 +232,7 @@ tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_spar
 tv_status tv_sparse_apply(tv_coef alpha, tv_sparse *a, const tv_multivec *x, tv_coef beta,
                           tv_multivec *y)
 {
+    TVI_TRACE(__func__);
     TVI_REQUIRE(a);
     tvk_sparse_task task = {0};
     TVI_TRY(tvi_sparse_check_apply(__func__, alpha, a, x, beta, y, &task));

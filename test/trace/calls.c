@@ -94,6 +94,16 @@ static void lists_and_graphs(void)
     tv_index_list_free(list);
 }
 
+static void sparse(void)
+{
+    const int64_t row_starts[N + 1] = {0, 1, 2}, indices[N] = {1, 0};
+    tv_sparse *a = NULL;
+    GOOD(tv_sparse_create, &a, context, N, N, row_starts, indices, host, 0);
+    REFUSED(tv_sparse_set_values, a, row_starts, indices, host, 1);
+    GOOD(tv_sparse_apply, one, a, x, one, y);
+    tv_sparse_free(a);
+}
+
 static void psblas(void)
 {
     void *vector = NULL;
@@ -112,6 +122,7 @@ int main(void)
     blocks();
     pointers();
     lists_and_graphs();
+    sparse();
     psblas();
     tv_multivec_free(x);
     tv_multivec_free(y);
