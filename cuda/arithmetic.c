@@ -130,9 +130,8 @@ tv_status tv_convert(const tv_multivec *x, tv_multivec *y)
     if (x->type == y->type)
         return run(&(map_call){__func__, TVK_MAP_COPY, .operands = {NAMED(x), NAMED(y)}});
     TVI_TRACE(__func__);
-    const int64_t parts = tv_type_real(x->type) == x->type ? 1 : 2;
-    if (x->type == TV_INT32 || y->type == TV_INT32 ||
-        (tv_type_real(y->type) == y->type) != (parts == 1))
+    const int64_t parts = tvk_parts_of(x->type);
+    if (x->type == TV_INT32 || y->type == TV_INT32 || tvk_parts_of(y->type) != parts)
         return TVI_REFUSE("%s: x is %s and y is %s, which differ in more than precision", __func__,
                           tv_type_name(x->type), tv_type_name(y->type));
     tv_multivec retyped = *x;
@@ -141,7 +140,7 @@ tv_status tv_convert(const tv_multivec *x, tv_multivec *y)
     TVI_TRY(tvi_check_apart(__func__, "x", x, "y", y));
     if (x->rows == 0 || x->columns == 0)
         return TV_OK;
-    const tvk_convert_task task = {tv_type_real(y->type) == TV_DOUBLE,
+    const tvk_convert_task task = {!tvk_is_single(y->type),
                                    parts * x->rows,
                                    x->columns,
                                    {tvi_columns(x).data, parts * x->pitch},

@@ -65,7 +65,7 @@ tv_status tvg_read_op(const char *call, const char *name, char flag, tv_type typ
     else if (flag == 'T' || flag == 't')
         *op = TVK_OP_T;
     else if (flag == 'C' || flag == 'c')
-        *op = type == tv_type_real(type) ? TVK_OP_T : TVK_OP_C;
+        *op = tvk_is_complex(type) ? TVK_OP_C : TVK_OP_T;
     else if (flag >= ' ' && flag <= '~')
         return TVI_REFUSE("%s: %s is '%c', not 'N', 'T' or 'C'", call, name, flag);
     else

@@ -155,16 +155,12 @@ tv_status tvi_block_step(const tvi_update *update, tvi_host_matrix c, const tv_m
 
     tv_context *context = y->context;
     const int64_t size = (int64_t)tv_type_size(y->type), width = update->x->columns * size;
-    tvk_transfer_task upload = {.direction = TVK_TO_DEVICE,
-                                .width = width,
-                                .count = y->columns,
-                                .source = c.data,
-                                .source_pitch = c.ld * size,
-                                .target_pitch = width};
-    TVI_TRY(tvi_device_scratch(context, width * y->columns, &upload.target));
+    void *copy = NULL;
+    TVI_TRY(tvi_device_scratch(context, width * y->columns, &copy));
+    const tvk_transfer_task upload =
+        tvi_host_transfer(TVK_TO_DEVICE, width, y->columns, c.data, c.ld * size, copy, width);
     TVI_TRY(tvi_transfer_start(context->queue, &upload));
-    const tv_status status =
-        run_update(update, (tvk_columns){upload.target, update->x->columns}, z, to);
+    const tv_status status = run_update(update, (tvk_columns){copy, update->x->columns}, z, to);
     const tv_status waited = tv_context_wait(context); /* c and its copy are free again */
     return status != TV_OK ? status : waited;
 }

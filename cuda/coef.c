@@ -31,7 +31,7 @@ tv_status tvi_convert_coef(const char *call, const char *name, tv_coef coef,
                            const char *output_name, const tv_multivec *output, tvk_coef *converted)
 {
     const tv_type type = output->type;
-    if (coef.im != 0 && tv_type_real(type) == type)
+    if (coef.im != 0 && !tvk_is_complex(type))
         return TVI_REFUSE("%s: %s is complex (%g%+gi), but %s is %s", call, name, coef.re, coef.im,
                           output_name, tv_type_name(type));
     if (type == TV_INT32 &&
@@ -46,7 +46,7 @@ tv_status tvi_convert_coef(const char *call, const char *name, tv_coef coef,
     /* A real type's value lies where the real part of its complex type does. */
     if (type == TV_INT32)
         converted->constant.as_int32 = (int32_t)coef.re;
-    else if (tv_type_real(type) == TV_FLOAT)
+    else if (tvk_is_single(type))
         converted->constant.as_cfloat = (tvk_cfloat){(float)coef.re, (float)coef.im};
     else
         converted->constant.as_cdouble = (tvk_cdouble){coef.re, coef.im};

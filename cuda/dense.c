@@ -199,7 +199,7 @@ static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_ar
     const tvk_reduce_task task = {
         TVK_DOT,       call->type, x.columns, 1, from_first(call, &x), from_first(call, &y),
         sum.binned > 0};
-    const bool is_real = call->type == tv_type_real(call->type);
+    const bool is_real = !tvk_is_complex(call->type);
     if (x.columns == 0 || (x.ld == 1 && y.ld == 1 && (conjugate || is_real)))
         TVI_TRY(ops->run(queue, &task, sum.data));
     else

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cuda/checks.h"
+#include "cuda/sorted.h"
 
 struct tv_index_list {
     int64_t rows, count;
@@ -10,18 +11,6 @@ struct tv_index_list {
     tvi_storage *group_rows, *starts, *sources;
 };
 
-typedef struct entry {
-    int64_t row, position;
-} entry;
-
-static int by_row_then_position(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    if (a->row != b->row)
-        return a->row < b->row ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
-}
-
 static tv_status upload(tvi_storage **storage, tv_context *context, int64_t count,
                         const int64_t *numbers)
 {
@@ -30,24 +19,24 @@ static tv_status upload(tvi_storage **storage, tv_context *context, int64_t coun
 
 /* `work` has room for 3 count + 1 numbers. */
 static tv_status build(tv_index_list *list, tv_context *context, const int64_t *indices, int base,
-                       entry *entries, int64_t *work)
+                       tvi_entry *entries, int64_t *work)
 {
     const int64_t count = list->count;
     bool sorted = true;
     for (int64_t k = 0; k < count; ++k) {
         work[k] = indices[k] - base;
-        entries[k] = (entry){work[k], k};
+        entries[k] = (tvi_entry){work[k], k};
         sorted &= k == 0 || indices[k - 1] <= indices[k];
     }
     TVI_TRY(upload(&list->indices, context, count, work));
     if (!sorted)
-        qsort(entries, (size_t)count, sizeof *entries, by_row_then_position);
+        tvi_sort_entries(count, entries);
 
     int64_t *group_rows = work, *sources = work + count, *starts = work + 2 * count;
     int64_t groups = 0;
     for (int64_t k = 0; k < count; ++k) {
-        if (k == 0 || entries[k].row != entries[k - 1].row) {
-            group_rows[groups] = entries[k].row;
+        if (k == 0 || entries[k].index != entries[k - 1].index) {
+            group_rows[groups] = entries[k].index;
             starts[groups++] = k;
         }
         sources[k] = entries[k].position;
@@ -81,7 +70,7 @@ tv_status tv_index_list_create(tv_index_list **list, tv_context *context, int64_
                               __func__, k + base, indices[k], base, rows - 1 + base);
 
     tv_index_list *made = tvi_allocate(1, sizeof *made);
-    entry *entries = tvi_allocate(count, sizeof *entries);
+    tvi_entry *entries = tvi_allocate(count, sizeof *entries);
     int64_t *work = tvi_allocate(3 * count + 1, sizeof *work);
     tv_status status = TV_ERROR_MEMORY;
     if (made && entries && work) {

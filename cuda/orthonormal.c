@@ -71,7 +71,7 @@ static tv_status apply(const work *w, bool more)
 /* The first Gram matrix. Columns whose squares come near the ends of the range are scaled first. */
 static tv_status start(const work *w)
 {
-    const bool single = w->epsilon == FLT_EPSILON;
+    const bool single = tvk_is_single(w->x->type);
     const double safe = single ? 0x1p50 : 0x1p800;
     const int reach = single ? FLT_MAX_EXP - 2 : DBL_MAX_EXP - 2;
     TVI_TRY(take_gram(w));
@@ -89,7 +89,7 @@ static tv_status start(const work *w)
     tvi_small_identity(w->k, w->c);
     for (int64_t j = 0; j < w->k; ++j) {
         const double norm = tvi_partial_value(norms, j).re;
-        if (!(norm <= (single ? FLT_MAX : DBL_MAX)))
+        if (!(norm <= tvk_largest(w->x->type)))
             return TVI_REFUSE("%s: the column of x at offset %" PRId64 " has the norm %g",
                               w->call.name, j, norm);
         const int exponent = norm > 0 ? (int)fmax(fmin(-logb(norm), reach), -reach) : 0;

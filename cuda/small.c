@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "spgpu/unfused.h"
+
 #define AT(matrix, i, j) (matrix)[(i) + (j)*n]
 
 static void clear(int64_t n, double complex *a)

@@ -43,46 +43,33 @@ static tv_status check_indices(const char *call, const tvi_csr *csr, bool *ascen
                       csr->base);
 }
 
-typedef struct entry {
-    int64_t index, position;
-} entry;
-
-static int by_column_then_position(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    if (a->index != b->index)
-        return a->index < b->index ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
-}
-
-static entry *sorted_entries(const tvi_csr *csr)
+static tvi_entry *sorted_entries(const tvi_csr *csr)
 {
     const int64_t count = tvi_csr_start(csr, csr->rows);
-    entry *entries = tvi_allocate(count, sizeof *entries);
+    tvi_entry *entries = tvi_allocate(count, sizeof *entries);
     if (!entries)
         return NULL;
 #pragma omp parallel for schedule(guided) if (count >= TVI_PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; ++row) {
         const int64_t start = tvi_csr_start(csr, row), length = tvi_csr_length(csr, row);
         for (int64_t k = start; k < start + length; ++k)
-            entries[k] = (entry){csr->indices[k], k};
-        qsort(entries + start, (size_t)length, sizeof *entries, by_column_then_position);
+            entries[k] = (tvi_entry){csr->indices[k], k};
+        tvi_sort_entries(length, entries + start);
     }
     return entries;
 }
 
 static void add_element(tv_type type, const void *term, void *sum)
 {
-    const tv_type real = tv_type_real(type);
-    for (int part = 0; part < (real == type ? 1 : 2); ++part) {
-        if (real == TV_FLOAT)
+    for (int part = 0; part < tvk_parts_of(type); ++part) {
+        if (tvk_is_single(type))
             ((float *)sum)[part] += ((const float *)term)[part];
         else
             ((double *)sum)[part] += ((const double *)term)[part];
     }
 }
 
-static tv_status copy_merged(tvi_csr *csr, const entry *entries)
+static tv_status copy_merged(tvi_csr *csr, const tvi_entry *entries)
 {
     const int64_t given = tvi_csr_start(csr, csr->rows), size = (int64_t)tv_type_size(csr->type);
     const int64_t numbers = csr->rows + 1 + given;
@@ -121,8 +108,7 @@ tv_status tvi_csr_tidy(const char *call, tvi_csr *csr)
     if (csr->rows > INT32_MAX)
         return TVI_REFUSE("%s: %" PRId64 " rows are more than one device can take, 2^31 - 1", call,
                           csr->rows);
-    if (csr->base != 0 && csr->base != 1)
-        return TVI_REFUSE("%s: base is %d, not 0 or 1", call, csr->base);
+    TVI_TRY(tvi_check_base(call, csr->base));
     TVI_TRY(check_row_starts(call, csr));
     if (tvi_csr_start(csr, csr->rows) == 0)
         return TV_OK;
@@ -133,7 +119,7 @@ tv_status tvi_csr_tidy(const char *call, tvi_csr *csr)
     TVI_TRY(check_indices(call, csr, &ascending));
     if (ascending)
         return TV_OK;
-    entry *entries = sorted_entries(csr);
+    tvi_entry *entries = sorted_entries(csr);
     const tv_status status = entries ? copy_merged(csr, entries) : TV_ERROR_MEMORY;
     free(entries);
     return status;

@@ -3,6 +3,7 @@
 #define CUDA_SPARSE_CSR_H
 
 #include "cuda/checks.h"
+#include "cuda/sorted.h"
 
 /* With fewer entries than this, set-up takes no threads. */
 enum { TVI_PARALLEL_ENTRIES = 1 << 17 };
@@ -36,20 +37,6 @@ static inline int64_t tvi_csr_length(const tvi_csr *csr, int64_t row)
 static inline int64_t tvi_csr_column(const tvi_csr *csr, int64_t entry)
 {
     return csr->indices[entry] - csr->base;
-}
-
-/* How many of `count` ascending numbers are below `number`. */
-static inline int64_t tvi_count_below(const int64_t *numbers, int64_t count, int64_t number)
-{
-    int64_t low = 0, high = count;
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (numbers[middle] < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 #endif

@@ -31,11 +31,13 @@ static tv_status compare_array(const char *call, const tv_sparse *a, const spars
     const int64_t bytes = a->bytes[array];
     if (format->bytes[array] != bytes)
         return refuse_pattern(call);
+    if (bytes == 0)
+        return TV_OK;
     void *old = tvi_allocate(bytes, 1);
     if (!old)
         return TV_ERROR_MEMORY;
-    const tvk_transfer_task download = {TVK_TO_HOST, bytes, 1,    a->arrays[array]->data,
-                                        bytes,       old,   bytes};
+    const tvk_transfer_task download =
+        tvi_bytes_transfer(TVK_TO_HOST, bytes, old, a->arrays[array]->data);
     tv_status status = tvi_transfer(a->context->queue, &download);
     if (status == TV_OK && memcmp(old, format->arrays[array], (size_t)bytes) != 0)
         status = refuse_pattern(call);
@@ -74,9 +76,8 @@ tv_status tvi_sparse_stage_values(const char *call, const tv_sparse *a, const tv
 
 tv_status tvi_sparse_write_values(tv_sparse *a, const void *staged)
 {
-    const int64_t bytes = a->bytes[VALUES];
-    const tvk_transfer_task upload = {TVK_TO_DEVICE,           bytes, 1, staged, bytes,
-                                      a->arrays[VALUES]->data, bytes};
+    const tvk_transfer_task upload = tvi_bytes_transfer(TVK_TO_DEVICE, a->bytes[VALUES],
+                                                        (void *)staged, a->arrays[VALUES]->data);
     return tvi_transfer(a->context->queue, &upload);
 }
 
@@ -84,6 +85,7 @@ tv_status tv_sparse_set_values_as(tv_sparse *a, const int64_t *row_starts, const
                                   tv_type type, const void *values, int base)
 {
     const char *const call = "tv_sparse_set_values";
+    TVI_TRACE(call);
     TVI_TRY(tvi_check_pointer(call, "a", a));
     tvi_csr csr = {0, a->rows, a->columns, row_starts, indices, type, values, base, NULL};
     TVI_TRY(tvi_csr_tidy(call, &csr));
