@@ -16,7 +16,7 @@ static tv_status allocate_solver(const char *call, tv_solver **solver, tv_matrix
 {
     TVI_TRY(tvi_check_pointer(call, "solver", solver));
     TVI_TRY(tvi_check_not_recording(call, tv_matrix_context(a)));
-    if ((unsigned)method >= TVI_COUNT_OF(methods))
+    if ((unsigned)method > TV_METHOD_BLOCK_CG)
         return TVI_REFUSE("%s: %d is no method", call, (int)method);
     if ((unsigned)preconditioner > TV_PRECONDITIONER_CHEBYSHEV)
         return TVI_REFUSE("%s: %d is no preconditioner", call, (int)preconditioner);
