@@ -25,6 +25,8 @@
 /* Rows that a sum can take between two calls of tvk_binned_carry: each adds under 2^41 to a bin. */
 enum { TVK_BINNED_ROWS = 1 << 21 };
 
+#define TVK_BIN_MASK ((INT64_C(1) << TVK_BIN_BITS) - 1)
+
 enum { TVK_PLUS_INFINITY = 1, TVK_MINUS_INFINITY = 2, TVK_NAN = 3 };
 
 enum { TVK_EXPONENT_BIAS = 1023, TVK_FRACTION_BITS = 52, TVK_NOT_FINITE_EXPONENT = 2047 };
@@ -132,7 +134,7 @@ TVK_FORMULA void tvk_binned_carry(tvk_binned *sum)
     TVK_UNROLL
     for (int k = 0; k < TVK_BINS; ++k) {
         sum->high[k] += (int64_t)sum->low[k] >> TVK_BIN_BITS;
-        sum->low[k] &= ((uint64_t)1 << TVK_BIN_BITS) - 1;
+        sum->low[k] &= TVK_BIN_MASK;
     }
 }
 
@@ -157,18 +159,17 @@ TVK_FORMULA double tvk_binned_value(tvk_binned sum, bool squares)
         return sum.not_finite == TVK_PLUS_INFINITY    ? INFINITY
                : sum.not_finite == TVK_MINUS_INFINITY ? -INFINITY
                                                       : NAN;
+    int64_t digits[TVK_BINS], carried = 0;
     TVK_UNROLL
     for (int k = TVK_BINS - 1; k >= 0; --k) {
-        tvk_binned_carry(&sum);
-        if (k > 0) {
-            sum.low[k - 1] += (uint64_t)sum.high[k];
-            sum.high[k] = 0;
-        }
+        const int64_t low = (int64_t)sum.low[k] + carried;
+        digits[k] = low & TVK_BIN_MASK;
+        carried = sum.high[k] + (low >> TVK_BIN_BITS);
     }
-    double total = (double)sum.high[0] * tvk_power_of_two(TVK_BIN_BITS), errors = 0;
+    double total = (double)carried * tvk_power_of_two(TVK_BIN_BITS), errors = 0;
     TVK_UNROLL
     for (int k = 0; k < TVK_BINS; ++k) {
-        const double digit = (double)(int64_t)sum.low[k] * tvk_power_of_two(-k * TVK_BIN_BITS);
+        const double digit = (double)digits[k] * tvk_power_of_two(-k * TVK_BIN_BITS);
         const double next = total + digit;
         errors += digit - (next - total);
         total = next;

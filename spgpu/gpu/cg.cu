@@ -15,11 +15,16 @@ constexpr int ITERATION_THREADS = tvk_sparse::resident_threads<true>;
 /* Rows per thread that are loaded before the first is used. */
 template <class T> constexpr int depth = sizeof(T) > 8 ? 2 : 4;
 
+/* This block's tiles, each a row for every thread, if one wave of blocks strides over the rows. */
+__device__ tvk_strides strided_tiles(uint32_t end, bool backward)
+{
+    return tvk_strides((end + blockDim.x - 1) / blockDim.x, blockIdx.x, gridDim.x, backward);
+}
+
 /* Calls visit(rows) for each batch of this thread's rows; places past the end are -1. */
 template <int DEPTH, class Visit>
-__device__ __forceinline__ void for_rows(uint32_t end, bool backward, Visit visit)
+__device__ __forceinline__ void for_rows(uint32_t end, tvk_strides tiles, Visit visit)
 {
-    tvk_strides tiles((end + blockDim.x - 1) / blockDim.x, blockIdx.x, gridDim.x, backward);
     for (; tiles.left > 0; tiles.advance(DEPTH)) {
         int32_t rows[DEPTH];
 #pragma unroll
@@ -71,7 +76,8 @@ update_residual_rows(const tvk_cg_task &task, int64_t column, tvk_cg_factors f, 
     constexpr int DEPTH = depth<T>;
     T *r = tvk_column<T>(task.r, column);
     tvk_cg_sums<BINNED, T, 2> sums = {};
-    for_rows<DEPTH>(task.rows, backward, [&](const int32_t(&rows)[DEPTH]) {
+    const tvk_strides tiles = strided_tiles(task.rows, backward);
+    for_rows<DEPTH>(task.rows, tiles, [&](const int32_t(&rows)[DEPTH]) {
         T rs[DEPTH], qs[DEPTH], scalings[DEPTH];
         load_rows(r, rows, rs);
         load_rows_once(tvk_column<T>(task.q, column), rows, qs);
@@ -91,11 +97,11 @@ update_residual_rows(const tvk_cg_task &task, int64_t column, tvk_cg_factors f, 
 
 template <class T>
 __device__ __forceinline__ void update_direction_rows(const tvk_cg_task &task, int64_t column,
-                                                      tvk_cg_factors f, T *x, bool backward)
+                                                      tvk_cg_factors f, T *x, tvk_strides tiles)
 {
     constexpr int DEPTH = depth<T>;
     T *p = tvk_column<T>(task.p, column);
-    for_rows<DEPTH>(task.rows, backward, [&](const int32_t(&rows)[DEPTH]) {
+    for_rows<DEPTH>(task.rows, tiles, [&](const int32_t(&rows)[DEPTH]) {
         T xs[DEPTH], ps[DEPTH], rs[DEPTH], scalings[DEPTH];
         load_rows_once(x, rows, xs);
         load_rows(p, rows, ps);
@@ -128,19 +134,22 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     tvk_pass_deliver<TVK_CG_STEP_DIRECTION>(task.pass, column, sums, scratch, counters);
 }
 
+/* With no sums to merge, each block takes just one batch, and the columns take turns. Blocks start
+ * in order as others end, which keeps the memory busier than one wave does. */
 template <class T>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     direction_kernel(const __grid_constant__ tvk_cg_task task)
 {
     tvk_await_previous();
-    const int64_t column = tvk_grid_row();
-    if (column >= task.columns)
-        return;
+    const uint32_t block = task.pass.backward ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+    const uint32_t column = block % (uint32_t)task.columns;
+    tvk_strides tiles(depth<T>, 0, 1, false);
+    tiles.item = block / (uint32_t)task.columns * depth<T>;
     const tvk_cg_column *c = &task.pass.columns[column];
     const tvk_cg_factors f = tvk_cg_factors_of(c);
     T *x = static_cast<T *>(c->x);
     if (tvk_cg_moves(c))
-        update_direction_rows(task, column, f, x, task.pass.backward);
+        update_direction_rows(task, column, f, x, tiles);
 }
 
 /* A stopped column sums no rows, but takes its step. */
@@ -156,15 +165,15 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         return;
     tvk_cg_column *c = &task.pass.columns[column];
     tvk_cg_sums<BINNED, T, 1> sum = {};
-    for_rows<DEPTH>(tvk_cg_is_active(c) ? task.rows : 0, task.pass.backward,
-                    [&](const int32_t(&rows)[DEPTH]) {
-                        T ps[DEPTH], qs[DEPTH];
-                        load_rows(tvk_column<T>(task.p, column), rows, ps);
-                        load_rows(tvk_column<T>(task.q, column), rows, qs);
+    const uint32_t end = tvk_cg_is_active(c) ? task.rows : 0;
+    for_rows<DEPTH>(end, strided_tiles(end, task.pass.backward), [&](const int32_t(&rows)[DEPTH]) {
+        T ps[DEPTH], qs[DEPTH];
+        load_rows(tvk_column<T>(task.p, column), rows, ps);
+        load_rows(tvk_column<T>(task.q, column), rows, qs);
 #pragma unroll
-                        for (int d = 0; d < DEPTH; ++d)
-                            tvk_add_real_dot(sum, 0, ps[d], qs[d]);
-                    });
+        for (int d = 0; d < DEPTH; ++d)
+            tvk_add_real_dot(sum, 0, ps[d], qs[d]);
+    });
     if (!tvk_merge_grid(sum, column, scratch, counters))
         return;
     c->sums.word[0] = 0;
@@ -212,7 +221,8 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
             update_residual_rows<BINNED, T>(task, 0, tvk_cg_factors_of(&c), !backward);
         take_step_in_each_block<TVK_CG_STEP_DIRECTION>(&c, sums, scratch);
         if (tvk_cg_moves(&c))
-            update_direction_rows(task, 0, tvk_cg_factors_of(&c), static_cast<T *>(c.x), backward);
+            update_direction_rows(task, 0, tvk_cg_factors_of(&c), static_cast<T *>(c.x),
+                                  strided_tiles(task.rows, backward));
         walk = tvk_sparse::slice_walk(product, !backward);
         cooperative_groups::this_grid().sync();
     }
@@ -240,8 +250,9 @@ tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
 {
     TVK_ENTER(queue->device);
     return tvk_for_floating_type(task->type, [&](auto zero) {
-        return tvk_launch_early(queue, direction_kernel<decltype(zero)>, grid_for(queue, *task),
-                                THREADS, *task);
+        using T = decltype(zero);
+        const int64_t blocks = tvk_divide_up(task->rows, THREADS * depth<T>) * task->columns;
+        return tvk_launch_early(queue, direction_kernel<T>, blocks, THREADS, *task);
     });
 }
 

@@ -36,11 +36,6 @@ struct tvk_strides {
     }
 };
 
-__device__ inline int64_t tvk_pass_column()
-{
-    return tvk_grid_row();
-}
-
 /* COUNT real dots of vectors of T. */
 template <bool BINNED, class T, int COUNT>
 using tvk_cg_sums = tvk_sums<BINNED, TVK_DOT, decltype(tvk_re(T())), COUNT>;
@@ -67,7 +62,7 @@ __device__ void tvk_deliver_sums(tvk_cg_column *c, tvk_cg_step step, bool comple
 }
 
 /* Merges all threads' sums for a column, and hands them to its step. The whole block calls. */
-template <tvk_cg_step STEP, class Sums = tvk_cg_sums<false, double, 1>>
+template <tvk_cg_step STEP, class Sums>
 __device__ void tvk_pass_deliver(const tvk_cg_pass &pass, int64_t column, Sums sums,
                                  double *scratch, unsigned *counters)
 {

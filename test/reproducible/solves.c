@@ -73,6 +73,12 @@ static record solve(const fixture *f, tv_comm *comm, const linear_system *s)
     return r;
 }
 
+static bool same_bits(value a, value b)
+{
+    return a == b && !signbit(creall(a)) == !signbit(creall(b)) &&
+           !signbit(cimagl(a)) == !signbit(cimagl(b));
+}
+
 /* Whether any rank gets other bits than one thread of one host does. */
 static bool differs(const fixture *f, const linear_system *s)
 {
@@ -89,7 +95,8 @@ static bool differs(const fixture *f, const linear_system *s)
         for (int k = 0; k <= ITERATIONS; ++k)
             same = same && got.history[j][k] == reference.history[j][k];
         for (int64_t i = 0; i < got.rows; ++i)
-            same = same && got.x[i + j * got.rows] == reference.x[got.first + i + j * s->m.rows];
+            same = same &&
+                   same_bits(got.x[i + j * got.rows], reference.x[got.first + i + j * s->m.rows]);
     }
     free(got.x);
     free(reference.x);
