@@ -1,4 +1,4 @@
-/* The fused reductions, chosen columns and conversion. */
+/* The fused reductions. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -100,47 +100,6 @@ static void fused_forms_keep_the_rules_in_a_graph(const fixture *f)
     FREE_ALL(x, y, norm, square);
 }
 
-static void chosen_columns_are_copied(const fixture *f)
-{
-    sample x = sample_create(f, 37, 4, PACKED), y = sample_create(f, 37, 3, ALIGNED);
-    tv_index_list *from = NULL, *to = NULL;
-    assert_ok(tv_index_list_create(&from, f->context, 4, 3, (int64_t[]){4, 1, 4}, 1));
-    assert_ok(tv_index_list_create(&to, f->context, 3, 3, (int64_t[]){2, 0, 1}, 0));
-    assert_ok(tv_copy_columns(from, x.x, to, y.x));
-    for (int i = 0; i < 3 * 37; ++i)
-        y.twin[i] = x.twin[i % 37 + (i < 37 ? 0 : 3 * 37)];
-    assert_sample(&y, 0);
-    assert_ok(tv_copy_columns(NULL, y.x, to, x.x));
-    for (int i = 0; i < 3 * 37; ++i)
-        x.twin[i] = y.twin[(i + 37) % (3 * 37)];
-    assert_sample(&x, 0);
-
-    assert_refused(tv_copy_columns(NULL, x.x, NULL, y.x), "x is 37 x 4, but that of y is 37 x 3");
-    assert_refused(tv_copy_columns(NULL, y.x, from, x.x), "more than once");
-    assert_refused(tv_copy_columns(from, y.x, to, x.x), "built for 4 columns");
-    assert_refused(tv_copy_columns(from, x.x, to, x.x), "overlaps");
-    tv_index_list_free(from);
-    tv_index_list_free(to);
-    sample_free(&x);
-    sample_free(&y);
-}
-
-static void conversion_rounds_to_the_other_precision(const fixture *f)
-{
-    fixture other = *f;
-    other.type = is_single(f->type) ? f->type + 1 : f->type - 1;
-    for (size_t k = 0; k < test_shape_count(); ++k) {
-        sample x = sample_create(f, test_shapes[k].rows, test_shapes[k].columns, k % PLACEMENTS);
-        sample y = sample_create(&other, x.rows, x.columns, MISALIGNED);
-        assert_ok(tv_convert(x.x, y.x));
-        for (int64_t i = 0; i < x.rows * x.columns; ++i)
-            y.twin[i] = rounded_to(other.type, x.twin[i]);
-        assert_sample(&y, 0);
-        sample_free(&x);
-        sample_free(&y);
-    }
-}
-
 static void mismatches_are_refused(const fixture *f)
 {
     const fixture complexes = {f->context, f->backend, TV_CFLOAT};
@@ -166,8 +125,6 @@ int main(void)
     const test_case cases[] = {
         CASE(every_shape_and_placement, ON_BOTH, FLOATING_TYPES),
         CASE(fused_forms_keep_the_rules_in_a_graph, ON_BOTH, FLOATING_TYPES),
-        CASE(chosen_columns_are_copied, ON_BOTH, ALL_TYPES),
-        CASE(conversion_rounds_to_the_other_precision, ON_BOTH, FLOATING_TYPES),
         CASE(mismatches_are_refused, ON_BOTH, DOUBLE_ONLY),
     };
     return RUN_SUITE(cases);

@@ -309,6 +309,22 @@ static void both_back_ends_give_the_same_bits(const fixture *gpu)
     tv_context_free(host.context);
 }
 
+static void conversion_rounds_to_the_other_precision(const fixture *f)
+{
+    fixture other = *f;
+    other.type = is_single(f->type) ? f->type + 1 : f->type - 1;
+    for (size_t k = 0; k < test_shape_count(); ++k) {
+        sample x = sample_create(f, test_shapes[k].rows, test_shapes[k].columns, k % PLACEMENTS);
+        sample y = sample_create(&other, x.rows, x.columns, MISALIGNED);
+        assert_ok(tv_convert(x.x, y.x));
+        for (int64_t i = 0; i < x.rows * x.columns; ++i)
+            y.twin[i] = rounded_to(other.type, x.twin[i]);
+        assert_sample(&y, 0);
+        sample_free(&x);
+        sample_free(&y);
+    }
+}
+
 int main(void)
 {
     const test_case cases[] = {
@@ -321,6 +337,7 @@ int main(void)
         CASE(fill_rows_reaches_every_column, ON_BOTH, ALL_TYPES),
         CASE(random_fill_depends_on_the_global_place, ON_BOTH, FLOATING_TYPES),
         CASE(both_back_ends_give_the_same_bits, ON_GPU, FLOATING_TYPES),
+        CASE(conversion_rounds_to_the_other_precision, ON_BOTH, FLOATING_TYPES),
     };
     return RUN_SUITE(cases);
 }

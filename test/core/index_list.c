@@ -1,4 +1,4 @@
-/* Gather, scatter and insert against serial loops. */
+/* Gather, scatter, insert and chosen columns against serial loops. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -68,6 +68,31 @@ static void repeats_act_in_order(const fixture *f)
     FREE_ALL(values, x);
 }
 
+static void chosen_columns_are_copied(const fixture *f)
+{
+    sample x = sample_create(f, 37, 4, PACKED), y = sample_create(f, 37, 3, ALIGNED);
+    tv_index_list *from = NULL, *to = NULL;
+    assert_ok(tv_index_list_create(&from, f->context, 4, 3, (int64_t[]){4, 1, 4}, 1));
+    assert_ok(tv_index_list_create(&to, f->context, 3, 3, (int64_t[]){2, 0, 1}, 0));
+    assert_ok(tv_copy_columns(from, x.x, to, y.x));
+    for (int i = 0; i < 3 * 37; ++i)
+        y.twin[i] = x.twin[i % 37 + (i < 37 ? 0 : 3 * 37)];
+    assert_sample(&y, 0);
+    assert_ok(tv_copy_columns(NULL, y.x, to, x.x));
+    for (int i = 0; i < 3 * 37; ++i)
+        x.twin[i] = y.twin[(i + 37) % (3 * 37)];
+    assert_sample(&x, 0);
+
+    assert_refused(tv_copy_columns(NULL, x.x, NULL, y.x), "x is 37 x 4, but that of y is 37 x 3");
+    assert_refused(tv_copy_columns(NULL, y.x, from, x.x), "more than once");
+    assert_refused(tv_copy_columns(from, y.x, to, x.x), "built for 4 columns");
+    assert_refused(tv_copy_columns(from, x.x, to, x.x), "overlaps");
+    tv_index_list_free(from);
+    tv_index_list_free(to);
+    sample_free(&x);
+    sample_free(&y);
+}
+
 static void bad_lists_and_operands_are_refused(const fixture *f)
 {
     tv_index_list *list = NULL;
@@ -99,6 +124,7 @@ int main(void)
     const test_case cases[] = {
         CASE(every_shape_and_placement, ON_BOTH, ALL_TYPES),
         CASE(repeats_act_in_order, ON_BOTH, ALL_TYPES),
+        CASE(chosen_columns_are_copied, ON_BOTH, ALL_TYPES),
         CASE(bad_lists_and_operands_are_refused, ON_BOTH, DOUBLE_ONLY),
     };
     return RUN_SUITE(cases);
