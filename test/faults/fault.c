@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 static _Atomic fault armed;
-static _Atomic int64_t successes_left, resources;
+static _Atomic int64_t successes_left, resources, bytes, most_bytes;
 
 void arm_fault(fault kind, int64_t successes)
 {
@@ -36,4 +36,16 @@ int64_t resources_held(void)
 void count_resources(int change)
 {
     resources += change;
+}
+
+int64_t peak_bytes(void)
+{
+    return most_bytes;
+}
+
+void count_bytes(int64_t change)
+{
+    const int64_t held = bytes += change;
+    if (held > most_bytes)
+        most_bytes = held;
 }

@@ -26,6 +26,10 @@ bool device_fails(void);
 int64_t resources_held(void);
 void count_resources(int change);
 
+/* The most host memory that has been held at once. */
+int64_t peak_bytes(void);
+void count_bytes(int64_t change);
+
 /* Puts the context's operations under DEAD_DEVICE. All such contexts must have one back end. */
 void make_mortal(tv_context *context);
 

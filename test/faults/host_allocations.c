@@ -1,6 +1,7 @@
 /* The allocations that the libraries ask of the C library and of zlib. */
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -30,33 +31,44 @@ static void *counted(void *made)
     return made;
 }
 
+static void *weighed(void *made)
+{
+    count_bytes((int64_t)malloc_usable_size(made));
+    return made;
+}
+
 void *__wrap_malloc(size_t bytes)
 {
-    return allocation_fails() ? refused() : counted(__real_malloc(bytes));
+    return allocation_fails() ? refused() : counted(weighed(__real_malloc(bytes)));
 }
 
 void *__wrap_calloc(size_t count, size_t bytes)
 {
-    return allocation_fails() ? refused() : counted(__real_calloc(count, bytes));
+    return allocation_fails() ? refused() : counted(weighed(__real_calloc(count, bytes)));
 }
 
 void *__wrap_realloc(void *memory, size_t bytes)
 {
     if (!memory)
         return __wrap_malloc(bytes);
-    return allocation_fails() ? refused() : __real_realloc(memory, bytes);
+    const int64_t old_bytes = (int64_t)malloc_usable_size(memory);
+    void *moved = allocation_fails() ? refused() : __real_realloc(memory, bytes);
+    count_bytes(moved ? -old_bytes : 0);
+    return weighed(moved);
 }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes)
 {
     const int error = allocation_fails() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
-    count_resources(error == 0);
+    if (error == 0)
+        counted(weighed(*memory));
     return error;
 }
 
 void __wrap_free(void *memory)
 {
     count_resources(-(memory != NULL));
+    count_bytes(-(int64_t)malloc_usable_size(memory));
     __real_free(memory);
 }
 

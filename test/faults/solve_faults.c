@@ -5,9 +5,11 @@
  *   FAULT_STALL=1         it stalls for good before a file of results is complete, and makes a link
  *                         `stalled` that says whether this folder takes files with no name
  *   FAULT_NO_PROC=1       it has no /proc, through which such a file would get its name
- *   FAULT_TERMINAL=1      it shows progress, as on a terminal */
+ *   FAULT_TERMINAL=1      it shows progress, as on a terminal
+ *   FAULT_SHOW_PEAK=1     at its end, it prints the most memory that it had allocated */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,6 +23,12 @@ __attribute__((constructor)) static void limit_allocations(void)
     const char *count = getenv("FAULT_ALLOCATIONS");
     if (count)
         arm_fault(ALL_ALLOCATIONS, strtol(count, NULL, 10));
+}
+
+__attribute__((destructor)) static void show_peak(void)
+{
+    if (getenv("FAULT_SHOW_PEAK"))
+        (void)fprintf(stderr, "peak bytes: %lld\n", (long long)peak_bytes());
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker fixes these names
