@@ -60,8 +60,10 @@ TVK_FORMULA int tvk_binned_exponent(const tvk_binned *sum, bool squares)
 /* Moves the bins up to `top`, unless they are there or above. */
 TVK_FORMULA void tvk_binned_raise(tvk_binned *sum, int32_t top)
 {
-    if (sum->top < top - TVK_BINS)
-        sum->top = top - TVK_BINS;
+    if (top - sum->top >= TVK_BINS) {
+        const tvk_binned emptied = {top, sum->not_finite, {0}, {0}};
+        *sum = emptied;
+    }
     TVK_NO_UNROLL
     for (; sum->top < top; ++sum->top) {
         TVK_UNROLL

@@ -84,9 +84,10 @@ TVK_FORMULA void tvk_cg_deliver(tvk_cg_column *c, tvk_cg_step step, bool complet
 TVK_FORMULA void tvk_cg_deliver_binned(tvk_cg_column *c, tvk_cg_step step, bool complete, int count,
                                        const tvk_binned *sums)
 {
-    TVK_UNROLL
-    for (int k = 0; k < count && !complete; ++k)
-        c->binned[k] = sums[k];
+    if (!complete)
+        c->binned[0] = sums[0];
+    if (!complete && count > 1)
+        c->binned[1] = sums[1];
     if (complete)
         tvk_cg_take_step(c, step, tvk_binned_value(sums[0], false),
                          step == TVK_CG_STEP_LENGTH

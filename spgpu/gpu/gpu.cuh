@@ -129,6 +129,18 @@ __device__ inline void tvk_await_previous()
 
 enum { TVK_WARP = 32, TVK_MAX_GRID_Y = 65535 };
 
+/* A grid with `rows` rows of `blocks` blocks, and a few rows more if they need several layers. */
+inline dim3 tvk_grid_of_rows(int64_t blocks, int64_t rows)
+{
+    const int64_t layers = tvk_divide_up(rows, TVK_MAX_GRID_Y);
+    return dim3(blocks, tvk_divide_up(rows, layers), layers);
+}
+
+__device__ inline int64_t tvk_grid_row()
+{
+    return blockIdx.z * (int64_t)gridDim.y + blockIdx.y;
+}
+
 template <class T> constexpr tv_type tvk_type_code = TV_INT32;
 template <> inline constexpr tv_type tvk_type_code<float> = TV_FLOAT;
 template <> inline constexpr tv_type tvk_type_code<double> = TV_DOUBLE;

@@ -53,8 +53,7 @@ __global__ void __launch_bounds__(THREADS) map_kernel(const __grid_constant__ tv
     using Pack = tvk_pack<T, WIDE>;
     constexpr tvk_map_form form = tvk_form_of(MAP);
     tvk_await_previous();
-    const int64_t column =
-        (blockIdx.z * (int64_t)gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
+    const int64_t column = tvk_grid_row() * blockDim.y + threadIdx.y;
     if (column >= task.columns)
         return;
 
@@ -85,10 +84,8 @@ tv_status launch_tiles(tvk_queue *queue, const tvk_map_task &task)
     while (width < THREADS && width < threads_per_column)
         width *= 2;
     const dim3 block(width, THREADS / width);
-    const int64_t column_tiles = tvk_divide_up(task.columns, block.y);
-    const int64_t layers = tvk_divide_up(column_tiles, TVK_MAX_GRID_Y);
-    const dim3 grid(tvk_divide_up(threads_per_column, width), tvk_divide_up(column_tiles, layers),
-                    layers);
+    const dim3 grid = tvk_grid_of_rows(tvk_divide_up(threads_per_column, width),
+                                       tvk_divide_up(task.columns, block.y));
     return tvk_launch_early(queue, map_kernel<MAP, T, WIDE>, grid, block, task);
 }
 

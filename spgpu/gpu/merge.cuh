@@ -19,7 +19,7 @@ __device__ void tvk_store_sums(double *room, unsigned count, unsigned place, con
 template <class Sums> __device__ Sums tvk_merge_block(Sums sums, unsigned threads = blockDim.x)
 {
     const unsigned warps = (threads + TVK_WARP - 1) / TVK_WARP;
-    tvk_words<Sums> words;
+    tvk_words<Sums> words = {};
     __shared__ double warp_totals[words.COUNT * TVK_WARP];
     if (threadIdx.x / TVK_WARP < warps) {
         sums.merge_warp();
@@ -29,9 +29,10 @@ template <class Sums> __device__ Sums tvk_merge_block(Sums sums, unsigned thread
     __syncthreads();
     if (threadIdx.x >= TVK_WARP)
         return sums;
+    if (threadIdx.x < warps)
 #pragma unroll
-    for (int w = 0; w < words.COUNT; ++w)
-        words.word[w] = threadIdx.x < warps ? warp_totals[w * TVK_WARP + threadIdx.x] : 0.0;
+        for (int w = 0; w < words.COUNT; ++w)
+            words.word[w] = warp_totals[w * TVK_WARP + threadIdx.x];
     sums = words.sums();
     sums.merge_warp();
     return sums;
@@ -82,18 +83,6 @@ __device__ bool tvk_merge_grid(Sums &sums, int64_t row, double *scratch, unsigne
         sums = tvk_merge_stored<Sums>(room, gridDim.x);
     }
     return threadIdx.x == 0;
-}
-
-/* A grid with `rows` rows of `blocks` blocks, and a few rows more if they need several layers. */
-inline dim3 tvk_grid_of_rows(int64_t blocks, int64_t rows)
-{
-    const int64_t layers = tvk_divide_up(rows, TVK_MAX_GRID_Y);
-    return dim3(blocks, tvk_divide_up(rows, layers), layers);
-}
-
-__device__ inline int64_t tvk_grid_row()
-{
-    return blockIdx.z * (int64_t)gridDim.y + blockIdx.y;
 }
 
 #endif

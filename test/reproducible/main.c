@@ -115,10 +115,5 @@ bool on_any_rank(const fixture *f, bool claim)
 int main(void)
 {
     const test_case *topics[] = {order_cases, accuracy_cases, solve_cases, NULL};
-    test_case cases[32];
-    size_t count = 0;
-    for (size_t t = 0; topics[t]; ++t)
-        for (const test_case *c = topics[t]; c->name && count < COUNT_OF(cases); ++c)
-            cases[count++] = *c;
-    return count == COUNT_OF(cases) || run_ranks_suite(cases, count);
+    return run_topics(topics);
 }
