@@ -191,7 +191,7 @@ __device__ void take_step_in_each_block(tvk_cg_column *c, Sums sums, double *scr
     if (threadIdx.x == 0)
         tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
     cooperative_groups::this_grid().sync();
-    sums = tvk_merge_stored<Sums>(room, gridDim.x);
+    sums = tvk_merge_block(tvk_load_sums<Sums>(room, gridDim.x, threadIdx.x), gridDim.x);
     if (threadIdx.x == 0)
         tvk_deliver_sums(c, STEP, true, sums);
     __syncthreads();
@@ -266,7 +266,8 @@ tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
     });
 }
 
-/* At most one block per multiprocessor, which keeps the barriers cheap. */
+/* At most one block per multiprocessor, which keeps the barriers cheap; and in each a thread for
+ * every block's sums, since a loop over them would cost registers. */
 tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg_task *task,
                   int count)
 {
@@ -275,11 +276,12 @@ tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg
     const int64_t warps =
         tvk_min(tvk_divide_up(product->slices, multiprocessors), ITERATION_THREADS / TVK_WARP);
     const dim3 grid(tvk_min(tvk_divide_up(product->slices, warps), multiprocessors));
+    const dim3 block(tvk_max(warps, tvk_divide_up(grid.x, TVK_WARP)) * TVK_WARP);
     const void *arguments[] = {product, task, &count, &queue->scratch};
     return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
         const auto kernel = iterations_kernel<binned.value, decltype(zero)>;
-        TVK_CUDA(cudaLaunchCooperativeKernel(kernel, grid, warps * TVK_WARP,
-                                             const_cast<void **>(arguments), 0, queue->stream));
+        TVK_CUDA(cudaLaunchCooperativeKernel(kernel, grid, block, const_cast<void **>(arguments), 0,
+                                             queue->stream));
         return TV_OK;
     });
 }

@@ -38,21 +38,16 @@ template <class Sums> __device__ Sums tvk_merge_block(Sums sums, unsigned thread
     return sums;
 }
 
-/* Thread 0 gets the total of what `blocks` blocks have stored, read past this one's cache. */
-template <class Sums> __device__ Sums tvk_merge_stored(const double *room, unsigned blocks)
+/* What another block has stored, read past this one's cache; past the last, the sum of nothing. */
+template <class Sums>
+__device__ Sums tvk_load_sums(const double *room, unsigned count, unsigned place)
 {
-    const auto load = [=](unsigned block) {
-        tvk_words<Sums> words;
+    tvk_words<Sums> words = {};
+    if (place < count)
 #pragma unroll
         for (int w = 0; w < words.COUNT; ++w)
-            words.word[w] = __ldcg(&room[w * blocks + block]);
-        return words.sums();
-    };
-    Sums sums = threadIdx.x < blocks ? load(threadIdx.x) : Sums();
-#pragma unroll 1
-    for (unsigned block = threadIdx.x + blockDim.x; block < blocks; block += blockDim.x)
-        sums.merge(load(block));
-    return tvk_merge_block(sums, min(blocks, blockDim.x));
+            words.word[w] = __ldcg(&room[w * count + place]);
+    return words.sums();
 }
 
 /* True in the last of `blocks` blocks to get here, which can then read what thread 0 of the others
@@ -80,7 +75,11 @@ __device__ bool tvk_merge_grid(Sums &sums, int64_t row, double *scratch, unsigne
             tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
         if (!tvk_is_last_block(counters + row, gridDim.x))
             return false;
-        sums = tvk_merge_stored<Sums>(room, gridDim.x);
+        sums = tvk_load_sums<Sums>(room, gridDim.x, threadIdx.x);
+#pragma unroll 1
+        for (unsigned block = threadIdx.x + blockDim.x; block < gridDim.x; block += blockDim.x)
+            sums.merge(tvk_load_sums<Sums>(room, gridDim.x, block));
+        sums = tvk_merge_block(sums, min(gridDim.x, blockDim.x));
     }
     return threadIdx.x == 0;
 }
