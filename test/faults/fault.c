@@ -45,7 +45,7 @@ int64_t peak_bytes(void)
 
 void count_bytes(int64_t change)
 {
-    const int64_t held = bytes += change;
+    const int64_t held = atomic_fetch_add(&bytes, change) + change;
     if (held > most_bytes)
         most_bytes = held;
 }
