@@ -60,17 +60,22 @@ template <tvk_reduction REDUCTION, class T, int RESULTS> struct tvk_plain_sums {
     }
 };
 
-/* Integers over a warp: one instruction each from compute capability 8.0 on. */
+/* Integers over a warp: one instruction each from compute capability 8.0 on. Before that they are
+ * functions, since so many inlined shuffles would take minutes to compile. */
 #if __CUDA_ARCH__ >= 800
-#define TVK_OVER_WARP(name, combine, value) __reduce_##name##_sync(~0U, value)
+#define TVK_OVER_WARP(operation, value) __reduce_##operation##_sync(~0U, value)
 #else
-#define TVK_OVER_WARP(name, combine, value)                                                        \
-    tvk_over_warp(value, [](auto a, auto b) { return combine; })
-template <class Integer, class Combine>
-__device__ Integer tvk_over_warp(Integer value, Combine combine)
+#define TVK_OVER_WARP(operation, value) tvk_over_warp<tvk_warp_##operation>(value)
+enum tvk_warp_operation { tvk_warp_add, tvk_warp_max, tvk_warp_or };
+
+template <tvk_warp_operation OPERATION> __device__ __noinline__ int tvk_over_warp(int value)
 {
-    for (int distance = TVK_WARP / 2; distance > 0; distance /= 2)
-        value = combine(value, __shfl_xor_sync(~0U, value, distance));
+    for (int distance = TVK_WARP / 2; distance > 0; distance /= 2) {
+        const int other = __shfl_xor_sync(~0U, value, distance);
+        value = OPERATION == tvk_warp_add   ? value + other
+                : OPERATION == tvk_warp_max ? max(value, other)
+                                            : value | other;
+    }
     return value;
 }
 #endif
@@ -79,8 +84,8 @@ __device__ Integer tvk_over_warp(Integer value, Combine combine)
 __device__ inline int64_t tvk_warp_total(int64_t value)
 {
     constexpr int64_t half = 1 << 20;
-    return TVK_OVER_WARP(add, a + b, (int)(value >> 20)) * half +
-           TVK_OVER_WARP(add, a + b, (int)(value & (half - 1)));
+    return TVK_OVER_WARP(add, (int)(value >> 20)) * half +
+           TVK_OVER_WARP(add, (int)(value & (half - 1)));
 }
 
 template <tvk_reduction REDUCTION, class T, int RESULTS> struct tvk_binned_sums {
@@ -105,8 +110,8 @@ template <tvk_reduction REDUCTION, class T, int RESULTS> struct tvk_binned_sums 
     {
 #pragma unroll
         for (tvk_binned &sum : part) {
-            tvk_binned_raise(&sum, TVK_OVER_WARP(max, a > b ? a : b, sum.top));
-            sum.not_finite = TVK_OVER_WARP(or, a | b, sum.not_finite);
+            tvk_binned_raise(&sum, TVK_OVER_WARP(max, sum.top));
+            sum.not_finite = TVK_OVER_WARP(or, sum.not_finite);
             tvk_binned_carry(&sum);
 #pragma unroll
             for (int k = 0; k < TVK_BINS; ++k) {
