@@ -68,6 +68,12 @@ def positive(record: dict[str, str], field: str) -> float:
     return value
 
 
+def count(record: dict[str, str], field: str) -> int:
+    if not record[field].isdecimal():
+        raise ValueError(f"{field} is '{record[field]}', which is not a count")
+    return int(record[field])
+
+
 def read_rows(path: Path) -> list[Row]:
     """The measurements in double precision that have another library as their peer."""
     with path.open(newline="", encoding="utf-8-sig") as file:
@@ -83,8 +89,8 @@ def read_rows(path: Path) -> list[Row]:
                 Row(
                     record["group"],
                     record["operation"],
-                    int(positive(record, "rows")),
-                    int(positive(record, "columns")),
+                    count(record, "rows"),
+                    count(record, "columns"),
                     record["peer"],
                     positive(record, "peer_microseconds") / positive(record, "microseconds"),
                 )
