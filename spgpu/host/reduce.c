@@ -23,6 +23,11 @@ void tvk_host_update_rows(const tvk_fused_task *task, int64_t column, int64_t fi
     tvk_host_map_rows(&axpby, column, first, rows);
 }
 
+static int64_t piece_count(int64_t rows)
+{
+    return tvk_min(rows / MIN_PIECE_ROWS + 1, MAX_PIECES);
+}
+
 /* All that a task does to one piece, while the piece is in the cache. */
 static void take_piece(const tvk_fused_task *task, int64_t column, int64_t first, int64_t rows,
                        tvk_partial *partials)
@@ -43,7 +48,7 @@ static void reduce_plain(const tvk_fused_task *fused, tvk_partial *totals, int64
 {
     const tvk_reduce_task *task = &fused->reduce;
     const int64_t pairs = fused->pairs;
-    const int64_t pieces = tvk_min(task->rows / MIN_PIECE_ROWS + 1, MAX_PIECES);
+    const int64_t pieces = piece_count(task->rows);
     const int64_t piece_rows = tvk_divide_up(task->rows, pieces * LANES) * LANES;
     const int64_t batch_columns = BATCH_PARTIALS / (pieces * pairs);
 
@@ -103,7 +108,7 @@ static tv_status strided(tvk_queue *queue, const tvk_strided_task *task, void *p
                                          tvk_binned *) = {TVK_FLOATING_INSTANCES(strided_piece)};
     (void)queue;
     const tvk_reduce_task *dot = &task->dot;
-    const int64_t pieces = tvk_min(dot->rows / MIN_PIECE_ROWS + 1, MAX_PIECES);
+    const int64_t pieces = piece_count(dot->rows);
     const int64_t length = tvk_divide_up(dot->rows, pieces);
     const int parts = tvk_binned_parts(TVK_DOT, dot->type);
     memset(partial, 0, dot->binned ? (size_t)parts * sizeof(tvk_binned) : sizeof(tvk_partial));

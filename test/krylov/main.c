@@ -3,16 +3,12 @@
 #include <string.h>
 
 #include "test/krylov/topics.h"
+#include "test/sparse/matrix.h"
 
 tv_matrix *matrix_of(const fixture *f, const csr *m, int base)
 {
     tv_layout *layout = uneven_layout(m->rows);
-    csr_arrays arrays =
-        csr_export(m, f->type, tv_layout_first_row(layout), tv_layout_local_rows(layout), base);
-    tv_matrix *a = NULL;
-    assert_ok(tv_matrix_create_as(&a, f->context, layout, arrays.row_starts, arrays.indices,
-                                  f->type, arrays.values, base));
-    csr_arrays_free(&arrays);
+    tv_matrix *a = matrix_on(f, layout, m, base);
     tv_layout_free(layout);
     return a;
 }

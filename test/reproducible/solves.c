@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "test/reproducible/topics.h"
-#include "test/sparse/csr.h"
+#include "test/sparse/matrix.h"
 
 enum { MOST_COLUMNS = 3, ITERATIONS = 24, RESTART = 10 };
 
@@ -30,23 +30,12 @@ static void note_residual(void *data, int64_t column, int64_t iteration, double 
     ((record *)data)->history[column][iteration] = residual;
 }
 
-static tv_matrix *matrix_on(const fixture *f, tv_layout *layout, const csr *m)
-{
-    csr_arrays arrays =
-        csr_export(m, f->type, tv_layout_first_row(layout), tv_layout_local_rows(layout), 0);
-    tv_matrix *a = NULL;
-    assert_ok(tv_matrix_create_as(&a, f->context, layout, arrays.row_starts, arrays.indices,
-                                  f->type, arrays.values, 0));
-    csr_arrays_free(&arrays);
-    return a;
-}
-
 /* On one rank the solver is first used in the other mode, of which nothing may linger. */
 static record solve(const fixture *f, tv_comm *comm, const linear_system *s)
 {
     tv_layout *layout = random_layout(comm, s->m.rows);
     record r = {.first = tv_layout_first_row(layout), .rows = tv_layout_local_rows(layout)};
-    tv_matrix *a = matrix_on(f, layout, &s->m);
+    tv_matrix *a = matrix_on(f, layout, &s->m, 0);
     tv_multivec *b = NULL, *x = NULL;
     tv_solver *solver = NULL;
     assert_ok(tv_multivec_create(&b, f->context, f->type, r.rows, s->columns));
@@ -234,7 +223,7 @@ static void what_cannot_keep_the_promise_is_refused(const fixture *f)
 {
     csr m = generated_matrix(f->type, 20);
     tv_layout *layout = uneven_layout(m.rows);
-    tv_matrix *a = matrix_on(f, layout, &m), *identity = NULL;
+    tv_matrix *a = matrix_on(f, layout, &m, 0), *identity = NULL;
     tv_solver *solver = NULL, *matrix_free = NULL;
     assert_ok(tv_matrix_create_operator(&identity, f->context, layout, f->type, copy_vector, NULL));
     assert_ok(tv_solver_create(&solver, a, TV_METHOD_CG, TV_PRECONDITIONER_NONE));
