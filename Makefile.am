@@ -1,4 +1,4 @@
-# One non-recursive build. Each fragment below adds its topic to these lists.
+# One non-recursive build. Each folder has a fragment, which adds its own files to these lists.
 ACLOCAL_AMFLAGS = -I m4
 
 lib_LTLIBRARIES =
@@ -7,8 +7,6 @@ check_LTLIBRARIES =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
-include_HEADERS =
-pkginclude_HEADERS =
 pkgconfig_DATA =
 TESTS =
 SUFFIXES =
@@ -39,22 +37,57 @@ endif
 
 include build-aux/cuda.am
 include build-aux/package_files.am
-include cuda/core.am
-include tools/bench/bench.am
-include cuda/transfer.am
-include cuda/sparse.am
-include cuda/psblas/psblas.am
+include include/include.am
+include cuda/cuda.am
 include solver/solver.am
-include solver/krylov.am
-include cuda/block.am
-include cuda/reproducible.am
+include base/base.am
+include spgpu/ops/ops.am
+include spgpu/formulas/formulas.am
+include spgpu/host/host.am
+include spgpu/gpu/gpu.am
+include spgpu/gpu/runtime/runtime.am
+include spgpu/gpu/vector/vector.am
+include spgpu/gpu/block/block.am
+include spgpu/gpu/sparse/sparse.am
+include spgpu/gpu/krylov/krylov.am
+include cuda/runtime/runtime.am
+include cuda/vector/vector.am
+include cuda/transfer/transfer.am
+include cuda/dense/dense.am
+include cuda/sparse/sparse.am
+include cuda/psblas/psblas.am
+include solver/comm/comm.am
+include solver/distributed/distributed.am
+include solver/operator/operator.am
+include solver/preconditioners/preconditioners.am
+include solver/krylov/krylov.am
+include solver/io/io.am
 include fortran/fortran.am
-include fortran/psblas.am
+include fortran/generator/generator.am
+include fortran/methods/methods.am
+include fortran/modules/modules.am
 include tools/solve/solve.am
-include test/test.am
-include test/packaging.am
-include test/faults.am
-include solver/market/market.am
+include tools/bench/bench.am
+include tools/bench/groups/groups.am
+include tools/bench/peers/peers.am
 include examples/examples.am
-include docs/docs.am
+include test/test.am
+include test/support/support.am
+include test/base/base.am
+include test/cuda/runtime/runtime.am
+include test/cuda/vector/vector.am
+include test/cuda/transfer/transfer.am
+include test/cuda/dense/dense.am
+include test/cuda/sparse/sparse.am
+include test/cuda/psblas/psblas.am
+include test/solver/distributed/distributed.am
+include test/solver/krylov/krylov.am
+include test/solver/io/io.am
+include test/fortran/fortran.am
+include test/tools/solve/solve.am
+include test/tools/bench/bench.am
+include test/examples/examples.am
+include test/reproducible/reproducible.am
+include test/packaging/packaging.am
+include test/faults/faults.am
 include build-aux/bundle.am

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "spgpu/error.h"
+#include "base/error.h"
 
 typedef struct slot {
     _Atomic int64_t generation;

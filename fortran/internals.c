@@ -1,6 +1,6 @@
 /* What the Fortran modules need of libtallvec's inside, and cannot call directly. */
-#include "cuda/objects.h"
-#include "spgpu/error.h"
+#include "base/error.h"
+#include "cuda/runtime/objects.h"
 
 #pragma GCC visibility push(hidden)
 void tvf_set_error(const char *message);

@@ -10,7 +10,7 @@ AC_PATH_PROG([FYPP], [fypp])
 have_fortran=no
 AS_IF([test "$enable_fortran" = no], [fortran_summary="no (turned off)"; FC=no],
   [test -z "$FC"], [fortran_summary="no (gfortran not found)"],
-  [test -z "$FYPP" && test ! -f "$srcdir/fortran/tallvec.f90"], [fortran_summary="no (fypp not found)"],
+  [test -z "$FYPP" && test ! -f "$srcdir/fortran/modules/tallvec.f90"], [fortran_summary="no (fypp not found)"],
   [have_fortran=yes fortran_summary=$FC])
 AS_IF([test "$enable_fortran$have_fortran" = yesno],
   [AC_MSG_ERROR([Fortran was asked for, but: $fortran_summary])])

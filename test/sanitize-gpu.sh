@@ -4,7 +4,7 @@
 #
 # The tools are slow for each process and launch, so some things are left out:
 #   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; "all", all.
-#   - runs on more than two ranks, and all Krylov cases but those that test/krylov/main.c names.
+#   - runs on more than two ranks, and all Krylov cases but those that test/solver/krylov/main.c names.
 #   - unless PATTERN asks for them, the tests below. They launch no kernel that the others do not.
 set -eu
 tool=${1:-}
@@ -23,6 +23,6 @@ racecheck) # cuBLAS's kernels would take most of the time
     ;;
 esac
 export TALLVEC_TEST_SMALL=1 TALLVEC_TEST_BACKEND=cuda OMP_NUM_THREADS=1 JOBS=${JOBS:-4}
-left_out='bench|chart|configure|manual|examples|exports|faults/|fortran|leave_open|market/|solve/|reproducible/.*test|psblas/(drop_in|library|.*tree)'
+left_out='bench|chart|configure|manual|examples|exports|faults/|fortran|leave_open|solver/io/|solve/|reproducible/.*test|psblas/(drop_in|library|.*tree)'
 pattern=${2:-$(grep -vE "$left_out" tests.list | paste -sd'|')}
 WRAPPER="compute-sanitizer --tool $tool ${options[*]}" exec ./run-tests "$pattern"

@@ -3,7 +3,7 @@
 
 #include "cuda/psblas/ledger.h"
 #include "cuda/psblas/runtime.h"
-#include "cuda/transfer.h"
+#include "cuda/transfer/transfer.h"
 
 static tv_status bytes_of(size_t element_bytes, int m, int n, int64_t *bytes)
 {

@@ -3,7 +3,7 @@
 #ifndef CUDA_PSBLAS_STATE_H
 #define CUDA_PSBLAS_STATE_H
 
-#include "cuda/checks.h"
+#include "cuda/runtime/checks.h"
 
 #define TVI_DEFINES_MULTIVEC
 #include <tallvec_psblas.h>

@@ -1,4 +1,4 @@
-#include "spgpu/backend.h"
+#include "spgpu/ops/backend.h"
 
 const tvk_backend tvk_gpu_backend = {
     .id = TV_BACKEND_CUDA,

@@ -9,7 +9,7 @@
 #include "spgpu/formulas/reduce.h"
 #include "spgpu/host/host.h"
 #include "spgpu/ops/dense.h"
-#include "spgpu/scalar.h"
+#include "spgpu/ops/scalar.h"
 
 /* A Gram matrix is made in square panels, so that the sums fit on the threads' stacks. */
 enum { PANEL = 64, CHUNK_BYTES = 1 << 17, WIDEST_CHUNKED_UPDATE = 8 };

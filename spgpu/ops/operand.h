@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <tallvec/context.h>
 
-#include "spgpu/error.h"
+#include "base/error.h"
 
 /* Each back end has its own definition of these, which the glue never sees. */
 typedef struct tvk_device tvk_device;

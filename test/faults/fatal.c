@@ -6,7 +6,7 @@
 #include <string.h>
 #include <tallvec_psblas.h>
 
-#include "spgpu/error.h"
+#include "base/error.h"
 #include "test/support/gpu.h"
 #include "test/support/ranks.h"
 #include "test/support/values.h"

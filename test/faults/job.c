@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solver/collective.h"
+#include "solver/comm/collective.h"
 #include "test/faults/fault.h"
 #include "test/support/values.h"
 

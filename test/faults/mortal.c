@@ -1,6 +1,6 @@
 /* A back end that passes the operations of a solve on to the real one, until it dies. A GPU can die
  * only once in a process; this one can at every point in turn. */
-#include "cuda/objects.h"
+#include "cuda/runtime/objects.h"
 #include "test/faults/fault.h"
 
 static const tvk_backend *real;

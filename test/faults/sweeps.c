@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "solver/collective.h"
+#include "solver/comm/collective.h"
 #include "test/faults/fault.h"
 #include "test/faults/job.h"
 

@@ -1,4 +1,4 @@
-!> Makes the mistake that its argument names, without `stat`. test/fortran.test reads what it says.
+!> Makes the mistake that its argument names, without `stat`. test/fortran/fortran.test reads what it says.
 program stops
     use tallvec, only: TV_BACKEND_HOST, TV_DOUBLE, tv_context, tv_multivec
     implicit none (type, external)

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "test/cuda/sparse/matrix.h"
 #include "test/reproducible/topics.h"
-#include "test/sparse/matrix.h"
 
 enum { MOST_COLUMNS = 3, ITERATIONS = 24, RESTART = 10 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "solver/output.h"
+#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "solver/output.h"
+#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 enum { LARGEST_POISSON_SIDE = 1000000 };

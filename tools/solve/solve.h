@@ -5,9 +5,9 @@
 
 #include <tallvec_solver.h>
 
-#include "cuda/checks.h"
-#include "solver/collective.h"
-#include "solver/room.h"
+#include "base/room.h"
+#include "cuda/runtime/checks.h"
+#include "solver/comm/collective.h"
 
 /* options.c */
 

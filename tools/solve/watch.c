@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solver/output.h"
+#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 static const double progress_interval = 0.1;

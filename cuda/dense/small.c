@@ -1,0 +1,132 @@
+#include "cuda/dense/small.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/unfused.h"
+
+#define AT(matrix, i, j) (matrix)[(i) + (j)*n]
+
+static void clear(int64_t n, double complex *a)
+{
+    memset(a, 0, (size_t)(n * n) * sizeof *a);
+}
+
+void tvi_small_identity(int64_t n, double complex *a)
+{
+    clear(n, a);
+    for (int64_t j = 0; j < n; ++j)
+        AT(a, j, j) = 1;
+}
+
+void tvi_small_multiply(int64_t n, const double complex *a, const double complex *b,
+                        double complex *product)
+{
+    clear(n, product);
+    for (int64_t j = 0; j < n; ++j)
+        for (int64_t k = 0; k < n; ++k)
+            for (int64_t i = 0; i < n; ++i)
+                AT(product, i, j) += AT(a, i, k) * AT(b, k, j);
+}
+
+/* A column that has had its turn is marked by NaN on g's diagonal, which loses every comparison. */
+bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
+                        double complex *inverse)
+{
+    clear(n, r);
+    clear(n, inverse);
+    for (int64_t step = 0; step < n; ++step) {
+        int64_t p = -1;
+        double pivot = least;
+        for (int64_t j = 0; j < n; ++j) {
+            if (creal(AT(g, j, j)) + shift > pivot) {
+                pivot = creal(AT(g, j, j)) + shift;
+                p = j;
+            }
+        }
+        if (p < 0)
+            return false;
+        const double root = sqrt(pivot);
+        AT(g, p, p) = NAN;
+        for (int64_t j = 0; j < n; ++j)
+            if (!isnan(creal(AT(g, j, j))))
+                AT(r, step, j) = AT(g, p, j) / root;
+        for (int64_t j = 0; j < n; ++j)
+            for (int64_t i = 0; i < n; ++i)
+                AT(g, i, j) -= conj(AT(r, step, i)) * AT(r, step, j);
+        AT(r, step, p) = root;
+
+        /* From inverse r = I, in column p. */
+        AT(inverse, p, step) = 1;
+        for (int64_t k = 0; k < step; ++k)
+            for (int64_t i = 0; i < n; ++i)
+                AT(inverse, i, step) -= AT(inverse, i, k) * AT(r, k, p);
+        for (int64_t i = 0; i < n; ++i)
+            AT(inverse, i, step) /= root;
+    }
+    return true;
+}
+
+static double norm_below(int64_t n, const double complex *a, int64_t row, int64_t column)
+{
+    double sum = 0;
+    for (int64_t i = row; i < n; ++i)
+        sum += tvi_square(AT(a, i, column));
+    return sqrt(sum);
+}
+
+/* A Householder reflection of a's rows from `row` on, after which `column` ends in that row with a
+ * positive number. u takes the same from the right, so u a stays. */
+static void reflect(int64_t n, double complex *u, double complex *a, int64_t row, int64_t column)
+{
+    double complex *v = &AT(a, 0, column);
+    const double norm = norm_below(n, a, row, column), head = sqrt(tvi_square(v[row]));
+    if (norm == 0)
+        return;
+    const double complex phase = head > 0 ? v[row] / head : 1;
+    v[row] += phase * norm;
+    const double scale = 1 / (norm * (norm + head));
+    for (int64_t k = 0; k < n; ++k) {
+        double complex a_part = 0, u_part = 0;
+        for (int64_t i = row; i < n; ++i) {
+            a_part += conj(v[i]) * AT(a, i, k);
+            u_part += AT(u, k, i) * v[i];
+        }
+        for (int64_t i = row; i < n; ++i) {
+            if (k != column)
+                AT(a, i, k) -= scale * a_part * v[i];
+            AT(u, k, i) -= scale * u_part * conj(v[i]);
+        }
+        if (k != column)
+            AT(a, row, k) *= -conj(phase);
+        AT(u, k, row) *= -phase;
+    }
+    for (int64_t i = row; i < n; ++i)
+        v[i] = i == row ? norm : 0;
+}
+
+/* QR with column pivoting finds the rank. Plain QR then puts the rows that remain in order. */
+int64_t tvi_small_reveal_rank(int64_t n, double complex *u, double complex *a, double negligible)
+{
+    int64_t rank = 0;
+    for (; rank < n; ++rank) {
+        int64_t longest = -1;
+        double length = negligible;
+        for (int64_t j = 0; j < n; ++j) {
+            const double norm = norm_below(n, a, rank, j);
+            if (norm > length) {
+                length = norm;
+                longest = j;
+            }
+        }
+        if (longest < 0)
+            break;
+        reflect(n, u, a, rank, longest);
+    }
+    for (int64_t j = 0; j < n; ++j)
+        for (int64_t i = rank; i < n; ++i)
+            AT(a, i, j) = AT(u, j, i) = 0;
+    for (int64_t j = 0; j < rank; ++j)
+        reflect(n, u, a, j, j);
+    return rank;
+}

@@ -1,0 +1,102 @@
+#include <stdlib.h>
+
+#include "cuda/runtime/checks.h"
+
+typedef struct kept_storage {
+    struct kept_storage *next;
+    tvi_storage *storage;
+} kept_storage;
+
+struct tv_graph {
+    tv_context *context;
+    uint64_t queue_serial;
+    tvk_graph *handle;
+    kept_storage *kept;
+    bool lost_storage; /* there was no memory to note one */
+};
+
+tv_status tv_graph_begin(tv_context *context)
+{
+    TVI_REQUIRE(context);
+    if (context->recording)
+        return TVI_FAIL(TV_ERROR_RECORDING, "%s: a graph is being recorded already", __func__);
+    tv_graph *graph = tvi_allocate(1, sizeof *graph);
+    if (!graph)
+        return TV_ERROR_MEMORY;
+    const tv_status status = context->backend->queue->begin_graph(context->queue->handle);
+    if (status != TV_OK) {
+        free(graph);
+        return status;
+    }
+    graph->context = tvi_context_hold(context);
+    graph->queue_serial = context->queue->serial;
+    context->recording = graph;
+    return TV_OK;
+}
+
+void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
+{
+    for (const kept_storage *kept = graph->kept; kept; kept = kept->next)
+        if (kept->storage == storage)
+            return;
+    kept_storage *kept = tvi_allocate(1, sizeof *kept);
+    if (!kept) {
+        graph->lost_storage = true;
+        return;
+    }
+    atomic_fetch_add(&storage->holders, 1);
+    *kept = (kept_storage){graph->kept, storage};
+    graph->kept = kept;
+}
+
+tv_status tv_graph_end(tv_graph **graph, tv_context *context)
+{
+    TVI_TRACE(__func__);
+    TVI_REQUIRE(graph);
+    *graph = NULL;
+    TVI_REQUIRE(context);
+    tv_graph *recorded = context->recording;
+    if (!recorded)
+        return TVI_REFUSE("%s: no graph is being recorded", __func__);
+    context->recording = NULL;
+
+    tv_status status =
+        context->backend->queue->end_graph(&recorded->handle, context->queue->handle);
+    if (status == TV_OK && recorded->lost_storage)
+        status = TVI_FAIL(TV_ERROR_MEMORY, "%s: host memory ran out while recording", __func__);
+    if (status == TV_OK)
+        *graph = recorded;
+    else
+        tv_graph_free(recorded);
+    return status;
+}
+
+tv_status tv_graph_replay(tv_graph *graph)
+{
+    TVI_TRACE(__func__);
+    TVI_REQUIRE(graph);
+    const tv_context *context = graph->context;
+    if (context->recording)
+        return TVI_FAIL(TV_ERROR_RECORDING, "%s: a replay cannot be part of another graph",
+                        __func__);
+    if (context->queue->serial != graph->queue_serial)
+        return TVI_REFUSE("%s: the current queue is not the one that recorded the graph", __func__);
+    return context->backend->queue->replay_graph(context->queue->handle, graph->handle);
+}
+
+void tv_graph_free(tv_graph *graph)
+{
+    if (!graph)
+        return;
+    tv_context *context = graph->context;
+    if (graph->handle)
+        context->backend->queue->free_graph(context->device, graph->handle);
+    while (graph->kept) {
+        kept_storage *next = graph->kept->next;
+        tvi_storage_free(graph->kept->storage);
+        free(graph->kept);
+        graph->kept = next;
+    }
+    free(graph);
+    tv_context_free(context);
+}

@@ -1,0 +1,56 @@
+#include <stdlib.h>
+
+#include "cuda/transfer/transfer.h"
+
+static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *contents)
+{
+    const tv_context *context = storage->context;
+    const tvk_memory_ops *memory = context->backend->memory;
+    if (bytes > 0 && storage->pooled)
+        TVI_TRY(memory->pool_allocate(&storage->data, context->queue->handle, (size_t)bytes));
+    else if (bytes > 0)
+        TVI_TRY(memory->allocate(&storage->data, context->device, TV_MEMORY_DEVICE, (size_t)bytes));
+    if (!contents)
+        return TV_OK;
+    const tvk_transfer_task upload =
+        tvi_bytes_transfer(TVK_TO_DEVICE, bytes, (void *)contents, storage->data);
+    return tvi_transfer(context->queue, &upload);
+}
+
+tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
+                             const void *contents)
+{
+    *storage = NULL;
+    tvi_storage *made = tvi_allocate(1, sizeof *made);
+    if (!made)
+        return TV_ERROR_MEMORY;
+    atomic_init(&made->holders, 1);
+    made->context = tvi_context_hold(context);
+    made->pooled = context->pooled;
+
+    const tv_status status = fill_storage(made, bytes, contents);
+    if (status == TV_OK)
+        *storage = made;
+    else
+        tvi_storage_free(made);
+    return status;
+}
+
+void tvi_storage_free(tvi_storage *storage)
+{
+    if (!storage)
+        return;
+    tv_context *context = storage->context;
+    /* Freeing device memory may wait, which a recording cannot: the graph frees it instead. */
+    if (context->recording)
+        tvi_graph_keep(context->recording, storage);
+    if (atomic_fetch_sub(&storage->holders, 1) > 1)
+        return;
+    const tvk_memory_ops *memory = context->backend->memory;
+    if (storage->data && storage->pooled)
+        memory->pool_free(context->queue->handle, storage->data);
+    else if (storage->data)
+        (void)memory->free(context->device, TV_MEMORY_DEVICE, storage->data);
+    free(storage);
+    tv_context_free(context);
+}

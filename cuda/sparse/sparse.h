@@ -1,0 +1,47 @@
+/* The local sparse matrix, as the distributed one needs it. Shared with the sibling libraries. */
+#ifndef CUDA_SPARSE_SPARSE_H
+#define CUDA_SPARSE_SPARSE_H
+
+#include "cuda/sparse/csr.h"
+
+/* Where a product finds the CSR's columns: `owned` of them, from `first` on, are the rows of x, and
+ * the others that occur are the rows of the ghosts, which ascend. All count from 0. */
+typedef struct tvi_column_map {
+    int64_t first, owned;
+    int64_t ghost_count;
+    const int64_t *ghosts;
+} tvi_column_map;
+
+/* tv_sparse_create from a tidy CSR. */
+tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context,
+                            const tvi_csr *csr, const tvi_column_map *map);
+
+/* tv_sparse_set_values in two steps, so that ranks can agree between them. The first takes a tidy
+ * CSR, refuses another type or pattern, and changes nothing; *staged is for free(). The second
+ * waits. */
+tv_status tvi_sparse_stage_values(const char *call, const tv_sparse *a, const tvi_csr *csr,
+                                  void **staged);
+tv_status tvi_sparse_write_values(tv_sparse *a, const void *staged);
+
+/* x has the matrix's context and type, and `rows` rows. */
+tv_status tvi_sparse_check_operand(const char *call, const tv_sparse *a, const char *name,
+                                   const tv_multivec *x, int64_t rows);
+
+/* Checks the arguments of tv_sparse_apply, and puts them into a task. */
+tv_status tvi_sparse_check_apply(const char *call, tv_coef alpha, const tv_sparse *a,
+                                 const tv_multivec *x, tv_coef beta, const tv_multivec *y,
+                                 tvk_sparse_task *task);
+
+/* Makes room for products of that many columns. */
+tv_status tvi_sparse_reserve(const char *call, tv_sparse *a, int64_t columns);
+
+/* Interior rows need no ghosts. */
+typedef enum tvi_sparse_part { TVI_ALL_ROWS, TVI_INTERIOR_ROWS, TVI_BOUNDARY_ROWS } tvi_sparse_part;
+
+/* Queues a part of a product that has room. Of the task, it fills in what concerns the matrix. */
+tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_sparse_task task);
+
+/* Whether the whole product suits one wave of one launch. If so, fills that in likewise. */
+bool tvi_sparse_in_one_launch(const tv_sparse *a, tvk_sparse_task *task);
+
+#endif

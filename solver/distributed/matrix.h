@@ -1,0 +1,64 @@
+/* The distributed matrix, as the Krylov methods need it. Statuses are carried as in collective.h.
+ */
+#ifndef SOLVER_DISTRIBUTED_MATRIX_H
+#define SOLVER_DISTRIBUTED_MATRIX_H
+
+#include <tallvec/matrix.h>
+
+#include "cuda/sparse/sparse.h"
+#include "solver/comm/collective.h"
+
+typedef struct tvi_callback {
+    tv_operator *apply;
+    void *data;
+} tvi_callback;
+
+/* Calls it whatever `status` is, since it may communicate. Gives the first failure. */
+tv_status tvi_call_back(const char *role, tvi_callback callback, tv_status status,
+                        const tv_multivec *x, tv_multivec *y);
+
+struct tv_matrix {
+    atomic_long holders;
+    tv_layout *layout;
+    tv_context *context;
+    tv_type type;
+    int64_t version;       /* of the values, from 1 */
+    tvi_callback callback; /* an operator has this, and nothing of what follows */
+
+    tv_sparse *local; /* this rank's rows */
+    int64_t nonzeros;
+    void *diagonal; /* on the host; zero where there is no entry */
+
+    /* NULL on one rank. */
+    tv_halo *halo;
+    tv_multivec *ghosts;
+};
+
+/* A matrix with the fields that both kinds have, after local work that gave `status`. Collective.
+ */
+tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
+                           tv_context *context, tv_layout *layout, tv_type type);
+
+/* tv_matrix_apply for an operator. */
+tv_status tvi_operator_apply(const char *call, tv_coef alpha, tv_matrix *a, const tv_multivec *x,
+                             tv_coef beta, tv_multivec *y);
+
+/* Another hold, to be given up with tv_matrix_free. */
+tv_matrix *tvi_matrix_hold(tv_matrix *a);
+
+/* x has the matrix's context and type, and this rank's rows. */
+tv_status tvi_matrix_check_operand(const char *call, const tv_matrix *a, const char *name,
+                                   const tv_multivec *x);
+
+/* Makes room for products of that many columns, and refuses ranks that differ in it. Collective. */
+tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns);
+
+/* The product of tvi_sparse_multiply over all ranks, where task.x stands for x. Like the halo
+ * exchange in it, all ranks call it and the result is this rank's alone. */
+tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
+                              tvk_sparse_task task);
+
+/* y = A x in the same manner, also for an operator, and for columns that there is room for. */
+tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x, tv_multivec *y);
+
+#endif

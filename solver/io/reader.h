@@ -1,0 +1,176 @@
+/* The stages of reading a Matrix Market file: lines, numbers, the header, entries, then rows. */
+#ifndef SOLVER_IO_READER_H
+#define SOLVER_IO_READER_H
+
+#include <math.h>
+#include <tallvec/market.h>
+#include <zlib.h>
+
+#include "cuda/runtime/checks.h"
+
+enum { TVM_LINE_LIMIT = 4096, TVM_BUFFER_BYTES = 1 << 17 };
+
+/* Text may take the spare bytes, and so many more for each entry read. This ends an endless
+ * comment, and a small gzip file that expands to nothing but filler. */
+enum { TVM_SPARE_BYTES = 16 << 20, TVM_BYTES_PER_ENTRY = 256 };
+
+/* A power of ten, as `digits`, whose top bit is set, times the power of two `unit`; rounded down.
+ * Up to the largest, no product with 64 bits leaves the range of normal doubles. */
+typedef struct tvm_power {
+    uint64_t digits;
+    double unit;
+} tvm_power;
+enum { TVM_LARGEST_POWER = 280 };
+
+struct tv_market {
+    tv_market_header header;
+    tv_market_values accepted;
+    bool entries_taken;
+    gzFile stream;
+    bool stream_ended;
+    int64_t line_number, bytes_read, entries_read;
+    tvm_power powers[2 * TVM_LARGEST_POWER + 1];
+    char *unread, *end; /* within the buffer; *end is 0 */
+    char buffer[TVM_BUFFER_BYTES + 1];
+    char path[];
+};
+
+/* `return TVM_FAIL(file, format, ...)` puts the file and its current line before the message. */
+#define TVM_FAIL(file, ...) (tvi_set_error(__VA_ARGS__), tvm_locate(file), TV_ERROR_FORMAT)
+void tvm_locate(const tv_market *file);
+
+/* lines.c */
+
+/* Opens the stream and fills the buffer. */
+tv_status tvm_start_stream(tv_market *file);
+
+/* The next line that is not blank, without its indent and its end; NULL after the last. It is valid
+ * until the next call. An overlong comment comes back shortened. */
+tv_status tvm_next_line(tv_market *file, const char **line);
+
+/* The same, passing over comments. */
+tv_status tvm_next_data(tv_market *file, const char **line);
+
+static inline bool tvm_is_blank(char c)
+{
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\f' || c == '\v');
+}
+
+static inline const char *tvm_skip_blanks(const char *text)
+{
+    while (tvm_is_blank(*text))
+        ++text;
+    return text;
+}
+
+/* Whether a line's words end here. */
+static inline bool tvm_at_end(const char *text)
+{
+    return *text == '\0' || *text == '%';
+}
+
+static inline bool tvm_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline int tvm_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/* decimal.c */
+
+/* Fills in the file's powers. */
+void tvm_start_decimals(tv_market *file);
+
+/* Reads a number without a sign, correctly rounded. Returns its end, or NULL if there is none. */
+const char *tvm_scan_decimal(const tv_market *file, const char *text, double *value);
+
+/* words.c. Each tvm_take_ reads one word at *text, and moves *text to the next. */
+
+/* In any letter case; `word` is in lower case. Moves only if it matches. */
+bool tvm_take_word(const char **text, const char *word);
+
+/* `what` names the number in messages. */
+tv_status tvm_take_real(const tv_market *file, const char **text, const char *what, double *value);
+tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what,
+                         int64_t *value);
+
+/* The word at `text`, shortened and with unprintable bytes escaped, for a message. */
+typedef struct tvm_quote {
+    char text[64];
+    const char *advice; /* "; " and how to mend what is seen in it, or "" */
+} tvm_quote;
+tvm_quote tvm_quote_word(const char *text);
+
+/* foreign.c */
+
+/* What the first bytes of a file show it to be, and what to do; NULL if they show nothing. */
+const char *tvm_foreign_format(const char *start, size_t bytes);
+
+/* entries.c */
+
+typedef struct tvm_entry {
+    int64_t column;
+    int32_t row; /* among this rank's */
+    bool mirrored;
+    double parts[]; /* two if the file is complex */
+} tvm_entry;
+
+/* This rank's entries, in the order of the file. */
+typedef struct tvm_entries {
+    int64_t first_row, rows;
+    int ranks;
+    tv_type type;
+    int parts;
+    int64_t count, capacity;
+    char *bytes;
+} tvm_entries;
+
+static inline size_t tvm_entry_bytes(const tvm_entries *entries)
+{
+    return sizeof(tvm_entry) + entries->parts * sizeof(double);
+}
+
+static inline tvm_entry *tvm_entry_at(const tvm_entries *entries, int64_t k)
+{
+    return (tvm_entry *)(entries->bytes + k * tvm_entry_bytes(entries));
+}
+
+/* Whether a finite number can be stored in `type`. */
+static inline bool tvm_fits(tv_type type, double value)
+{
+    if (type == TV_INT32)
+        return value >= INT32_MIN && value <= INT32_MAX && value == floor(value);
+    return tvk_is_single(type) ? isfinite((float)value) : isfinite(value);
+}
+
+/* A hint for an array that is about to be filled: small pages' faults cost as much as parsing. */
+void tvm_prefer_huge_pages(void *array, size_t bytes);
+
+/* The caller sets the rows, the ranks and the type, and frees `bytes` whatever the outcome. */
+tv_status tvm_read_entries(tv_market *file, tvm_entries *entries);
+
+/* sort.c */
+
+/* Entries whose row is known. A key is twice the column, plus 1 for a mirror image, and has `width`
+ * parts. */
+typedef struct tvm_items {
+    int64_t *keys;
+    double *parts;
+    int width;
+} tvm_items;
+
+/* `scratch` has room for the row's keys and parts. */
+void tvm_sort(tvm_items row, int64_t length, void *scratch);
+
+/* csr.c */
+
+/* The memory that an entry takes while the rows are built. */
+size_t tvm_peak_entry_bytes(const tvm_entries *entries);
+
+/* Overwrites the entries. The caller frees *csr whatever the outcome. */
+tv_status tvm_build_csr(const tv_market *file, tvm_entries *entries, tv_csr *csr);
+
+#endif

@@ -1,0 +1,181 @@
+/* BiCGStab (van der Vorst), preconditioned from the right: it solves B y = r for B = A M, and then
+ * x gains M y.
+ *
+ *     p = shadow = r,  rho = (shadow, r)
+ *     repeat
+ *         v = B p,   alpha = rho / (shadow, v),   s = r - alpha v
+ *         t = B s,   omega = (t, s) / (t, t),     r = s - omega t,   y = y + alpha p + omega s
+ *         beta = (shadow, r) / rho * alpha / omega,   rho = (shadow, r)
+ *         p = r + beta (p - omega v)
+ *
+ * A column that would divide by zero ends its run, and so starts again with another shadow. Only if
+ * that happens at once has it broken down. The coefficients of a column that has ended are zero. */
+#include <stdlib.h>
+
+#include "solver/krylov/steps.h"
+
+typedef struct column {
+    bool running;
+    double complex rho, alpha, omega, beta, beta_omega;
+    double complex t_dot_s;
+} column;
+
+enum { SHADOW, P, V, T, Y, VECTORS };
+
+typedef struct bicgstab {
+    tv_multivec *vectors[VECTORS];
+    column *columns;
+} bicgstab;
+
+static void fail(tv_solver *solver, column *columns, int64_t j, tv_outcome outcome)
+{
+    columns[j].running = false;
+    solver->progress[j].result.outcome = outcome;
+}
+
+/* Whether a / b is a usable coefficient. If not, that is zero. */
+static bool divide(const tv_solver *solver, double complex a, double complex b,
+                   double complex *coefficient)
+{
+    const double complex quotient = tvi_quotient(a, b);
+    const bool usable = tvi_is_in_range(solver->r->type, quotient);
+    *coefficient = usable ? quotient : 0;
+    return usable;
+}
+
+static void start(tv_solver *solver, column *columns)
+{
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        const tvi_progress *progress = &solver->progress[j];
+        const double norm = progress->active ? progress->r_norm / progress->unit : 0;
+        columns[j] = (column){.running = progress->active, .rho = norm * norm};
+    }
+}
+
+static tv_status find_alpha(tv_solver *solver, column *columns, bool first, tvi_pair shadow_and_v)
+{
+    TVI_TRY(tvi_global_dots(solver, 1, &shadow_and_v));
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        column *c = &columns[j];
+        const double complex sigma = tvi_dot_at(solver, j);
+        c->alpha = 0;
+        if (!c->running)
+            continue;
+        if (!isfinite(tvi_modulus(sigma)))
+            fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
+        else if (!(c->running = divide(solver, c->rho, sigma, &c->alpha)) && first)
+            fail(solver, columns, j, TV_OUTCOME_BREAKDOWN);
+    }
+    return TV_OK;
+}
+
+/* If t is zero, so is omega, and the iteration is half a step. (t, t) has the square of B's scale;
+ * where that nears the ends of the range, the norm of t is taken as well. */
+static tv_status find_omega(tv_solver *solver, column *columns, const tv_multivec *t,
+                            const tv_multivec *s)
+{
+    TVI_TRY(tvi_global_dots(solver, 2, (tvi_pair[]){{t, s}, {t, t}}));
+    bool in_range = true;
+    for (int64_t j = 0; j < t->columns; ++j) {
+        column *c = &columns[j];
+        const double square = creal(tvi_dot_at(solver, 2 * j + 1));
+        c->t_dot_s = c->running ? tvi_dot_at(solver, 2 * j) : 0;
+        (void)divide(solver, c->t_dot_s, square, &c->omega);
+        in_range = in_range && (!c->running || (square > 0x1p-900 && square < 0x1p900));
+    }
+    if (in_range)
+        return TV_OK;
+    TVI_TRY(tvi_global_norms(solver, 0, t));
+    for (int64_t j = 0; j < t->columns; ++j) {
+        const double norm = tvi_norm_at(solver, j);
+        (void)divide(solver, columns[j].t_dot_s / norm, norm, &columns[j].omega);
+    }
+    return TV_OK;
+}
+
+/* Ends the iteration. *any is whether a column takes another. */
+static tv_status find_beta(tv_solver *solver, column *columns, const tv_multivec *shadow,
+                           const tv_multivec *r, bool *any)
+{
+    TVI_TRY(tvi_global_dots(solver, 2, (tvi_pair[]){{shadow, r}, {r, r}}));
+    const double epsilon = tvk_epsilon(r->type);
+    *any = false;
+    for (int64_t j = 0; j < r->columns; ++j) {
+        column *c = &columns[j];
+        const double complex rho = tvi_dot_at(solver, 2 * j);
+        const double norm = sqrt(creal(tvi_dot_at(solver, 2 * j + 1)));
+        c->beta = c->beta_omega = 0;
+        if (c->running && !isfinite(norm))
+            fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
+        c->running = c->running && tvi_count_iteration(solver, j, norm) &&
+                     tvi_modulus(rho) > epsilon * epsilon * norm &&
+                     divide(solver, rho, c->rho, &c->beta) &&
+                     divide(solver, c->beta * c->alpha, c->omega, &c->beta);
+        c->beta_omega = c->beta * c->omega;
+        c->rho = rho;
+        *any = *any || c->running;
+    }
+    return TV_OK;
+}
+
+static tv_status run(tv_solver *solver, tv_multivec *x)
+{
+    const bicgstab *work = solver->work;
+    column *columns = work->columns;
+    tv_multivec *shadow = work->vectors[SHADOW], *p = work->vectors[P], *v = work->vectors[V];
+    tv_multivec *r = solver->r, *t = work->vectors[T], *y = work->vectors[Y];
+    const tv_coef one = tv_real(1);
+
+    tvi_residual_in_units(solver, r);
+    TVI_STEP(solver, tv_axpby2(one, r, tv_real(0), shadow, one, tv_real(0), p));
+    TVI_STEP(solver, tv_fill(tv_real(0), y));
+    start(solver, columns);
+    for (bool first = true, any = true; any; first = false) {
+        tvi_multiply_preconditioned(solver, p, v);
+        TVI_TRY(find_alpha(solver, columns, first, (tvi_pair){shadow, v}));
+        const tv_coef alpha = TVI_COEF(solver, columns, alpha);
+        tv_multivec *s = r;
+        TVI_STEP(solver, tv_axpby(tv_negated(alpha), v, one, s));
+
+        tvi_multiply_preconditioned(solver, s, t);
+        TVI_TRY(find_omega(solver, columns, t, s));
+        const tv_coef omega = TVI_COEF(solver, columns, omega);
+        r = t;
+        TVI_STEP(solver, tv_axpby(one, s, tv_negated(omega), r));
+        TVI_STEP(solver, tv_axpby2(alpha, p, omega, s, one, one, y));
+        t = s;
+
+        TVI_TRY(find_beta(solver, columns, shadow, r, &any));
+        const tv_coef beta = TVI_COEF(solver, columns, beta);
+        const tv_coef beta_omega = TVI_COEF(solver, columns, beta_omega);
+        TVI_STEP(solver, tv_axpby2(one, r, tv_negated(beta_omega), v, one, beta, p));
+    }
+    return tvi_correct_solution(solver, y, x);
+}
+
+static tv_status prepare(tv_solver *solver)
+{
+    bicgstab *work = solver->work = tvi_allocate(1, sizeof *work);
+    if (!work || !(work->columns = tvi_allocate(solver->r->columns, sizeof(column))))
+        return TV_ERROR_MEMORY;
+    for (int k = 0; k < VECTORS; ++k)
+        TVI_TRY(tvi_work_vector(solver, &work->vectors[k]));
+    return tvi_steps_create(solver);
+}
+
+static void free_work(void *untyped)
+{
+    bicgstab *work = untyped;
+    for (int k = 0; k < VECTORS; ++k)
+        tv_multivec_free(work->vectors[k]);
+    free(work->columns);
+    free(work);
+}
+
+static int64_t dots_per_column(const tv_solver *solver)
+{
+    (void)solver;
+    return 2;
+}
+
+const tvi_method tvi_bicgstab_method = {prepare, free_work, run, dots_per_column};

@@ -1,0 +1,187 @@
+/* What the files of the GPU back end share: its objects, its error checks and its launches. */
+#ifndef SPGPU_GPU_RUNTIME_GPU_CUH
+#define SPGPU_GPU_RUNTIME_GPU_CUH
+
+#include <cuda_runtime.h>
+
+#include "spgpu/formulas/element.h"
+
+/* Kernels by the address of their host stub, in a small cache. */
+struct tvk_kernel_entry {
+    const void *stub;
+    cudaFunction_t function;
+    bool can_await;
+};
+enum { TVK_KERNEL_ENTRIES = 251 };
+
+struct tvk_device {
+    int number, multiprocessors;
+    bool has_fast_double_mma;
+    unsigned long long cuda_context; /* from its id, which a device reset changes */
+    int (*current_cuda_context)(void *none, unsigned long long *id);
+    void *launch_kernel; /* cuLaunchKernelEx */
+    tvk_kernel_entry kernels[TVK_KERNEL_ENTRIES];
+    cudaMemPool_t pool;
+    struct tvk_staging *staging;
+};
+
+/* Scratch memory belongs to a queue, so that reductions on different queues can run at once. Its
+ * size is fixed, because recorded graphs point into it. */
+enum { TVK_SCRATCH_BYTES = 4 << 20, TVK_COUNTERS = 4096 };
+
+struct tvk_queue {
+    tvk_device *device;
+    cudaStream_t stream; /* where work goes: `home`, or `recorder` while recording */
+    cudaStream_t home, recorder;
+    bool owns_home;
+    cudaEvent_t marker;
+    struct cublasContext *cublas;
+    cudaStream_t cublas_stream;
+    void *scratch;
+    unsigned *counters; /* all zero between kernels */
+    double *mailbox;
+    int64_t mailbox_words;
+};
+
+tv_status tvk_cuda_failure(cudaError_t error, const char *what);
+tv_status tvk_cublas_failure(int status, const char *what);
+
+/* Return from the calling function if a CUDA or a cuBLAS call fails. */
+#define TVK_CUDA(call)                                                                             \
+    do {                                                                                           \
+        const cudaError_t error_ = (call);                                                         \
+        if (error_ != cudaSuccess)                                                                 \
+            return tvk_cuda_failure(error_, #call);                                                \
+    } while (0)
+
+#define TVK_CUBLAS(call)                                                                           \
+    do {                                                                                           \
+        const int status_ = (call);                                                                \
+        if (status_ != 0)                                                                          \
+            return tvk_cublas_failure(status_, #call);                                             \
+    } while (0)
+
+/* Makes a device current for a scope, and then leaves the thread as it was: with the same current
+ * device, and with a pending CUDA error only if it had one. Fails if the device has been reset
+ * since it was opened, when none of its streams and addresses may be used or freed any more. */
+class tvk_device_scope
+{
+  public:
+    explicit tvk_device_scope(const tvk_device *device);
+    ~tvk_device_scope();
+    tvk_device_scope(const tvk_device_scope &) = delete;
+    bool entered() const
+    {
+        return error == cudaSuccess && !was_reset;
+    }
+    tv_status status() const;
+
+  private:
+    int previous = -1;
+    bool had_error, was_reset = false;
+    cudaError_t error = cudaSuccess;
+};
+
+/* Every entry of the back end begins with this, or with a scope of its own if it only frees. */
+#define TVK_ENTER(device)                                                                          \
+    const tvk_device_scope scope_(device);                                                         \
+    if (!scope_.entered())                                                                         \
+    return scope_.status()
+
+/* The driver's functions are looked up, not linked, so that the library loads without a driver. */
+tv_status tvk_driver_function(const char *name, void **function);
+
+/* The queue's cuBLAS handle, set to its stream. */
+tv_status tvk_gpu_cublas(tvk_queue *queue, struct cublasContext **handle);
+
+void tvk_gpu_staging_free(tvk_device *device);
+
+tv_status tvk_launch_stub(tvk_queue *queue, const void *stub, dim3 grid, dim3 block, bool early,
+                          void **arguments);
+
+/* Unlike <<<>>>, this gives the launch's own status and leaves a caller's pending error alone. It
+ * goes straight to the driver, since a small operation's time is all in the launch. */
+template <bool EARLY = false, class... Parameters, class... Arguments>
+tv_status tvk_launch(tvk_queue *queue, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                     const Arguments &...arguments)
+{
+    return [&](const Parameters &...converted) {
+        const void *addresses[] = {&converted...};
+        return tvk_launch_stub(queue, (const void *)kernel, grid, block, EARLY, (void **)addresses);
+    }(arguments...);
+}
+
+/* From compute capability 9.0 on, such a kernel's blocks may start while the one before it on the
+ * stream drains, which saves a microsecond or two. It must begin with tvk_await_previous().
+ * Not for a grid of a few blocks per multiprocessor: those that start early spread unevenly. */
+template <class... Arguments> tv_status tvk_launch_early(const Arguments &...arguments)
+{
+    return tvk_launch<true>(arguments...);
+}
+
+__device__ inline void tvk_await_previous()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+enum { TVK_WARP = 32, TVK_MAX_GRID_Y = 65535 };
+
+/* A grid with `rows` rows of `blocks` blocks, and a few rows more if they need several layers. */
+inline dim3 tvk_grid_of_rows(int64_t blocks, int64_t rows)
+{
+    const int64_t layers = tvk_divide_up(rows, TVK_MAX_GRID_Y);
+    return dim3(blocks, tvk_divide_up(rows, layers), layers);
+}
+
+__device__ inline int64_t tvk_grid_row()
+{
+    return blockIdx.z * (int64_t)gridDim.y + blockIdx.y;
+}
+
+template <class T> constexpr tv_type tvk_type_code = TV_INT32;
+template <> inline constexpr tv_type tvk_type_code<float> = TV_FLOAT;
+template <> inline constexpr tv_type tvk_type_code<double> = TV_DOUBLE;
+template <> inline constexpr tv_type tvk_type_code<tvk_cfloat> = TV_CFLOAT;
+template <> inline constexpr tv_type tvk_type_code<tvk_cdouble> = TV_CDOUBLE;
+
+/* Calls action(T()) for the T of a floating type. */
+template <class Action> tv_status tvk_for_floating_type(tv_type type, Action action)
+{
+    switch (type) {
+    case TV_FLOAT:
+        return action(float());
+    case TV_DOUBLE:
+        return action(double());
+    case TV_CFLOAT:
+        return action(tvk_cfloat());
+    default:
+        return action(tvk_cdouble());
+    }
+}
+
+template <class Action> tv_status tvk_for_type(tv_type type, Action action)
+{
+    return type == TV_INT32 ? action(int32_t()) : tvk_for_floating_type(type, action);
+}
+
+/* What a thread moves with one access: 16 bytes if WIDE, else one element at any legal address. */
+template <class T, bool WIDE> struct alignas(WIDE ? 16 : alignof(T)) tvk_pack {
+    static constexpr int size = WIDE ? 16 / sizeof(T) : 1;
+    T element[size];
+};
+
+/* Whether every column starts at a multiple of 16 bytes. */
+template <class T> bool tvk_allows_wide(tvk_columns x, int64_t columns)
+{
+    return (uintptr_t)x.data % 16 == 0 && (columns == 1 || x.pitch * sizeof(T) % 16 == 0);
+}
+
+template <class T> __host__ __device__ T *tvk_column(tvk_columns x, int64_t column)
+{
+    return static_cast<T *>(x.data) + column * x.pitch;
+}
+
+#endif

@@ -1,0 +1,134 @@
+/* Device, pinned, managed and pooled memory. */
+#include <unistd.h>
+
+#include "spgpu/gpu/runtime/gpu.cuh"
+#include "spgpu/ops/device.h"
+
+static tv_status check_allocation(cudaError_t error, void **memory, const char *kind, size_t bytes)
+{
+    if (error == cudaSuccess)
+        return TV_OK;
+    *memory = nullptr;
+    if (error == cudaErrorMemoryAllocation)
+        return TVI_FAIL(TV_ERROR_MEMORY, "no %s memory for %zu bytes", kind, bytes);
+    return tvk_cuda_failure(error, "allocation");
+}
+
+static tv_status available(tvk_device *device, int64_t *bytes)
+{
+    TVK_ENTER(device);
+    size_t free_bytes = 0, total_bytes = 0;
+    TVK_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
+    *bytes = (int64_t)free_bytes;
+    return TV_OK;
+}
+
+static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind, size_t bytes)
+{
+    TVK_ENTER(device);
+    if (kind == TV_MEMORY_DEVICE)
+        return check_allocation(cudaMalloc(memory, bytes), memory, "device", bytes);
+    if (kind == TV_MEMORY_PINNED) {
+        /* The driver would pin page after page until the machine has none left. */
+        const bool fits = bytes / sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES);
+        const cudaError_t error =
+            fits ? cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+                 : cudaErrorMemoryAllocation;
+        return check_allocation(error, memory, "pinned", bytes);
+    }
+    int64_t free_bytes = 0;
+    TVI_TRY(available(device, &free_bytes));
+    if (bytes > (size_t)free_bytes)
+        return TVI_FAIL(TV_ERROR_MEMORY, "no managed memory for %zu bytes: the GPU has %zu free",
+                        bytes, (size_t)free_bytes);
+    return check_allocation(cudaMallocManaged(memory, bytes), memory, "managed", bytes);
+}
+
+/* Both calls wait for the device. A reset has freed the memory already, and its address may be
+ * somebody else's by now. */
+static tv_status free_memory(tvk_device *device, tv_memory_kind kind, void *memory)
+{
+    const tvk_device_scope scope(device);
+    if (!scope.entered())
+        return TV_OK;
+    if (kind == TV_MEMORY_PINNED)
+        TVK_CUDA(cudaFreeHost(memory));
+    else
+        TVK_CUDA(cudaFree(memory));
+    return TV_OK;
+}
+
+static tv_status pin(tvk_device *device, void *host, size_t bytes, void **device_alias)
+{
+    TVK_ENTER(device);
+    const cudaError_t error =
+        cudaHostRegister(host, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
+    if (error == cudaErrorHostMemoryAlreadyRegistered || error == cudaErrorInvalidValue)
+        return TVI_REFUSE("the %zu bytes at %p cannot be registered: they are, in part, registered "
+                          "already or no ordinary host memory",
+                          bytes, host);
+    if (error != cudaSuccess)
+        return tvk_cuda_failure(error, "cudaHostRegister");
+    const cudaError_t alias_error = cudaHostGetDevicePointer(device_alias, host, 0);
+    if (alias_error == cudaSuccess)
+        return TV_OK;
+    (void)cudaHostUnregister(host);
+    return tvk_cuda_failure(alias_error, "cudaHostGetDevicePointer");
+}
+
+static tv_status unpin(tvk_device *device, void *host)
+{
+    const tvk_device_scope scope(device);
+    if (!scope.entered())
+        return TV_OK;
+    TVK_CUDA(cudaDeviceSynchronize());
+    const cudaError_t error = cudaHostUnregister(host);
+    if (error == cudaErrorHostMemoryNotRegistered || error == cudaErrorInvalidValue)
+        return TVI_REFUSE("no array is registered at %p", host);
+    return error == cudaSuccess ? TV_OK : tvk_cuda_failure(error, "cudaHostUnregister");
+}
+
+static tv_status reaches(tvk_device *device, const void *address, bool *reached)
+{
+    TVK_ENTER(device);
+    cudaPointerAttributes attributes;
+    *reached = cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
+               attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address;
+    return TV_OK;
+}
+
+/* A pool of our own, because the limit of the device's default pool is its other users' too. */
+static tv_status set_pool(tvk_device *device, int64_t bytes)
+{
+    TVK_ENTER(device);
+    if (!device->pool) {
+        if (bytes == 0)
+            return TV_OK;
+        cudaMemPoolProps properties = {};
+        properties.allocType = cudaMemAllocationTypePinned;
+        properties.location.type = cudaMemLocationTypeDevice;
+        properties.location.id = device->number;
+        TVK_CUDA(cudaMemPoolCreate(&device->pool, &properties));
+    }
+    uint64_t limit = bytes;
+    TVK_CUDA(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &limit));
+    return TV_OK;
+}
+
+static tv_status pool_allocate(void **memory, tvk_queue *queue, size_t bytes)
+{
+    TVK_ENTER(queue->device);
+    const cudaError_t error =
+        cudaMallocFromPoolAsync(memory, bytes, queue->device->pool, queue->home);
+    return check_allocation(error, memory, "device", bytes);
+}
+
+static void pool_free(tvk_queue *queue, void *memory)
+{
+    const tvk_device_scope scope(queue->device);
+    /* A reset takes the stream, but leaves pools and their memory. */
+    (void)cudaFreeAsync(memory, scope.entered() ? queue->home : cudaStreamLegacy);
+}
+
+const tvk_memory_ops tvk_gpu_memory_ops = {allocate, free_memory, available,     pin,      unpin,
+                                           reaches,  set_pool,    pool_allocate, pool_free};

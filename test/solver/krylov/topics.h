@@ -1,0 +1,70 @@
+/* The tests of the distributed matrix and the solvers. Every rank builds the whole system from the
+ * same seed, and hands its own rows to the library. */
+#ifndef TEST_SOLVER_KRYLOV_TOPICS_H
+#define TEST_SOLVER_KRYLOV_TOPICS_H
+
+#include "test/cuda/sparse/csr.h"
+#include "test/support/ranks.h"
+
+/* Each list ends with a case that has no name. */
+extern const test_case matrix_cases[], cg_cases[], method_cases[], callback_cases[], cost_cases[],
+    failure_cases[], unfused_cases[];
+
+static const tv_method METHODS = TV_METHOD_BLOCK_CG + 1;
+static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;
+
+/* On an uneven_layout. */
+tv_matrix *matrix_of(const fixture *f, const csr *m, int base);
+
+/* This rank's rows of whole columns, and the way back: all ranks get all rows. The caller frees. */
+tv_multivec *own_rows(const fixture *f, const tv_matrix *a, int64_t columns, const value *whole);
+value *all_rows(const tv_matrix *a, const tv_multivec *x);
+
+/* A Hermitian matrix on a side x side grid with random couplings, times `scale`. It is positive
+ * definite if `shift`, which is added to a diagonal that would just dominate, is positive. */
+csr grid_matrix(tv_type type, int64_t side, long double shift, long double scale);
+
+/* Convection and diffusion on such a grid, by upwind differences in a wind that varies, with
+ * `shift` more on the diagonal. For a complex type that is not real. */
+csr convection_matrix(tv_type type, int64_t side, long double shift, long double scale);
+
+/* Whichever of the two suits the method, well conditioned. */
+csr matrix_for(tv_method method, tv_type type, int64_t side, long double scale);
+
+/* The nonzeros of a square array that is given row by row. */
+csr dense_matrix(int64_t rows, const value *entries);
+
+/* A solver, and a system for it with x zero. */
+typedef struct problem {
+    csr m;
+    int64_t columns;
+    value *whole_b;
+    tv_matrix *a;
+    tv_solver *solver;
+    tv_multivec *b, *x;
+} problem;
+
+/* Takes over m. The right-hand sides are random unless given. */
+problem problem_create(const fixture *f, csr m, tv_preconditioner preconditioner, int64_t columns,
+                       const value *b);
+void problem_free(problem *p);
+
+/* Replaces the solver, which is CG at first, and zeroes x. */
+void problem_use(problem *p, tv_method method, tv_preconditioner preconditioner);
+
+/* A column's result, which has that outcome, and whose residual is that of x in long double. */
+tv_result checked_result(const problem *p, int64_t column, tv_outcome outcome);
+
+/* The same for a column that has met the default tolerance. */
+double default_tolerance(tv_type type);
+int64_t iterations_to_converge(const problem *p, int64_t column);
+
+/* One column's residuals, and the monitor that keeps them. */
+enum { MAX_HISTORY = 400 };
+typedef struct history {
+    int64_t column, count;
+    double residuals[MAX_HISTORY];
+} history;
+tv_monitor record_history;
+
+#endif

@@ -1,0 +1,248 @@
+/* The group `columns`: dot, nrm2, asum, amax and axpby through both C interfaces. */
+#include "tools/bench/groups/columns.h"
+
+#include <complex.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <tallvec_psblas.h>
+
+#include "tools/bench/host_copy.h"
+
+static const struct {
+    const char *name, *psblas_name;
+    int passes; /* over a multivector's bytes */
+    double least_mean_speed_up;
+} operations[COLUMN_OPERATIONS] = {
+    [DOT] = {"dot", "dotMultiVecDevice", 2, 1.6},
+    [NRM2] = {"nrm2", "nrm2MultiVecDevice", 1, 3.3},
+    [ASUM] = {"asum", "asumMultiVecDevice", 1, 2.3},
+    [AMAX] = {"amax", "amaxMultiVecDevice", 1, 2.3},
+    [AXPBY] = {"axpby", "axpbyMultiVecDevice", 3, 0.95},
+};
+
+const column_shape column_shapes[COLUMN_SHAPES] = {{10000, 1},   {1000000, 1}, {10000000, 1},
+                                                   {1 << 27, 1}, {10000, 16},  {1000000, 16},
+                                                   {4000000, 32}};
+enum { HOST_TARGET_ROWS = 10000000 };
+
+enum { GIBIBYTE = 1 << 30 };
+enum { TV_CALLS, PSBLAS_CALLS, INTERFACES };
+
+void column_call(void *state)
+{
+    column_job *job = state;
+    const tv_type type = tv_multivec_type(job->x), real = tv_type_real(type);
+    if (job->operation == DOT)
+        BENCH_TV(tv_dot_as(job->x, job->y, type, job->results));
+    else if (job->operation == NRM2)
+        BENCH_TV(tv_nrm2_as(job->x, real, job->results));
+    else if (job->operation == ASUM)
+        BENCH_TV(tv_asum_as(job->x, real, job->results));
+    else if (job->operation == AMAX)
+        BENCH_TV(tv_amax_as(job->x, real, job->results));
+    else
+        BENCH_TV(tv_axpby(tv_real(AXPBY_ALPHA), job->x, tv_real(AXPBY_BETA), job->y));
+}
+
+static void call_psblas(void *state)
+{
+    column_job *job = state;
+    const int n = (int)tv_multivec_rows(job->x);
+    if (job->operation == DOT)
+        BENCH_CALL(dotMultiVecDeviceDouble(job->results, n, job->x, job->y));
+    else if (job->operation == NRM2)
+        BENCH_CALL(nrm2MultiVecDeviceDouble(job->results, n, job->x));
+    else if (job->operation == ASUM)
+        BENCH_CALL(asumMultiVecDeviceDouble(job->results, n, job->x));
+    else if (job->operation == AMAX)
+        BENCH_CALL(amaxMultiVecDeviceDouble(job->results, n, job->x));
+    else
+        BENCH_CALL(axpbyMultiVecDeviceDouble(n, AXPBY_ALPHA, job->x, AXPBY_BETA, job->y));
+}
+
+/* What each operation should give for one column, by plain loops over copies on the host. */
+static void expect(tv_type type, int64_t rows, const void *x, const void *y, int64_t first,
+                   double complex expected[COLUMN_OPERATIONS])
+{
+    /* By parts: for a complex reduction, clang would need libatomic. */
+    double dot_real = 0, dot_imag = 0, squares = 0, sum = 0, largest = 0;
+#pragma omp parallel for reduction(+ : dot_real, dot_imag, squares, sum) reduction(max : largest)
+    for (int64_t i = first; i < first + rows; ++i) {
+        const double complex x_i = bench_element(type, x, i);
+        const double square = creal(x_i) * creal(x_i) + cimag(x_i) * cimag(x_i);
+        const double complex product = conj(x_i) * bench_element(type, y, i);
+        dot_real += creal(product);
+        dot_imag += cimag(product);
+        squares += square;
+        sum += sqrt(square);
+        largest = fmax(largest, sqrt(square));
+    }
+    expected[DOT] = dot_real + dot_imag * I;
+    expected[NRM2] = sqrt(squares);
+    expected[ASUM] = sum;
+    expected[AMAX] = largest;
+}
+
+void column_check(column_job job, void (*call)(void *state))
+{
+    const tv_type type = tv_multivec_type(job.x);
+    const int64_t rows = tv_multivec_rows(job.x), columns = tv_multivec_columns(job.x);
+    const double tolerance = tv_type_real(type) == TV_FLOAT ? 4 * FLT_EPSILON : 1e-10;
+    void *x = bench_download(job.x), *y = bench_download(job.y);
+
+    double complex expected[MAX_COLUMNS][COLUMN_OPERATIONS];
+    for (int64_t j = 0; j < columns; ++j)
+        expect(type, rows, x, y, j * rows, expected[j]);
+    for (job.operation = DOT; job.operation < AXPBY; ++job.operation) {
+        call(&job);
+        const tv_type result_type = job.operation == DOT ? type : tv_type_real(type);
+        for (int64_t j = 0; j < columns; ++j) {
+            const double complex right = expected[j][job.operation];
+            const double scale = cabs(right) + cabs(expected[j][NRM2]) * (job.operation == DOT);
+            bench_require(cabs(bench_element(result_type, job.results, j) - right) <=
+                              tolerance * scale,
+                          operations[job.operation].name);
+        }
+    }
+
+    call(&job);
+    BENCH_TV(tv_device_wait(tv_multivec_context(job.y)));
+    void *updated = bench_download(job.y);
+    bool right = true;
+#pragma omp parallel for reduction(&& : right)
+    for (int64_t k = 0; k < rows * columns; ++k) {
+        const double complex error = AXPBY_ALPHA * bench_element(type, x, k) +
+                                     AXPBY_BETA * bench_element(type, y, k) -
+                                     bench_element(type, updated, k);
+        right = right && fabs(creal(error)) + fabs(cimag(error)) <= 2 * tolerance;
+    }
+    bench_require(right, "axpby");
+    free(x);
+    free(y);
+    free(updated);
+}
+
+measurement column_measurement(const column_job *job)
+{
+    const tv_type type = tv_multivec_type(job->x);
+    const int64_t rows = tv_multivec_rows(job->x), columns = tv_multivec_columns(job->x);
+    const double bytes = (double)(rows * columns) * (double)tv_type_size(type);
+    return (measurement){operations[job->operation].name, type, rows, columns,
+                         .bytes = operations[job->operation].passes * bytes};
+}
+
+/* The multivectors are the PSBLAS layer's, so that both interfaces and the peers use the same
+ * memory. Their context's queue is ordered with the peers' by the wait that ends each batch. */
+static void time_shape(const bench *b, column_job job, int rows, int columns,
+                       double speed_ups[COLUMN_OPERATIONS][INTERFACES])
+{
+    void *x = NULL, *y = NULL;
+    BENCH_CALL(FallocMultiVecDevice(&x, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
+    BENCH_CALL(FallocMultiVecDevice(&y, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
+    job.x = x;
+    job.y = y;
+    BENCH_TV(tv_fill_random(1, 0, job.x));
+    BENCH_TV(tv_fill_random(2, 0, job.y));
+    column_check(job, column_call);
+    column_check(job, call_psblas);
+
+    for (job.operation = DOT; job.operation < COLUMN_OPERATIONS; ++job.operation) {
+        contender field[INTERFACES + MAX_PEERS] = {
+            [TV_CALLS] = {operations[job.operation].name, column_call, &job},
+            [PSBLAS_CALLS] = {operations[job.operation].psblas_name, call_psblas, &job},
+        };
+        const int peers = column_peers(b, &job, field + INTERFACES);
+        bench_race(b, field, INTERFACES + peers);
+        const contender *peer = bench_fastest(field + INTERFACES, peers);
+        for (int k = 0; k < INTERFACES; ++k) {
+            measurement m = column_measurement(&job);
+            m.operation = field[k].name;
+            m.microseconds = field[k].microseconds;
+            m.peer = peer;
+            bench_report(b, m);
+            speed_ups[job.operation][k] = peer->microseconds / field[k].microseconds;
+        }
+    }
+    freeMultiVecDevice(x);
+    freeMultiVecDevice(y);
+}
+
+static void report_gpu_targets(double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
+{
+    for (int k = 0; k < INTERFACES; ++k) {
+        for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op) {
+            double mean = 1, worst = INFINITY;
+            for (int s = 0; s < COLUMN_SHAPES; ++s) {
+                mean *= pow(speed_ups[s][op][k], 1.0 / COLUMN_SHAPES);
+                worst = fmin(worst, speed_ups[s][op][k]);
+            }
+            const char *name = k == TV_CALLS ? operations[op].name : operations[op].psblas_name;
+            bench_target(mean, operations[op].least_mean_speed_up, "%s, geometric mean", name);
+            bench_target(worst, 0.95, "%s, worst shape", name);
+        }
+    }
+}
+
+static void time_bandwidth(const bench *b, tv_type type)
+{
+    const int64_t rows = GIBIBYTE / (int64_t)tv_type_size(type);
+    column_job job = {.x = bench_random(b, type, rows, 1), .y = bench_random(b, type, rows, 1)};
+    column_check(job, column_call);
+    double worst = INFINITY;
+    const column_operation measured[] = {DOT, NRM2, AXPBY};
+    for (size_t k = 0; k < sizeof measured / sizeof *measured; ++k) {
+        job.operation = measured[k];
+        measurement m = column_measurement(&job);
+        m.microseconds = bench_time(b, column_call, &job);
+        bench_report(b, m);
+        worst = fmin(worst, bench_bandwidth_share(b, m.bytes, m.microseconds));
+    }
+    bench_target(worst, 0.93, "share of the copy bandwidth at 1 GiB of %s", tv_type_name(type));
+    tv_multivec_free(job.x);
+    tv_multivec_free(job.y);
+}
+
+column_job column_job_create(const bench *b)
+{
+    column_job job = {.stream = tv_queue_stream(tv_context_queue(b->context))};
+    void *device = NULL, *pinned = NULL;
+    BENCH_TV(tv_queue_cublas(tv_context_queue(b->context), &job.cublas));
+    BENCH_TV(tv_memory_allocate(&device, b->context, TV_MEMORY_DEVICE, sizeof job.results));
+    BENCH_TV(tv_memory_allocate(&pinned, b->context, TV_MEMORY_PINNED, sizeof job.results));
+    job.device_results = device;
+    job.pinned_results = pinned;
+    return job;
+}
+
+void column_job_free(const bench *b, const column_job *job)
+{
+    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_DEVICE, job->device_results));
+    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_PINNED, job->pinned_results));
+}
+
+bool column_shape_suits(const bench *b, column_shape shape)
+{
+    return b->on_gpu || shape.rows * shape.columns <= 2 * HOST_TARGET_ROWS;
+}
+
+void bench_columns(const bench *b)
+{
+    const column_job job = column_job_create(b);
+    double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
+    for (int s = 0; s < COLUMN_SHAPES; ++s) {
+        if (!column_shape_suits(b, column_shapes[s]))
+            continue;
+        time_shape(b, job, column_shapes[s].rows, column_shapes[s].columns, speed_ups[s]);
+        if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
+            for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
+                bench_target(speed_ups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);
+    }
+    if (b->on_gpu) {
+        report_gpu_targets(speed_ups);
+        for (tv_type type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
+            time_bandwidth(b, type);
+    }
+    report_footprint(b);
+    column_job_free(b, &job);
+}

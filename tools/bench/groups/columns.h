@@ -1,0 +1,51 @@
+/* The group `columns`: one operation on one pair of multivectors, and the peers that do it too. */
+#ifndef TOOLS_BENCH_GROUPS_COLUMNS_H
+#define TOOLS_BENCH_GROUPS_COLUMNS_H
+
+#include "tools/bench/bench.h"
+
+typedef enum column_operation { DOT, NRM2, ASUM, AMAX, AXPBY, COLUMN_OPERATIONS } column_operation;
+
+enum { MAX_COLUMNS = 32, MAX_PEERS = 3 };
+
+/* Keeps y bounded however often it is updated. */
+#define AXPBY_ALPHA 0.75
+#define AXPBY_BETA 0.5
+
+typedef struct column_job {
+    column_operation operation;
+    tv_multivec *x, *y;
+    double results[2 * MAX_COLUMNS];
+    void *cublas, *stream;
+    double *device_results, *pinned_results;
+} column_job;
+
+/* With what the peers need, but no operands yet. */
+column_job column_job_create(const bench *b);
+void column_job_free(const bench *b, const column_job *job);
+
+/* Does a job through the tv_ interface. */
+void column_call(void *state);
+
+/* Requires that `call` gets every operation right on the job's operands. */
+void column_check(column_job job, void (*call)(void *state));
+
+/* All but the times. */
+measurement column_measurement(const column_job *job);
+
+typedef struct column_shape {
+    int rows, columns;
+} column_shape;
+
+enum { COLUMN_SHAPES = 7 };
+extern const column_shape column_shapes[COLUMN_SHAPES];
+
+/* The host leaves out the largest. */
+bool column_shape_suits(const bench *b, column_shape shape);
+
+/* Fills in the peer library's ways of doing a job in double, and gives their number. */
+int column_peers(const bench *b, column_job *job, contender peers[MAX_PEERS]);
+
+void report_footprint(const bench *b);
+
+#endif

@@ -1,0 +1,95 @@
+/* The group `reproducible`: that mode against the default one, and against the peers, which do not
+ * have it. */
+#include "config.h"
+
+#include <math.h>
+
+#include "tools/bench/groups/columns.h"
+#include "tools/bench/groups/solvers.h"
+
+enum { LONG_COLUMNS = 10000000, REPRODUCIBLE = 0, DEFAULT = 1, MODES };
+
+/* A contender that first puts the context into its mode. */
+typedef struct in_mode {
+    tv_context *context;
+    bool reproducible;
+    void (*call)(void *state);
+    void *state;
+} in_mode;
+
+static void call_in_mode(void *state)
+{
+    const in_mode *own = state;
+    BENCH_TV(tv_context_set_reproducible(own->context, own->reproducible));
+    own->call(own->state);
+}
+
+/* Reports the first of the field against the default mode, and against the fastest of the peers
+ * after it. Gives the speed-up over that peer. */
+static double report_field(const bench *b, measurement m, const contender *field, int peers)
+{
+    m.microseconds = field[REPRODUCIBLE].microseconds;
+    m.peer = &field[DEFAULT];
+    bench_report(b, m);
+    m.peer = bench_fastest(field + MODES, peers);
+    if (!m.peer)
+        return 0;
+    bench_report(b, m);
+    return m.peer->microseconds / m.microseconds;
+}
+
+static double slowdown(const contender *field)
+{
+    return field[REPRODUCIBLE].microseconds / field[DEFAULT].microseconds;
+}
+
+static double race_reduction(const bench *b, column_job *job)
+{
+    in_mode modes[MODES] = {{b->context, true, column_call, job},
+                            {b->context, false, column_call, job}};
+    contender field[MODES + MAX_PEERS] = {{"reproducible", call_in_mode, &modes[REPRODUCIBLE]},
+                                          {"default mode", call_in_mode, &modes[DEFAULT]}};
+    const int peers = column_peers(b, job, field + MODES);
+    bench_race(b, field, MODES + peers);
+    const measurement m = column_measurement(job);
+    const double speed_up = report_field(b, m, field, peers);
+    if (b->on_gpu && m.rows * m.columns >= LONG_COLUMNS)
+        bench_limit(slowdown(field), 1.1, "that %s, over the default mode's time", m.operation);
+    if (!b->on_gpu && m.rows == LONG_COLUMNS && job->operation == DOT)
+        bench_limit(slowdown(field), 2, "that dot, over the default mode's time");
+    return speed_up;
+}
+
+static void bench_reductions(const bench *b)
+{
+    column_job job = column_job_create(b);
+    double means[] = {[DOT] = 1, [NRM2] = 1};
+    for (int s = 0; s < COLUMN_SHAPES; ++s) {
+        const column_shape shape = column_shapes[s];
+        if (!column_shape_suits(b, shape))
+            continue;
+        job.x = bench_random(b, TV_DOUBLE, shape.rows, shape.columns);
+        job.y = bench_random(b, TV_DOUBLE, shape.rows, shape.columns);
+        BENCH_TV(tv_context_set_reproducible(b->context, true));
+        column_check(job, column_call);
+        for (job.operation = DOT; job.operation <= NRM2; ++job.operation)
+            means[job.operation] *= pow(race_reduction(b, &job), 1.0 / COLUMN_SHAPES);
+        tv_multivec_free(job.x);
+        tv_multivec_free(job.y);
+    }
+    if (b->on_gpu) {
+        bench_target(means[DOT], 1, "dot against cuBLAS, geometric mean");
+        bench_target(means[NRM2], 1, "nrm2 against cuBLAS, geometric mean");
+    }
+    column_job_free(b, &job);
+}
+
+void bench_reproducible(const bench *b)
+{
+    const bool was_reproducible = tv_context_is_reproducible(b->context);
+    bench_reductions(b);
+    const int64_t sides[] = {100, 160, 256};
+    for (size_t k = 0; k < (b->on_gpu ? sizeof sides / sizeof *sides : 1); ++k)
+        race_cg_modes(b, sides[k]);
+    BENCH_TV(tv_context_set_reproducible(b->context, was_reproducible));
+}

@@ -1,0 +1,268 @@
+/* The sparse product and Jacobi CG. A CG time is that of a whole tv_solve, with its first and last
+ * residual, divided by the iterations. */
+#include "config.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "tools/bench/groups/methods.h"
+#include "tools/bench/groups/solvers.h"
+#include "tools/bench/host_copy.h"
+
+enum { BLOCK_COLUMNS = 8, MILLION_SIDE = 101, MILLION_ROWS = 1050000, MAX_HOST_SIDE = 100 };
+
+typedef struct job {
+    const bench *b;
+    host_matrix m;
+    tv_matrix *a;
+    tv_solver *solver;
+    double setup_seconds;
+    int64_t bytes_free_before;
+    peer_matrix *peer; /* NULL on the host */
+    int fastest_peer;  /* of the products of one column */
+    tv_multivec *in, *out;
+} job;
+
+/* Takes over m. */
+static job job_create(const bench *b, host_matrix m)
+{
+    job j = {b, m};
+    tv_layout *layout = NULL;
+    BENCH_TV(tv_memory_available(b->context, &j.bytes_free_before));
+    const double start = omp_get_wtime();
+    BENCH_TV(tv_layout_create(&layout, NULL, m.rows));
+    BENCH_TV(tv_matrix_create(&j.a, b->context, layout, m.row_starts, m.indices, m.values, 0));
+    BENCH_TV(tv_solver_create(&j.solver, j.a, TV_METHOD_CG, TV_PRECONDITIONER_JACOBI));
+    BENCH_TV(tv_solver_prepare(j.solver, 1));
+    j.setup_seconds = omp_get_wtime() - start;
+    tv_layout_free(layout);
+    BENCH_TV(tv_solver_set_tolerance(j.solver, 0));
+    BENCH_TV(tv_solver_set_max_iterations(j.solver, CG_ITERATIONS));
+    return j;
+}
+
+static void choose_operands(job *j, int64_t columns)
+{
+    tv_multivec_free(j->in);
+    tv_multivec_free(j->out);
+    j->in = bench_random(j->b, TV_DOUBLE, j->m.rows, columns);
+    j->out = bench_random(j->b, TV_DOUBLE, j->m.rows, columns);
+}
+
+/* What the GPU has lost to the matrix, the solver, b and x. Call it before there is a peer. */
+static void report_memory(job *j)
+{
+    if (!j->b->on_gpu || j->m.rows < 1000000)
+        return;
+    choose_operands(j, 1);
+    int64_t bytes_free = 0;
+    BENCH_TV(tv_memory_available(j->b->context, &bytes_free));
+    const double taken = (double)(j->bytes_free_before - bytes_free);
+    const double plain = 12.0 * (double)tv_matrix_nonzeros(j->a) + 5 * 8.0 * (double)j->m.rows;
+    bench_limit(taken / plain, 1.25,
+                "the %.0f MB of CG on %s, over 12 bytes a nonzero and five vectors", taken / 1e6,
+                j->m.name);
+}
+
+static void job_free(job *j)
+{
+#ifdef HAVE_CUDA
+    if (j->peer)
+        peer_matrix_free(j->peer);
+#endif
+    tv_multivec_free(j->in);
+    tv_multivec_free(j->out);
+    tv_solver_free(j->solver);
+    tv_matrix_free(j->a);
+    host_matrix_free(&j->m);
+}
+
+/* |y - A x| / |y| for one column, by a plain loop. */
+static double relative_residual(const host_matrix *m, const double *x, const double *y)
+{
+    double difference = 0, size = 0;
+#pragma omp parallel for reduction(+ : difference, size)
+    for (int64_t row = 0; row < m->rows; ++row) {
+        double rest = y[row];
+        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
+            rest -= m->values[k] * x[m->indices[k]];
+        difference += rest * rest;
+        size += y[row] * y[row];
+    }
+    return sqrt(difference / size);
+}
+
+/* The same for the last columns of multivectors. */
+static double last_residual(const job *j, const tv_multivec *x, const tv_multivec *y)
+{
+    const int64_t start = (tv_multivec_columns(x) - 1) * j->m.rows;
+    double *host_x = bench_download(x), *host_y = bench_download(y);
+    const double residual = relative_residual(&j->m, host_x + start, host_y + start);
+    free(host_x);
+    free(host_y);
+    return residual;
+}
+
+/* Gives the speed-up, or 0 without a peer. */
+static double report(const job *j, const char *what, double microseconds, const contender *peer)
+{
+    char operation[64];
+    (void)snprintf(operation, sizeof operation, "%s-%s", what, j->m.name);
+    bench_report(j->b, (measurement){operation, TV_DOUBLE, j->m.rows, tv_multivec_columns(j->in),
+                                     microseconds, peer, 0});
+    return peer ? peer->microseconds / microseconds : 0;
+}
+
+static void multiply(void *state)
+{
+    const job *j = state;
+    BENCH_TV(tv_matrix_apply(tv_real(1), j->a, j->in, tv_real(0), j->out));
+}
+
+static void race_products(job *j, int64_t columns, double least_speed_up)
+{
+    choose_operands(j, columns);
+    contender all[1 + MAX_PRODUCT_PEERS] = {{"tallvec", multiply, j}};
+    int peers = 0;
+#ifdef HAVE_CUDA
+    if (j->b->on_gpu && !j->peer)
+        j->peer = peer_matrix_create(j->b, &j->m);
+    if (j->peer)
+        peers = peer_products(j->peer, j->in, j->out, all + 1);
+#endif
+    for (int k = 0; k <= peers; ++k) {
+        BENCH_TV(tv_fill(tv_real(1), j->out));
+        all[k].call(all[k].state);
+        bench_require(last_residual(j, j->in, j->out) <= 1e-12, all[k].name);
+    }
+    bench_race(j->b, all, 1 + peers);
+    const contender *peer = bench_fastest(all + 1, peers);
+    const double speed_up = report(j, "product", all[0].microseconds, peer);
+    if (peer && columns == 1)
+        j->fastest_peer = (int)(peer - all - 1);
+    if (peer && least_speed_up > 0)
+        bench_target(speed_up, least_speed_up, "that product against cuSPARSE");
+}
+
+static void solve(void *state)
+{
+    const job *j = state;
+    solve_from_zero(j->solver, j->in, j->out);
+}
+
+static bool residuals_agree(double a, double b)
+{
+    return fabs(a - b) <= 1e-4 * b + 1e-11;
+}
+
+/* Gives the microseconds per iteration, and the speed-up in *speed_up if there is a peer. */
+static double race_cg(job *j, double *speed_up)
+{
+    const int64_t columns = tv_multivec_columns(j->in);
+    tv_result result;
+    solve(j);
+    BENCH_TV(tv_solver_result(j->solver, columns - 1, &result));
+    bench_require(result.iterations == CG_ITERATIONS, "the number of CG's iterations");
+    bench_require(residuals_agree(last_residual(j, j->out, j->in), result.residual),
+                  "CG's residual");
+
+    contender both[2] = {{"tallvec", solve, j}};
+    const bool has_peer = j->peer && columns == 1;
+#ifdef HAVE_CUDA
+    if (has_peer) {
+        both[1] = (contender){"cuSPARSE and cuBLAS graph", peer_cg_solve,
+                              peer_cg_create(j->b, &j->m, j->peer, j->fastest_peer, j->in, j->out)};
+        peer_cg_solve(both[1].state);
+        bench_require(residuals_agree(last_residual(j, j->out, j->in), result.residual),
+                      "CG's residual beside the peer's");
+    }
+#endif
+    bench_race(j->b, both, 1 + has_peer);
+#ifdef HAVE_CUDA
+    if (has_peer)
+        peer_cg_free(both[1].state);
+#endif
+    both[0].microseconds /= CG_ITERATIONS;
+    both[1].microseconds /= CG_ITERATIONS;
+    *speed_up = report(j, tv_context_is_reproducible(j->b->context) ? "reproducible-cg" : "cg",
+                       both[0].microseconds, has_peer ? &both[1] : NULL);
+    return both[0].microseconds;
+}
+
+static void race_many_columns(job *j, double one_column_microseconds)
+{
+    double no_peer = 0;
+    race_products(j, BLOCK_COLUMNS, 1.3);
+    if (j->b->on_gpu)
+        bench_limit(race_cg(j, &no_peer) / (BLOCK_COLUMNS * one_column_microseconds), 0.65,
+                    "CG on %d columns at once, over the time of one by one", BLOCK_COLUMNS);
+}
+
+static void bench_poisson(const bench *b)
+{
+    const int64_t sides[] = {32, 64, 100, 160, 256};
+    const int count = sizeof sides / sizeof *sides;
+    double product = 1, least = INFINITY;
+    for (int k = 0; k < count && (b->on_gpu || sides[k] <= MAX_HOST_SIDE); ++k) {
+        job j = job_create(b, poisson_matrix(sides[k]));
+        report_memory(&j);
+        race_products(&j, 1, 1);
+        BENCH_TV(tv_fill(tv_real(1), j.in));
+        double speed_up = 0;
+        const double microseconds = race_cg(&j, &speed_up);
+        product *= speed_up;
+        least = fmin(least, speed_up);
+        if (sides[k] == 100)
+            race_many_columns(&j, microseconds);
+        if (sides[k] == 160)
+            bench_limit(j.setup_seconds, 1, "seconds to set up that matrix and its solver");
+        job_free(&j);
+    }
+    if (b->on_gpu) {
+        bench_target(pow(product, 1.0 / count), 1.8, "CG against the graph, geometric mean");
+        bench_target(least, 1.45, "CG against the graph, worst size");
+    }
+}
+
+static void bench_random_values(const bench *b, host_matrix m)
+{
+    job j = job_create(b, m);
+    report_memory(&j);
+    race_products(&j, 1, 1);
+    if (b->on_gpu) {
+        double speed_up = 0;
+        race_cg(&j, &speed_up);
+        bench_target(speed_up, 1.2, "that CG against the graph");
+        race_products(&j, BLOCK_COLUMNS, 1.3);
+    }
+    job_free(&j);
+}
+
+void race_cg_modes(const bench *b, int64_t side)
+{
+    BENCH_TV(tv_context_set_reproducible(b->context, false));
+    job j = job_create(b, poisson_matrix(side));
+    race_products(&j, 1, 0);
+    BENCH_TV(tv_fill(tv_real(1), j.in));
+    double speed_up = 0;
+    const double by_default = race_cg(&j, &speed_up);
+    BENCH_TV(tv_context_set_reproducible(b->context, true));
+    const double reproducible = race_cg(&j, &speed_up);
+    if (b->on_gpu) {
+        bench_limit(reproducible / by_default, 1.2, "that CG, over the default mode's time");
+        bench_target(speed_up, 1, "that CG against the graph");
+    }
+    job_free(&j);
+}
+
+void bench_solvers(const bench *b)
+{
+    bench_poisson(b);
+    bench_random_values(b, box_matrix(MILLION_SIDE));
+    bench_random_values(b, irregular_matrix(MILLION_ROWS));
+    job arrow = job_create(b, arrow_matrix(MILLION_ROWS));
+    race_products(&arrow, 1, 0);
+    job_free(&arrow);
+    bench_methods(b);
+}
