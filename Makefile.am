@@ -13,7 +13,7 @@ SUFFIXES =
 BUILT_SOURCES =
 CLEANFILES =
 MAINTAINERCLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap docs build-aux/tallvec.map
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap docs build-aux/tallvec.map
 
 PROJECT_CPPFLAGS = -I$(top_builddir) -I$(top_srcdir) -I$(top_builddir)/include -I$(top_srcdir)/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(PROJECT_CPPFLAGS) $(CUDA_CPPFLAGS) $(BLAS_CFLAGS) $(MPI_CFLAGS) \
