@@ -1,9 +1,10 @@
-"""Reads the public C headers for fypp, so that the Fortran interfaces cannot drift from them."""
+"""Gives fypp the Fortran form of the public C headers, so that the interfaces cannot drift."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+
+from c_declarations import FUNCTION, Declarations, Function, Variable, binding
+from c_source import Unbindable
 
 NUMBERS = {
     "bool": "logical(c_bool)",
@@ -18,23 +19,13 @@ NUMBERS = {
 }
 ZEROS = {"logical": ".false.", "character": "c_null_char", "integer": "0", "real": "0"}
 
+# Fortran has tv_comm_create_fortran and the constructor tv_coef in place of these.
+LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_negated", "tv_real"}
 
-class Variable(NamedTuple):
-    """A parameter, a member of a struct, or a function's result."""
-
-    name: str
-    base: str
-    const: bool
-    stars: int
-    extent: str
-
-
-class Function(NamedTuple):
-    result: Variable
-    parameters: list[Variable]
-
-    def has_result(self) -> bool:
-        return self.result.base != "void" or self.result.stars > 0
+# C does not say whether a function writes one value through a pointer or many. An array is declared
+# as `name[]`. One value is named after its type, as in `tv_method *method`, or has a name from here.
+SINGLE_VALUES = {"bytes", "count", "rank"}
+SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "memory", "view", "x"}
 
 
 def parts(pattern: str, text: str) -> tuple[str, ...]:
@@ -52,53 +43,60 @@ def variables(declaration: str) -> Iterator[Variable]:
         yield Variable(name, base, bool(const) or "const" in stars, stars.count("*"), extent)
 
 
-class Headers:
-    """The constants, structs and functions of some headers and of all that they include."""
+class Headers(Declarations):
+    """The declarations of a header, all of which have a Fortran form."""
 
-    def __init__(self, folder: str, *names: str) -> None:
-        self.constants: dict[str, str] = {}
-        self.enums: set[str] = set()
-        self.callbacks: set[str] = set()
-        self.structs: dict[str, list[Variable]] = {}
-        self.functions: dict[str, Function] = {}
-        self.seen = {"tallvec/features.h"}  # made by configure, which must not shape the tarball
-        for name in names:
-            self.read(Path(folder), name)
+    def __init__(self, folder: str, header: str) -> None:
+        super().__init__(folder, header, LEFT_OUT)
+        plain = Declarations(folder, header, LEFT_OUT, with_features=False)
+        ours = {**self.constants, **self.structs, **self.functions}
+        theirs = {**plain.constants, **plain.structs, **plain.functions}
+        for name in {**ours, **theirs}:
+            with binding(name):
+                if ours.get(name) != theirs.get(name):
+                    raise Unbindable("it depends on configure; see LEFT_OUT in c_headers.py")
+                self.check(name)
 
-    def read(self, folder: Path, name: str) -> None:
-        if name in self.seen:
-            return
-        self.seen.add(name)
-        text = (folder / name).read_text(encoding="utf-8")
-        text = re.sub(r"/\*.*?\*/|//[^\n]*|\\\n", " ", text, flags=re.DOTALL)
-        for included in re.findall(r"#include <(tallvec.*)>", text):
-            self.read(folder, included)
-        self.constants.update(re.findall(r"\bX\((TV_\w+), (\d+),", text))
-        text = " ".join(re.sub(r"#.*", "", text).split())
-
-        for body, enum in re.findall(r"\benum (?:\w+ )?\{(.*?)\} ?(\w*);", text):
-            self.enums.add(enum)
-            value = -1
-            for constant, given in re.findall(r"(?:^|,) (TV_\w+)(?: = (\w+))? ?(?=,|$)", body):
-                value = int(given, 0) if given else value + 1
-                self.constants[constant] = str(value)
-        for body, struct in re.findall(r"typedef struct \w+ \{(.*?); \} (\w+);", text):
-            self.structs[struct] = [m for line in body.split(";") for m in variables(line)]
-        self.callbacks.update(re.findall(r"typedef \w+ (\w+)\(", text))
-        prototype = r"(typedef )?\b((?:const )?\w+ \**tv_\w+)\(([^()]*)\);"
-        for typedef, head, parameters in re.findall(prototype, text):
-            if not typedef and not head.startswith("return") and "MPI_" not in parameters:
-                result = next(variables(head))
-                listed = [v for p in parameters.split(",") for v in variables(p)]
-                self.functions[result.name] = Function(result, listed)
+    def check(self, name: str) -> None:
+        for member in self.structs.get(name, []):
+            self.component(member)
+        if name in self.functions:
+            function = self.functions[name]
+            if function.has_result():
+                self.fortran_type(function.result)
+            for parameter in function.parameters:
+                self.dummy(parameter)
 
     def is_data(self, variable: Variable) -> bool:
         """Whether Fortran knows the base type, as it does not know `void` or a handle's."""
         return variable.base in NUMBERS.keys() | self.enums | self.structs.keys()
 
+    def is_by_value(self, parameter: Variable) -> bool:
+        return parameter.stars <= (0 if self.is_data(parameter) else 1) and not parameter.extent
+
+    def is_array(self, parameter: Variable) -> bool:
+        """Whether a parameter that is passed by reference stands for several values."""
+        if parameter.extent or (parameter.base == "char" and parameter.stars == 1):
+            return True
+        if parameter.base.endswith(f"_{parameter.name}"):
+            return False
+        if parameter.const:
+            return True
+        if parameter.name in (SINGLE_VALUES if parameter.stars == 1 else SINGLE_POINTERS):
+            return False
+        raise Unbindable(
+            f"if {parameter.name} is an array, declare it as {parameter.name}[]; "
+            "if it is one value, add its name to SINGLE_VALUES or SINGLE_POINTERS in c_headers.py"
+        )
+
     def fortran_type(self, variable: Variable) -> str:
-        if variable.stars:
-            return "type(c_funptr)" if variable.base in self.callbacks else "type(c_ptr)"
+        if variable.base == FUNCTION and variable.stars == 1:
+            return "type(c_funptr)"
+        is_opaque = variable.base in {"void", FUNCTION} | self.handles
+        if variable.stars and (is_opaque or self.is_data(variable)):
+            return "type(c_ptr)"
+        if not self.is_data(variable):
+            raise Unbindable(f"the type `{variable.base}` of {variable.name} is not known")
         if variable.base in self.structs:
             return f"type({variable.base})"
         return NUMBERS["int" if variable.base in self.enums else variable.base]
@@ -113,16 +111,17 @@ class Headers:
         return f"{kind} :: {name} = {zero}"
 
     def dummy(self, parameter: Variable) -> str:
-        """The declaration of a parameter. Data behind a const pointer is an array, and behind any
-        other pointer one result; leaving either out passes NULL."""
-        if parameter.stars <= (0 if self.is_data(parameter) else 1):
+        """The declaration of a parameter. Leaving out one that goes by reference passes NULL."""
+        if self.is_by_value(parameter):
             return f"{self.fortran_type(parameter)}, value, intent(in) :: {parameter.name}"
         kind = self.fortran_type(parameter._replace(stars=parameter.stars - 1))
-        if parameter.const:
-            return f"{kind}, optional, intent(in) :: {parameter.name}(*)"
-        return f"{kind}, optional, intent(inout) :: {parameter.name}"
+        intent = "in" if parameter.const else "inout"
+        shape = f"({parameter.extent or '*'})" if self.is_array(parameter) else ""
+        return f"{kind}, optional, intent({intent}) :: {parameter.name}{shape}"
 
     def is_query(self, function: Function) -> bool:
         """Whether a function only tells a property of a handle, and so is pure."""
-        takes_handle = any(p.const and not self.is_data(p) for p in function.parameters)
-        return takes_handle and function.has_result() and function.result.base != "tv_status"
+        takes_handle = any(p.base in self.handles for p in function.parameters)
+        only_reads = all(p.const or not p.stars for p in function.parameters)
+        tells = function.has_result() and function.result.base != "tv_status"
+        return takes_handle and only_reads and tells

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from c_headers import Headers, Variable, parts, variables
+from c_declarations import FUNCTION, Variable
+from c_headers import Headers, parts, variables
 
 # Arguments of these C types are class(*), so that one procedure takes numbers of any kind.
 ANY_KIND = ("int64_t", "uint64_t", "double", "tv_coef")
@@ -41,6 +42,8 @@ class Method:
                 parameter = next(variables(f"{c_type} {name}")) if c_type else self.parameter(name)
                 if parameter is None:
                     raise ValueError(f"{signature}: {call} does not tell the type of {name}")
+                if not self.can_convert(parameter):
+                    raise ValueError(f"{signature}: {name} needs a declaration of its own")
                 self.add(parameter._replace(name=name), bool(optional), default)
 
         self.creates = "new" in self.actuals
@@ -55,6 +58,16 @@ class Method:
             if re.match(rf"{name}\b", actual):
                 return parameter
         return None
+
+    def can_convert(self, parameter: Variable) -> bool:
+        """Procedures are not converted, nor are arrays but those of indices, letters or handles."""
+        if parameter.base == FUNCTION:
+            return False
+        if self.headers.is_by_value(parameter) or not self.headers.is_array(parameter):
+            return True
+        if parameter.base in self.headers.handles:
+            return parameter.const and parameter.stars == 2
+        return parameter.const and parameter.stars == 1 and parameter.base in ("int64_t", "char")
 
     def add(self, parameter: Variable, optional: bool, default: str | None) -> None:
         name, intent, shape = parameter.name, "in", ""
@@ -73,7 +86,7 @@ class Method:
             declared, shape, c_type = "class(*)", "(:)", "integer(c_int64_t), allocatable"
         elif parameter.stars and self.headers.is_data(parameter):
             declared = self.headers.fortran_type(parameter._replace(stars=0))
-            intent, convert = "inout", ""
+            intent, convert = "in" if parameter.const else "inout", ""
         elif parameter.stars == 1 and parameter.base != "void":
             declared, default = f"type({parameter.base})", "c_null_ptr"
             intent = "inout" if is_output(parameter) else "in"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from c_headers import NUMBERS, Function, Variable, variables
+from c_declarations import Function, Variable
+from c_headers import NUMBERS, variables
 
 # Name in the routines, spgpu's letter, element type, its real type.
 ELEMENTS = [
