@@ -1,4 +1,4 @@
-/* A square matrix whose rows are spread over the ranks, for the four floating types: a sparse one,
+/* A matrix whose rows are spread over the ranks, for the four floating types: a sparse one,
  * or a function of the caller's. */
 #ifndef TALLVEC_MATRIX_H
 #define TALLVEC_MATRIX_H
@@ -18,6 +18,18 @@ typedef struct tv_matrix tv_matrix;
 tv_status tv_matrix_create_as(tv_matrix **a, tv_context *context, tv_layout *layout,
                               const int64_t *row_starts, const int64_t *indices, tv_type type,
                               const void *values, int base);
+
+/* The same with as many columns as `column_layout` has rows. In a product, x follows that layout
+ * and y follows `layout`; both have one communicator. The matrix is square, as solvers need it,
+ * only if the two give each rank the same rows. */
+#define tv_matrix_create_rectangular(a, context, layout, column_layout, row_starts, indices,       \
+                                     values, base)                                                 \
+    tv_matrix_create_rectangular_as(a, context, layout, column_layout, row_starts, indices,        \
+                                    TV_TYPE_OF(values), values, base)
+tv_status tv_matrix_create_rectangular_as(tv_matrix **a, tv_context *context, tv_layout *layout,
+                                          tv_layout *column_layout, const int64_t *row_starts,
+                                          const int64_t *indices, tv_type type, const void *values,
+                                          int base);
 
 /* Replaces the values in place. The arrays are as for tv_matrix_create, and must name the same
  * positions, in any order; another pattern is refused. The built-in preconditioners of the matrix's
@@ -49,11 +61,12 @@ int64_t tv_matrix_nonzeros(const tv_matrix *a);
 tv_type tv_matrix_type(const tv_matrix *a);
 tv_context *tv_matrix_context(const tv_matrix *a);
 tv_layout *tv_matrix_layout(const tv_matrix *a);
+tv_layout *tv_matrix_column_layout(const tv_matrix *a);
 
-/* y = alpha A x + beta y, where x and y hold this rank's rows; otherwise as tv_sparse_apply, whose
- * bits it gives on any number of ranks. Rows that need nothing from other ranks are multiplied
- * while the halo travels. Collective. On one rank it does not wait. With an operator it allocates,
- * unless alpha is 1 and beta 0. */
+/* y = alpha A x + beta y, where x holds this rank's rows of the column layout, and y those of the
+ * layout; otherwise as tv_sparse_apply, whose bits it gives on any number of ranks. Rows that need
+ * nothing from other ranks are multiplied while the halo travels. Collective. On one rank it does
+ * not wait. With an operator it allocates, unless alpha is 1 and beta 0. */
 tv_status tv_matrix_apply(tv_coef alpha, tv_matrix *a, const tv_multivec *x, tv_coef beta,
                           tv_multivec *y);
 

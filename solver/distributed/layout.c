@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/runtime/checks.h"
 #include "cuda/sparse/csr.h"
@@ -81,6 +82,11 @@ void tv_layout_free(tv_layout *layout)
 const int64_t *tvi_layout_starts(const tv_layout *layout)
 {
     return layout->starts;
+}
+
+bool tvi_layouts_match(const tv_layout *a, const tv_layout *b)
+{
+    return memcmp(a->starts, b->starts, ((size_t)tv_comm_size(a->comm) + 1) * sizeof(int64_t)) == 0;
 }
 
 tv_comm *tv_layout_comm(const tv_layout *layout)

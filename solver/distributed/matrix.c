@@ -6,9 +6,9 @@
 static const char create_call[] = "tv_matrix_create", apply_call[] = "tv_matrix_apply";
 static const char set_values_call[] = "tv_matrix_set_values";
 
-static bool is_owned(const tvi_csr *csr, int64_t column)
+static bool is_owned(const tvi_column_map *map, int64_t column)
 {
-    return column >= csr->first_row && column < csr->first_row + csr->rows;
+    return column >= map->first && column < map->first + map->owned;
 }
 
 static int ascending(const void *left, const void *right)
@@ -18,19 +18,20 @@ static int ascending(const void *left, const void *right)
 }
 
 /* The other ranks' columns that these rows name, each once and in order. The caller frees them. */
-static tv_status find_ghosts(const tvi_csr *csr, int64_t **ghosts, int64_t *count)
+static tv_status find_ghosts(const tvi_csr *csr, const tvi_column_map *map, int64_t **ghosts,
+                             int64_t *count)
 {
-    const int64_t entries = csr->rows == csr->columns ? 0 : tvi_csr_start(csr, csr->rows);
+    const int64_t entries = map->owned == csr->columns ? 0 : tvi_csr_start(csr, csr->rows);
     int64_t found = 0;
     for (int64_t k = 0; k < entries; ++k)
-        found += !is_owned(csr, tvi_csr_column(csr, k));
+        found += !is_owned(map, tvi_csr_column(csr, k));
     int64_t *columns = *ghosts = tvi_allocate(found, sizeof *columns);
     if (!columns)
         return TV_ERROR_MEMORY;
 
     found = 0;
     for (int64_t k = 0; k < entries; ++k)
-        if (!is_owned(csr, tvi_csr_column(csr, k)))
+        if (!is_owned(map, tvi_csr_column(csr, k)))
             columns[found++] = tvi_csr_column(csr, k);
     qsort(columns, (size_t)found, sizeof *columns, ascending);
     *count = 0;
@@ -45,7 +46,7 @@ static tvi_csr own_rows(const tv_matrix *a, const int64_t *row_starts, const int
 {
     return (tvi_csr){.first_row = tv_layout_first_row(a->layout),
                      .rows = tv_layout_local_rows(a->layout),
-                     .columns = tv_layout_global_rows(a->layout),
+                     .columns = tv_layout_global_rows(a->column_layout),
                      .row_starts = row_starts,
                      .indices = indices,
                      .type = type,
@@ -71,8 +72,9 @@ static tv_status create_local(tv_matrix *a, tvi_csr *csr, int64_t **ghosts)
     if (!a->diagonal)
         return TV_ERROR_MEMORY;
     copy_diagonal(csr, a->diagonal);
-    tvi_column_map map = {.first = csr->first_row, .owned = csr->rows};
-    TVI_TRY(find_ghosts(csr, ghosts, &map.ghost_count));
+    tvi_column_map map = {.first = tv_layout_first_row(a->column_layout),
+                          .owned = tv_layout_local_rows(a->column_layout)};
+    TVI_TRY(find_ghosts(csr, &map, ghosts, &map.ghost_count));
     map.ghosts = *ghosts;
     TVI_TRY(tvi_sparse_create(create_call, &a->local, a->context, csr, &map));
     a->nonzeros = tv_sparse_nonzeros(a->local);
@@ -86,7 +88,8 @@ static tv_status connect_ranks(tv_matrix *a, tv_status status, const int64_t *gh
     TVI_TRY(tvi_comm_sum(tv_layout_comm(a->layout), status, 1, &a->nonzeros));
     if (!a->ghosts)
         return TV_OK;
-    return tv_halo_create(&a->halo, a->context, a->layout, a->type, 1, a->ghosts->rows, ghosts, 0);
+    return tv_halo_create(&a->halo, a->context, a->column_layout, a->type, 1, a->ghosts->rows,
+                          ghosts, 0);
 }
 
 tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
@@ -110,6 +113,7 @@ tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
     }
     atomic_init(&a->holders, 1);
     a->layout = tvi_layout_hold(layout);
+    a->column_layout = tvi_layout_hold(layout);
     a->context = tvi_context_hold(context);
     a->type = type;
     a->version = 1;
@@ -117,16 +121,40 @@ tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
     return TV_OK;
 }
 
+static tv_status check_column_layout(const tv_layout *layout, const tv_layout *column_layout)
+{
+    TVI_TRY(tvi_check_pointer(create_call, "column_layout", column_layout));
+    if (tv_layout_comm(column_layout) != tv_layout_comm(layout))
+        return TVI_REFUSE(
+            "%s: the layouts of the rows and of the columns have different communicators",
+            create_call);
+    return TV_OK;
+}
+
 tv_status tv_matrix_create_as(tv_matrix **a, tv_context *context, tv_layout *layout,
                               const int64_t *row_starts, const int64_t *indices, tv_type type,
                               const void *values, int base)
+{
+    return tv_matrix_create_rectangular_as(a, context, layout, layout, row_starts, indices, type,
+                                           values, base);
+}
+
+tv_status tv_matrix_create_rectangular_as(tv_matrix **a, tv_context *context, tv_layout *layout,
+                                          tv_layout *column_layout, const int64_t *row_starts,
+                                          const int64_t *indices, tv_type type, const void *values,
+                                          int base)
 {
     TVI_TRACE(create_call);
     if (a)
         *a = NULL;
     tv_matrix *made = NULL;
-    TVI_TRY(tvi_matrix_begin(create_call, &made, tvi_check_pointer(create_call, "a", a), context,
-                             layout, type));
+    const tv_status checked =
+        a ? check_column_layout(layout, column_layout) : tvi_check_pointer(create_call, "a", a);
+    TVI_TRY(tvi_matrix_begin(create_call, &made, checked, context, layout, type));
+    if (!tvi_layouts_match(layout, column_layout)) {
+        tv_layout_free(made->column_layout);
+        made->column_layout = tvi_layout_hold(column_layout);
+    }
     tvi_csr csr = own_rows(made, row_starts, indices, type, values, base);
     int64_t *ghosts = NULL;
     tv_status status = create_local(made, &csr, &ghosts);
@@ -182,6 +210,7 @@ void tv_matrix_free(tv_matrix *a)
     tv_multivec_free(a->ghosts);
     tv_sparse_free(a->local);
     tv_layout_free(a->layout);
+    tv_layout_free(a->column_layout);
     tv_context_free(a->context);
     free(a->diagonal);
     free(a);
@@ -205,6 +234,11 @@ tv_context *tv_matrix_context(const tv_matrix *a)
 tv_layout *tv_matrix_layout(const tv_matrix *a)
 {
     return a ? a->layout : NULL;
+}
+
+tv_layout *tv_matrix_column_layout(const tv_matrix *a)
+{
+    return a ? a->column_layout : NULL;
 }
 
 tv_status tvi_matrix_check_operand(const char *call, const tv_matrix *a, const char *name,

@@ -19,7 +19,8 @@ tv_status tvi_call_back(const char *role, tvi_callback callback, tv_status statu
 
 struct tv_matrix {
     atomic_long holders;
-    tv_layout *layout;
+    tv_layout *layout;        /* of the rows */
+    tv_layout *column_layout; /* the same object, if the matrix is square */
     tv_context *context;
     tv_type type;
     int64_t version;       /* of the values, from 1 */
@@ -34,7 +35,14 @@ struct tv_matrix {
     tv_multivec *ghosts;
 };
 
-/* A matrix with the fields that both kinds have, after local work that gave `status`. Collective.
+/* Whether the rows and the columns are laid out alike, so that y = A x can be fed back as x. */
+static inline bool tvi_matrix_is_square(const tv_matrix *a)
+{
+    return a->column_layout == a->layout;
+}
+
+/* A square matrix with the fields that both kinds have, after local work that gave `status`.
+ * Collective.
  */
 tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
                            tv_context *context, tv_layout *layout, tv_type type);
