@@ -51,10 +51,10 @@ typedef struct tvk_transfer_ops {
 extern const tvk_transfer_ops tvk_host_transfer_ops, tvk_gpu_transfer_ops;
 
 /* Does a transfer within host memory at once, on several threads if it is large. */
-void tvk_host_copy_runs(const tvk_transfer_task *task);
+void tvk_copy_runs(const tvk_transfer_task *task);
 
 /* How many threads that would have, called from here. */
-int tvk_host_copy_threads(void);
+int tvk_copy_threads(void);
 
 TV_END_DECLARATIONS
 

@@ -157,7 +157,7 @@ static tv_status set_staged(tvk_queue *queue, const piecewise &pieces, tvk_memor
         staging->next_slot = (slot + 1) % TVK_SLOTS;
         TVK_CUDA(cudaEventSynchronize(staging->slot_done[slot]));
         const tvk_transfer_task packing = into_slot(pieces[k], staging, slot);
-        tvk_host_copy_runs(&packing);
+        tvk_copy_runs(&packing);
         TVI_TRY(tvk_move(queue, out_of_slot(pieces[k], staging, slot), tvk_memory::pinned, target));
         TVK_CUDA(cudaEventRecord(staging->slot_done[slot], queue->stream));
     }
@@ -173,7 +173,7 @@ static tv_status get_staged(tvk_queue *queue, const piecewise &pieces, tvk_memor
         if (k >= TVK_SLOTS) {
             TVK_CUDA(cudaEventSynchronize(staging->slot_done[slot]));
             const tvk_transfer_task unpacking = out_of_slot(pieces[k - TVK_SLOTS], staging, slot);
-            tvk_host_copy_runs(&unpacking);
+            tvk_copy_runs(&unpacking);
         } else if (k < pieces.count()) {
             TVK_CUDA(cudaStreamWaitEvent(queue->stream, staging->slot_done[slot]));
         }
@@ -195,7 +195,7 @@ tv_status tvk_move(tvk_queue *queue, const tvk_transfer_task &task, tvk_memory s
         TVK_CUDA(cudaStreamSynchronize(queue->stream));
     } else if (either_is(tvk_memory::pageable)) {
         if (suits_engine(task) &&
-            (task.width * task.count < STAGED_BYTES || tvk_host_copy_threads() == 1))
+            (task.width * task.count < STAGED_BYTES || tvk_copy_threads() == 1))
             return move_by_engine(queue, task, copy_kind(source, target));
     } else {
         /* Our kernel cannot reach another GPU's memory. */
