@@ -15,15 +15,15 @@ struct tv_graph {
     bool lost_storage; /* there was no memory to note one */
 };
 
-tv_status tv_graph_begin(tv_context *context)
+static tv_status begin(const char *call, tv_context *context, tvk_recording recording)
 {
-    TVI_REQUIRE(context);
     if (context->recording)
-        return TVI_FAIL(TV_ERROR_RECORDING, "%s: a graph is being recorded already", __func__);
+        return TVI_FAIL(TV_ERROR_RECORDING, "%s: a graph is being recorded already", call);
     tv_graph *graph = tvi_allocate(1, sizeof *graph);
     if (!graph)
         return TV_ERROR_MEMORY;
-    const tv_status status = context->backend->queue->begin_graph(context->queue->handle);
+    const tv_status status =
+        context->backend->queue->begin_graph(context->queue->handle, recording);
     if (status != TV_OK) {
         free(graph);
         return status;
@@ -31,7 +31,14 @@ tv_status tv_graph_begin(tv_context *context)
     graph->context = tvi_context_hold(context);
     graph->queue_serial = context->queue->serial;
     context->recording = graph;
+    context->lent_stream = false;
     return TV_OK;
+}
+
+tv_status tv_graph_begin(tv_context *context)
+{
+    TVI_REQUIRE(context);
+    return begin(__func__, context, TVK_RECORD_ANY_WORK);
 }
 
 void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
@@ -68,6 +75,27 @@ tv_status tv_graph_end(tv_graph **graph, tv_context *context)
         *graph = recorded;
     else
         tv_graph_free(recorded);
+    return status;
+}
+
+void tvi_graph_abandon(tv_context *context)
+{
+    tv_graph *abandoned = NULL;
+    if (context->recording && tv_graph_end(&abandoned, context) == TV_OK)
+        tv_graph_free(abandoned);
+}
+
+tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
+                           void *argument)
+{
+    *graph = NULL;
+    TVI_TRY(begin(__func__, context, TVK_RECORD_OWN_WORK));
+    tv_status status = work(argument);
+    if (status == TV_OK && context->lent_stream)
+        status = TVI_FAIL(TV_ERROR_RECORDING, "a caller's own kernels cannot be recorded here");
+    if (status == TV_OK)
+        return tv_graph_end(graph, context);
+    tvi_graph_abandon(context);
     return status;
 }
 

@@ -22,6 +22,7 @@ struct tv_context {
     tv_queue own_queue;
     tv_queue *queue;     /* the current one */
     tv_graph *recording; /* NULL unless recording */
+    bool lent_stream;    /* whether a caller has asked for the stream during that recording */
     uint64_t queues_made;
     bool pooled, reproducible;
     void *host_scratch;
@@ -64,6 +65,17 @@ tv_status tvi_device_scratch(tv_context *context, int64_t bytes, void **memory);
 tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
                              const void *contents);
 void tvi_storage_free(tvi_storage *storage);
+
+/* Records the library's own calls that work(argument) makes. Unlike tv_graph_begin, this uses no
+ * stream capture, so other threads may wait for the device meanwhile. It gives the status of `work`
+ * if that fails, and no graph. TV_ERROR_RECORDING means that the work must be launched plainly, and
+ * that none of our calls has run: one would wait or allocate, needs cuBLAS or another GPU, or asks
+ * for the queue's stream. */
+tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
+                           void *argument);
+
+/* Ends the context's recording, if it has one, and drops the graph. */
+void tvi_graph_abandon(tv_context *context);
 
 /* Makes the graph that is being recorded hold the storage. */
 void tvi_graph_keep(tv_graph *graph, tvi_storage *storage);

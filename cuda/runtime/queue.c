@@ -40,9 +40,7 @@ void tv_queue_free(tv_queue *queue)
         return;
     tv_context *context = queue->context;
     if (context->queue == queue) {
-        tv_graph *abandoned = NULL;
-        if (context->recording && tv_graph_end(&abandoned, context) == TV_OK)
-            tv_graph_free(abandoned);
+        tvi_graph_abandon(context);
         context->queue = &context->own_queue;
     }
     context->backend->queue->free(queue->handle);
@@ -70,15 +68,25 @@ tv_status tv_queue_wait_for(tv_queue *queue, tv_queue *other)
     return queue->context->backend->queue->wait_for(queue->handle, other->handle);
 }
 
+static void note_lent_stream(tv_context *context)
+{
+    if (context->recording)
+        context->lent_stream = true;
+}
+
 void *tv_queue_stream(const tv_queue *queue)
 {
-    return queue ? queue->context->backend->queue->stream(queue->handle) : NULL;
+    if (!queue)
+        return NULL;
+    note_lent_stream(queue->context);
+    return queue->context->backend->queue->stream(queue->handle);
 }
 
 tv_status tv_queue_cublas(tv_queue *queue, void **handle)
 {
     TVI_REQUIRE(queue);
     TVI_REQUIRE(handle);
+    note_lent_stream(queue->context);
     return queue->context->backend->queue->cublas(queue->handle, handle);
 }
 

@@ -115,6 +115,14 @@ static tv_status iterate(cg *c)
     return update_vectors(c);
 }
 
+static tv_status iterate_for_graph(void *work)
+{
+    cg *c = work;
+    for (int k = 0; k < GRAPH_ITERATIONS; ++k)
+        TVI_TRY(iterate(c));
+    return c->solver->status;
+}
+
 static tv_status record_graph(cg *c)
 {
     tv_context *context = c->solver->context;
@@ -124,17 +132,7 @@ static tv_status record_graph(cg *c)
     c->graph = NULL;
     c->graph_queue = context->queue->serial;
     c->backward = false;
-
-    TVI_TRY(tv_graph_begin(context));
-    tv_status status = TV_OK;
-    for (int k = 0; k < GRAPH_ITERATIONS && status == TV_OK; ++k)
-        status = iterate(c);
-    const tv_status ended = tv_graph_end(&c->graph, context);
-    if (c->solver->status == TV_OK)
-        return ended;
-    tv_graph_free(c->graph);
-    c->graph = NULL;
-    return c->solver->status;
+    return tvi_graph_record(&c->graph, context, iterate_for_graph, c);
 }
 
 /* Queues up to TVK_CG_HISTORY iterations on one rank: the `left` that may be needed if the back end

@@ -73,8 +73,9 @@ static tv_status no_cublas(tvk_queue *queue, void **handle)
     return TV_OK;
 }
 
-static tv_status begin_graph(tvk_queue *queue)
+static tv_status begin_graph(tvk_queue *queue, tvk_recording recording)
 {
+    (void)recording;
     queue->recording_end = &queue->recorded;
     return TV_OK;
 }

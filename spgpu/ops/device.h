@@ -31,6 +31,12 @@ typedef struct tvk_memory_ops {
     void (*pool_free)(tvk_queue *queue, void *memory);
 } tvk_memory_ops;
 
+/* What a recording must be able to take in. */
+typedef enum tvk_recording {
+    TVK_RECORD_ANY_WORK, /* all that goes to the queue's stream, the caller's kernels too */
+    TVK_RECORD_OWN_WORK  /* the back end's own kernels: other work fails with TV_ERROR_RECORDING */
+} tvk_recording;
+
 typedef struct tvk_queue_ops {
     /* Adopts *stream, or makes a stream if `stream` is NULL. */
     tv_status (*create)(tvk_queue **queue, tvk_device *device, void *const *stream);
@@ -39,7 +45,7 @@ typedef struct tvk_queue_ops {
     tv_status (*wait_for)(tvk_queue *queue, tvk_queue *other);
     void *(*stream)(const tvk_queue *queue);
     tv_status (*cublas)(tvk_queue *queue, void **handle);
-    tv_status (*begin_graph)(tvk_queue *queue);
+    tv_status (*begin_graph)(tvk_queue *queue, tvk_recording recording);
     tv_status (*end_graph)(tvk_graph **graph, tvk_queue *queue);
     tv_status (*replay_graph)(tvk_queue *queue, tvk_graph *graph);
     void (*free_graph)(tvk_device *device, tvk_graph *graph);

@@ -127,9 +127,10 @@ tv_status launch(tvk_queue *queue, const tvk_block_task &task, int64_t *blocks)
     *blocks = tvk_min(*blocks, tvk_divide_up(task.rows, THREADS * Work::DEPTH * Work::Pack::size));
     if (Work::SUMS)
         *blocks = tvk_min(*blocks, queue->device->multiprocessors * Work::BLOCKS);
-    return tvk_launch<!Work::SUMS>(queue, narrow_kernel<Work>, *blocks, THREADS, task,
-                                   tvk_block_allows_wide<typename Work::element>(task),
-                                   (typename Work::Sum *)queue->scratch);
+    const tvk_launch_shape shape = {dim3(*blocks), THREADS, 0, !Work::SUMS};
+    return tvk_launch_shaped(queue, narrow_kernel<Work>, shape, task,
+                             tvk_block_allows_wide<typename Work::element>(task),
+                             (typename Work::Sum *)queue->scratch);
 }
 
 } // namespace

@@ -272,6 +272,7 @@ tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg
                   int count)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_need_stream(queue, "a cooperative kernel"));
     const int multiprocessors = queue->device->multiprocessors;
     const int64_t warps =
         tvk_min(tvk_divide_up(product->slices, multiprocessors), ITERATION_THREADS / TVK_WARP);
@@ -280,8 +281,8 @@ tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg
     const void *arguments[] = {product, task, &count, &queue->scratch};
     return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
         const auto kernel = iterations_kernel<binned.value, decltype(zero)>;
-        TVK_CUDA(cudaLaunchCooperativeKernel(kernel, grid, block, const_cast<void **>(arguments), 0,
-                                             queue->stream));
+        TVK_CUDA(cudaLaunchCooperativeKernel((const void *)kernel, grid, block,
+                                             const_cast<void **>(arguments), 0, queue->stream));
         return TV_OK;
     });
 }

@@ -29,19 +29,41 @@ struct tvk_device {
  * size is fixed, because recorded graphs point into it. */
 enum { TVK_SCRATCH_BYTES = 4 << 20, TVK_COUNTERS = 4096 };
 
+/* A graph of our own kernels that is being built node by node, each after the one before. */
+struct tvk_graph_builder {
+    cudaGraph_t graph; /* NULL unless one is being built */
+    cudaGraphNode_t last;
+};
+
 struct tvk_queue {
     tvk_device *device;
-    cudaStream_t stream; /* where work goes: `home`, or `recorder` while recording */
+    /* Where work goes: `home`, or `recorder` during a capture. Work that is put on it other than by
+     * tvk_launch, and that the glue lets a graph record, must first pass tvk_need_stream. */
+    cudaStream_t stream;
     cudaStream_t home, recorder;
     bool owns_home;
+    tvk_graph_builder builder;
     cudaEvent_t marker;
-    struct cublasContext *cublas;
-    cudaStream_t cublas_stream;
+    /* The caller's handle is apart from ours, so that its settings cannot change our results. */
+    struct cublasContext *own_cublas, *lent_cublas;
     void *scratch;
     unsigned *counters; /* all zero between kernels */
     double *mailbox;
     int64_t mailbox_words;
 };
+
+inline bool tvk_is_recording(const tvk_queue *queue)
+{
+    return queue->stream != queue->home || queue->builder.graph;
+}
+
+/* Fails while a graph is being built node by node, which would miss the `work`. */
+inline tv_status tvk_need_stream(const tvk_queue *queue, const char *work)
+{
+    if (queue->builder.graph)
+        return TVI_FAIL(TV_ERROR_RECORDING, "%s cannot be part of the library's own graphs", work);
+    return TV_OK;
+}
 
 tv_status tvk_cuda_failure(cudaError_t error, const char *what);
 tv_status tvk_cublas_failure(int status, const char *what);
@@ -91,32 +113,48 @@ class tvk_device_scope
 /* The driver's functions are looked up, not linked, so that the library loads without a driver. */
 tv_status tvk_driver_function(const char *name, void **function);
 
-/* The queue's cuBLAS handle, set to its stream. */
+/* The queue's own cuBLAS handle, set to its stream. */
 tv_status tvk_gpu_cublas(tvk_queue *queue, struct cublasContext **handle);
 
 void tvk_gpu_staging_free(tvk_device *device);
 
-tv_status tvk_launch_stub(tvk_queue *queue, const void *stub, dim3 grid, dim3 block, bool early,
+struct tvk_launch_shape {
+    dim3 grid, block;
+    unsigned shared_bytes; /* of dynamic shared memory */
+    bool early;            /* see tvk_launch_early */
+};
+
+tv_status tvk_launch_stub(tvk_queue *queue, const void *stub, tvk_launch_shape shape,
                           void **arguments);
 
-/* Unlike <<<>>>, this gives the launch's own status and leaves a caller's pending error alone. It
- * goes straight to the driver, since a small operation's time is all in the launch. */
-template <bool EARLY = false, class... Parameters, class... Arguments>
-tv_status tvk_launch(tvk_queue *queue, void (*kernel)(Parameters...), dim3 grid, dim3 block,
-                     const Arguments &...arguments)
+/* Unlike <<<>>>, this gives the launch's own status, leaves a caller's pending error alone, and
+ * adds the kernel to a graph that is being built. It goes straight to the driver, since a small
+ * operation's time is all in the launch. */
+template <class... Parameters, class... Arguments>
+tv_status tvk_launch_shaped(tvk_queue *queue, void (*kernel)(Parameters...), tvk_launch_shape shape,
+                            const Arguments &...arguments)
 {
     return [&](const Parameters &...converted) {
         const void *addresses[] = {&converted...};
-        return tvk_launch_stub(queue, (const void *)kernel, grid, block, EARLY, (void **)addresses);
+        return tvk_launch_stub(queue, (const void *)kernel, shape, (void **)addresses);
     }(arguments...);
+}
+
+template <class Kernel, class... Arguments>
+tv_status tvk_launch(tvk_queue *queue, Kernel kernel, dim3 grid, dim3 block,
+                     const Arguments &...arguments)
+{
+    return tvk_launch_shaped(queue, kernel, {grid, block, 0, false}, arguments...);
 }
 
 /* From compute capability 9.0 on, such a kernel's blocks may start while the one before it on the
  * stream drains, which saves a microsecond or two. It must begin with tvk_await_previous().
  * Not for a grid of a few blocks per multiprocessor: those that start early spread unevenly. */
-template <class... Arguments> tv_status tvk_launch_early(const Arguments &...arguments)
+template <class Kernel, class... Arguments>
+tv_status tvk_launch_early(tvk_queue *queue, Kernel kernel, dim3 grid, dim3 block,
+                           const Arguments &...arguments)
 {
-    return tvk_launch<true>(arguments...);
+    return tvk_launch_shaped(queue, kernel, {grid, block, 0, true}, arguments...);
 }
 
 __device__ inline void tvk_await_previous()

@@ -1,9 +1,8 @@
-/* Queues on CUDA streams, and graphs captured from them. */
+/* Queues on CUDA streams, and their cuBLAS handles. */
 #include <cublas_v2.h>
 #include <stdlib.h>
 
-#include "spgpu/gpu/runtime/gpu.cuh"
-#include "spgpu/ops/device.h"
+#include "spgpu/gpu/runtime/queue.cuh"
 
 /* What fails here fails for a reason that an earlier or a later call reports. */
 static void free_queue(tvk_queue *queue)
@@ -12,8 +11,10 @@ static void free_queue(tvk_queue *queue)
     if (scope.entered()) {
         /* This waits for the device. An adopted stream may be gone already, so it is not asked. */
         (void)cudaFree(queue->counters);
-        if (queue->cublas)
-            (void)cublasDestroy(queue->cublas);
+        if (queue->own_cublas)
+            (void)cublasDestroy(queue->own_cublas);
+        if (queue->lent_cublas)
+            (void)cublasDestroy(queue->lent_cublas);
         (void)cudaFreeHost(queue->mailbox);
         if (queue->marker)
             (void)cudaEventDestroy(queue->marker);
@@ -84,79 +85,41 @@ static void *stream_of(const tvk_queue *queue)
     return queue->stream;
 }
 
+/* Makes the handle if need be. Setting its stream resets its workspace, so that is done only if the
+ * stream differs. */
+static tv_status prepare_cublas(cublasHandle_t *handle, cudaStream_t stream)
+{
+    if (!*handle)
+        TVK_CUBLAS(cublasCreate(handle));
+    cudaStream_t current = nullptr;
+    TVK_CUBLAS(cublasGetStream(*handle, &current));
+    if (current != stream)
+        TVK_CUBLAS(cublasSetStream(*handle, stream));
+    return TV_OK;
+}
+
 tv_status tvk_gpu_cublas(tvk_queue *queue, cublasHandle_t *handle)
 {
-    if (!queue->cublas)
-        TVK_CUBLAS(cublasCreate(&queue->cublas));
-    if (queue->cublas_stream != queue->stream) {
-        TVK_CUBLAS(cublasSetStream(queue->cublas, queue->stream));
-        queue->cublas_stream = queue->stream;
-    }
-    *handle = queue->cublas;
+    TVI_TRY(tvk_need_stream(queue, "cuBLAS"));
+    TVI_TRY(prepare_cublas(&queue->own_cublas, queue->stream));
+    *handle = queue->own_cublas;
     return TV_OK;
 }
 
-static tv_status cublas_of(tvk_queue *queue, void **handle)
+static tv_status lend_cublas(tvk_queue *queue, void **handle)
 {
     TVK_ENTER(queue->device);
-    cublasHandle_t cublas = nullptr;
-    TVI_TRY(tvk_gpu_cublas(queue, &cublas));
-    *handle = cublas;
+    TVI_TRY(prepare_cublas(&queue->lent_cublas, queue->stream));
+    *handle = queue->lent_cublas;
     return TV_OK;
 }
 
-/* A caller may hold the cuBLAS handle, so it must follow at once. */
-static tv_status redirect(tvk_queue *queue, cudaStream_t stream)
+tv_status tvk_redirect_queue(tvk_queue *queue, cudaStream_t stream)
 {
     queue->stream = stream;
-    cublasHandle_t handle = nullptr;
-    return queue->cublas ? tvk_gpu_cublas(queue, &handle) : TV_OK;
+    return queue->lent_cublas ? prepare_cublas(&queue->lent_cublas, stream) : TV_OK;
 }
 
-/* Capture runs on a non-blocking stream of its own, in relaxed mode: the legacy stream cannot be
- * captured, and other threads' work must neither fail nor break the capture. */
-static tv_status begin_graph(tvk_queue *queue)
-{
-    TVK_ENTER(queue->device);
-    if (!queue->recorder)
-        TVK_CUDA(cudaStreamCreateWithFlags(&queue->recorder, cudaStreamNonBlocking));
-    TVI_TRY(redirect(queue, queue->recorder));
-    const cudaError_t error = cudaStreamBeginCapture(queue->recorder, cudaStreamCaptureModeRelaxed);
-    if (error == cudaSuccess)
-        return TV_OK;
-    TVI_TRY(redirect(queue, queue->home));
-    return tvk_cuda_failure(error, "cudaStreamBeginCapture");
-}
-
-static tv_status end_graph(tvk_graph **graph, tvk_queue *queue)
-{
-    TVK_ENTER(queue->device);
-    cudaGraph_t captured = nullptr;
-    cudaGraphExec_t executable = nullptr;
-    cudaError_t error = cudaStreamEndCapture(queue->recorder, &captured);
-    if (error == cudaSuccess) {
-        error = cudaGraphInstantiate(&executable, captured, 0);
-        (void)cudaGraphDestroy(captured);
-    }
-    *graph = error == cudaSuccess ? (tvk_graph *)executable : nullptr;
-    TVI_TRY(redirect(queue, queue->home));
-    return error == cudaSuccess ? TV_OK : tvk_cuda_failure(error, "recording the graph");
-}
-
-static tv_status replay_graph(tvk_queue *queue, tvk_graph *graph)
-{
-    TVK_ENTER(queue->device);
-    TVK_CUDA(cudaGraphLaunch((cudaGraphExec_t)graph, queue->stream));
-    return TV_OK;
-}
-
-static void free_graph(tvk_device *device, tvk_graph *graph)
-{
-    const tvk_device_scope scope(device);
-    if (scope.entered())
-        (void)cudaGraphExecDestroy((cudaGraphExec_t)graph);
-}
-
-const tvk_queue_ops tvk_gpu_queue_ops = {create,       free_queue, wait_for_queue, wait_for_other,
-                                         stream_of,    cublas_of,  begin_graph,    end_graph,
-                                         replay_graph, free_graph};
+const tvk_queue_ops tvk_gpu_queue_ops = {
+    create,      free_queue,          wait_for_queue,    wait_for_other,       stream_of,
+    lend_cublas, tvk_gpu_begin_graph, tvk_gpu_end_graph, tvk_gpu_replay_graph, tvk_gpu_free_graph};

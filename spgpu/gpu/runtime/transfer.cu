@@ -86,6 +86,7 @@ static cudaMemcpyKind copy_kind(tvk_memory source, tvk_memory target)
 static tv_status move_by_engine(tvk_queue *queue, const tvk_transfer_task &task,
                                 cudaMemcpyKind kind)
 {
+    TVI_TRY(tvk_need_stream(queue, "a copy between GPUs"));
     if (task.count > 1 && fits_2d_copy(task)) {
         TVK_CUDA(cudaMemcpy2DAsync(task.target, task.target_pitch, task.source, task.source_pitch,
                                    task.width, task.count, kind, queue->stream));
@@ -198,9 +199,11 @@ tv_status tvk_move(tvk_queue *queue, const tvk_transfer_task &task, tvk_memory s
             (task.width * task.count < STAGED_BYTES || tvk_copy_threads() == 1))
             return move_by_engine(queue, task, copy_kind(source, target));
     } else {
-        /* Our kernel cannot reach another GPU's memory. */
-        const bool by_engine = task.count == 1 || either_is(tvk_memory::other_gpu) ||
-                               (either_is(tvk_memory::pinned) && suits_engine(task));
+        /* Our kernel cannot reach another GPU's memory, and our own graphs hold only kernels. */
+        const bool engine_is_faster =
+            task.count == 1 || (either_is(tvk_memory::pinned) && suits_engine(task));
+        const bool by_engine =
+            either_is(tvk_memory::other_gpu) || (engine_is_faster && !queue->builder.graph);
         return by_engine ? move_by_engine(queue, task, copy_kind(source, target))
                          : move_by_kernel(queue, task);
     }

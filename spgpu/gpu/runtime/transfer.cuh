@@ -59,9 +59,4 @@ tv_status tvk_move(tvk_queue *queue, const tvk_transfer_task &task, tvk_memory s
 tv_status tvk_gpu_transpose(tvk_queue *queue, const tvk_transpose_task *task);
 tv_status tvk_gpu_check_reach(tvk_device *device, const char *name, const void *address);
 
-inline bool tvk_is_recording(const tvk_queue *queue)
-{
-    return queue->stream != queue->home;
-}
-
 #endif

@@ -101,10 +101,9 @@ template <class T, bool CG> tv_status launch_panels(tvk_queue *queue, const tvk_
     TVK_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   limits.sum_bytes));
     const dim3 grid = tvk_pass_grid(queue, 1, task.panels, task.columns, true);
-    const void *arguments[] = {&task, &queue->scratch, &queue->counters};
-    TVK_CUDA(cudaLaunchKernel(kernel, grid, TVK_WAVE_LANES, const_cast<void **>(arguments),
-                              task.a.most_panel_slices * TVK_WARP * sizeof(T), queue->stream));
-    return TV_OK;
+    const unsigned sum_bytes = task.a.most_panel_slices * TVK_WARP * sizeof(T);
+    return tvk_launch_shaped(queue, kernel, {grid, TVK_WAVE_LANES, sum_bytes, false}, task,
+                             (double *)queue->scratch, queue->counters);
 }
 
 template <class T, bool CG> tv_status launch(tvk_queue *queue, const tvk_sparse_task &task)
