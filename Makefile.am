@@ -4,6 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
+check_LIBRARIES =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
@@ -25,6 +26,9 @@ if WERROR
 AM_CFLAGS += -Werror
 AM_FCFLAGS += -Werror
 endif
+
+# Automake adds u by default, which ar warns of.
+ARFLAGS = cr
 
 # For every library. See "Updating library version information" in libtool's manual.
 LIBRARY_LDFLAGS = -version-info 0:0:0
@@ -80,6 +84,7 @@ include test/cuda/transfer/transfer.am
 include test/cuda/dense/dense.am
 include test/cuda/sparse/sparse.am
 include test/cuda/psblas/psblas.am
+include test/cuda/psblas/stand_in/stand_in.am
 include test/solver/distributed/distributed.am
 include test/solver/krylov/krylov.am
 include test/solver/io/io.am

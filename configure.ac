@@ -19,11 +19,6 @@ PKG_INSTALLDIR
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
-AC_ARG_ENABLE([psblas-2024],
-  [AS_HELP_STRING([--enable-psblas-2024],
-    [build libtallvec_psblas for the PSBLAS of 2024 (see docs/psblas.md)])],
-  [], [enable_psblas_2024=no])
-
 TALLVEC_FORTRAN
 LT_INIT
 AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
@@ -56,7 +51,6 @@ AM_CONDITIONAL([HAVE_MAN_PAGE], [test "$have_man_page" = yes])
 
 AC_SUBST([TV_HAVE_CUDA], [$(test "$have_cuda" = yes && echo 1 || echo 0)])
 AC_SUBST([TV_HAVE_MPI], [$(test "$have_mpi" = yes && echo 1 || echo 0)])
-AC_SUBST([TV_PSBLAS_2024], [$(test "$enable_psblas_2024" = yes && echo 1 || echo 0)])
 
 AC_CONFIG_FILES([Makefile include/tallvec/features.h])
 AC_OUTPUT
@@ -68,7 +62,6 @@ tallvec $PACKAGE_VERSION
   host back end    OpenMP, $host_summary
   MPI              $mpi_summary
   Fortran          $fortran_summary
-  PSBLAS of 2024   $enable_psblas_2024
   man page         $have_man_page
   tests            $have_cmocka
   MPFR in tests    $have_mpfr

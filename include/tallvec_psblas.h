@@ -31,8 +31,7 @@ typedef struct cublasContext *cublasHandle_t;
 
 TV_BEGIN_DECLARATIONS
 
-/* The values of these two lists are PSBLAS's. Their names have not been checked against its
- * headers, and play no part in linking. */
+/* The names and values of these two lists are PSBLAS's. */
 typedef int spgpuStatus_t;
 enum { SPGPU_SUCCESS, SPGPU_UNSUPPORTED, SPGPU_UNSPECIFIED, SPGPU_OUTOFMEMORY };
 
@@ -45,17 +44,13 @@ enum {
     SPGPU_TYPE_COMPLEX_DOUBLE
 };
 
-/* Where the PSBLAS of 2024 differs from later ones: byte counts, and the modes of geins. Those of
- * 2024 are what its Fortran passes; the others are what PSBLAS's C code means. */
-#if TV_PSBLAS_2024
-typedef int tv_psblas_bytes;
-typedef long tv_psblas_long_bytes;
-enum { INS_ADD, INS_OVERWRITE };
-#else
+/* Byte counts. PSBLAS's generation A passes an int and a long, which arrive as the same numbers. */
 typedef size_t tv_psblas_bytes;
 typedef size_t tv_psblas_long_bytes;
-enum { INS_OVERWRITE, INS_ADD };
-#endif
+
+/* The modes of geins. PSBLAS's generations disagree on their numbers, so these are numbers that
+ * none of them uses, and mean the same whichever is linked. */
+enum { INS_ADD = 100, INS_OVERWRITE = 101 };
 
 /* ---- The bridge ---- */
 

@@ -47,9 +47,6 @@ int TV_TYPED(upd_xyzMultiVecDevice)(int n, TV_T alpha, TV_T beta, TV_T gamma, TV
     return TVP_CALL(tvp_upd_xyz(TV_CODE, n, coefs, x, y, z));
 }
 
-int TV_TYPED(abgdxyzMultiVecDevice)(int n, TV_T alpha, TV_T beta, TV_T gamma, TV_T delta, void *x,
-                                    void *y, void *z) TVP_ALIAS_OF(TV_TYPED(upd_xyzMultiVecDevice));
-
 int TV_TYPED(xyzwMultiVecDevice)(int n, TV_T a, TV_T b, TV_T c, TV_T d, TV_T e, TV_T f, void *x,
                                  void *y, void *z, void *w)
 {

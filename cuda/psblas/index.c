@@ -93,6 +93,8 @@ tv_status tvp_insert(tv_type type, int n, const tv_multivec *indices, const tv_m
     TVI_TRY(find_indices(TVP_INDEX_VECTOR, &from_start, &list));
     const tv_multivec used = tvi_window(values, 0, n, 0, x->columns);
     TVI_TRY(tvi_check_apart("insertion", "valVec", &used, "x", x));
-    const tv_coef beta = tv_real(dupl == INS_ADD);
+    bool adds = false;
+    TVI_TRY(tvp_dupl_adds(&tvp_process.generation, dupl, &adds));
+    const tv_coef beta = tv_real(adds);
     return tvp_move_rows(x, true, list, base, &used, &beta);
 }

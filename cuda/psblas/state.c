@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda/psblas/overrides.h"
 #include "cuda/psblas/runtime.h"
 
 /* The pool keeps at most an eighth of the device's memory, and at most this. */
@@ -63,13 +64,19 @@ tv_status tvp_waited(tv_status status)
     return status;
 }
 
+/* This cannot wait for gpuInit, which may itself be overridden. */
+__attribute__((constructor)) static void check_linking_on_load(void)
+{
+    tvp_report_overrides();
+}
+
 static void announce(const tv_device_info *info, int device)
 {
     const char *verbose = getenv("TALLVEC_VERBOSE");
     if (verbose && *verbose && strcmp(verbose, "0") != 0)
-        tvp_print("version %s%s, %s back end, device %d (%s)", tv_version(),
-                  TV_PSBLAS_2024 ? " for the PSBLAS of 2024" : "", tv_backend_name(info->backend),
-                  device, info->name);
+        tvp_print("version %s, %s back end, device %d (%s), %s", tv_version(),
+                  tv_backend_name(info->backend), device, info->name,
+                  tvp_process.generation.description);
 }
 
 static tv_status equip_context(tv_context *context)
@@ -90,6 +97,7 @@ static tv_status equip_context(tv_context *context)
 
 static tv_status open_context(void)
 {
+    TVI_TRY(tvp_find_generation(&tvp_process.generation));
     if (tvp_process.properties.backend == TV_BACKEND_AUTO)
         TVI_TRY(tvp_current_device(&tvp_process.selected_device));
     TVI_TRY(tvp_handle_open(&tvp_process.handle, tvp_process.selected_device));

@@ -3,6 +3,7 @@
 #ifndef CUDA_PSBLAS_STATE_H
 #define CUDA_PSBLAS_STATE_H
 
+#include "cuda/psblas/generation.h"
 #include "cuda/runtime/checks.h"
 
 #define TVI_DEFINES_MULTIVEC
@@ -79,8 +80,9 @@ typedef struct tvp_state {
     bool handle_created;       /* whether PSBLAS has asked for it */
     tv_device_info properties; /* of the selected device; zeros if there is none */
     int selected_device;
-    tv_queue *legacy_queue; /* owns the cuBLAS handle */
-    int32_t *overrun;       /* pinned; kernels set it when they skip an index past the end */
+    tv_queue *legacy_queue;    /* owns the cuBLAS handle */
+    int32_t *overrun;          /* pinned; kernels set it when they skip an index past the end */
+    tvp_generation generation; /* of the linked PSBLAS; found when the handle opens */
 } tvp_state;
 
 extern tvp_state tvp_process;

@@ -50,6 +50,11 @@ int TV_TYPED(registerMapped)(void *host, void **dev, int n, TV_T unused)
     return TVP_CALL(tvp_register_array(host, dev, sizeof unused, n));
 }
 
+int TV_TYPED(checkMultiVecDevice)(void *vec)
+{
+    return TVP_CALL(tvp_print_vector(TV_CODE, vec));
+}
+
 int TV_TYPED(writeMultiVecDevice)(void *vec, TV_T *host)
 {
     return TVP_CALL(tvp_copy_whole(TVK_TO_DEVICE, TV_CODE, vec, host));

@@ -115,6 +115,13 @@ int getMultiVecDevicePitch(void *vec)
     return or_empty(__func__, vec)->pitch_;
 }
 
+tv_status tvp_print_vector(tv_type type, const tv_multivec *x)
+{
+    TVI_TRY(tvp_check_vector("vec", x, type));
+    tvp_print("vec has size_ %d and v_ %p", x->size_, x->v_);
+    return TV_OK;
+}
+
 tv_status tvp_copy_whole(tvk_direction direction, tv_type type, const tv_multivec *x, void *host)
 {
     TVI_TRY(tvp_check_vector("vec", x, type));
@@ -127,7 +134,8 @@ tv_status tvp_copy_columns(tvk_direction direction, tv_type type, const tv_multi
 {
     TVI_TRY(tvp_check_vector("vec", x, type));
     /* PSBLAS's matrix-times-block routines pass the column count, with a packed host array. */
-    const int stride = ld == x->count_ && ld != x->pitch_ ? x->size_ : ld;
+    const bool is_packed = tvp_process.generation.is_psblas && ld == x->count_ && ld != x->pitch_;
+    const int stride = is_packed ? x->size_ : ld;
     if (stride < x->size_)
         return TVI_REFUSE("ld (%d) is below the size of vec (%d)", ld, x->size_);
     const int64_t bytes = (int64_t)tv_type_size(type);

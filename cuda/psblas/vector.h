@@ -26,6 +26,7 @@ static inline tv_status tvp_check_columns(const char *name, const tv_multivec *x
     return TV_OK;
 }
 
+tv_status tvp_print_vector(tv_type type, const tv_multivec *x);
 tv_status tvp_copy_whole(tvk_direction direction, tv_type type, const tv_multivec *x, void *host);
 tv_status tvp_copy_columns(tvk_direction direction, tv_type type, const tv_multivec *x, void *host,
                            int ld);

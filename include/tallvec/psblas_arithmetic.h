@@ -25,11 +25,8 @@ int TV_TYPED(axyMultiVecDevice)(int n, TV_T alpha, void *x, void *y);
 /* z = alpha x y + beta z, element by element */
 int TV_TYPED(axybzMultiVecDevice)(int n, TV_T alpha, void *x, void *y, TV_T beta, void *z);
 
-/* y = alpha x + beta y, then z = gamma y + delta z. The outputs have equally many columns.
- * abgdxyz is its name before August 2024. */
+/* y = alpha x + beta y, then z = gamma y + delta z. The outputs have equally many columns. */
 int TV_TYPED(upd_xyzMultiVecDevice)(int n, TV_T alpha, TV_T beta, TV_T gamma, TV_T delta, void *x,
-                                    void *y, void *z);
-int TV_TYPED(abgdxyzMultiVecDevice)(int n, TV_T alpha, TV_T beta, TV_T gamma, TV_T delta, void *x,
                                     void *y, void *z);
 
 /* y = a x + b y, then z = c y + d z, then w = e z + f w. The outputs have equally many columns. */

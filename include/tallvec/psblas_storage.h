@@ -22,12 +22,17 @@ int TV_TYPED(registerMapped)(void *host, void **dev, int n, TV_T unused);
 
 /* ---- Multivectors ---- */
 
+/* Prints size_ and v_ on standard error, for debugging. */
+int TV_TYPED(checkMultiVecDevice)(void *vec);
+
 /* The host array has pitch_ * count_ elements, laid out as the device's. All are copied. */
 int TV_TYPED(writeMultiVecDevice)(void *vec, TV_T *host);
 int TV_TYPED(readMultiVecDevice)(void *vec, TV_T *host);
 
-/* Only size_ elements of each column move. The host's columns are ld >= size_ apart, but size_
- * apart if ld equals count_ and not pitch_: PSBLAS's block products pass the column count as ld. */
+/* Only size_ elements of each column move. The host's columns are ld >= size_ apart.
+ *
+ * In a program that is linked with PSBLAS, they are size_ apart if ld equals count_ and not pitch_,
+ * because PSBLAS's block products pass the column count as ld. */
 int TV_TYPED_AS(writeMultiVecDevice, R2)(void *vec, TV_T *host, int ld);
 int TV_TYPED_AS(readMultiVecDevice, R2)(void *vec, TV_T *host, int ld);
 
@@ -49,8 +54,9 @@ int TV_TYPED(iscatMultiVecDevice)(void *x, int col, int n, int first, void *idx,
 int TV_TYPED_AS(iscatMultiVecDevice, VecIdx)(void *x, int col, int n, int first, void *idxVec,
                                              int hfirst, void *buf, int base, TV_T beta);
 
-/* Scatters the first n rows of each column of valVec into that column of x: with beta 1 if dupl is
- * INS_ADD, else with beta 0. */
+/* Scatters the first n rows of each column of valVec into that column of x. It adds them if dupl is
+ * INS_ADD, or the number with which the linked PSBLAS adds (1 without PSBLAS); otherwise it
+ * overwrites. If PSBLAS's generation is unknown, it takes only INS_ADD and INS_OVERWRITE. */
 int TV_TYPED(geinsMultiVecDevice)(int n, void *idxVec, void *valVec, int dupl, int base, void *x);
 
 /* ---- The same on bare device arrays, whose ends are not checked ---- */

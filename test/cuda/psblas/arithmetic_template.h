@@ -44,9 +44,6 @@ static void TV_TYPED(updates_match_the_reference)(const fixture *f)
         assert_done(TV_TYPED(upd_xyzMultiVecDevice)(n, s[0], s[1], s[2], s[3], x, y, z));
         expect_steps(n, c, 2, (vector *[]){&o.x, &o.y, &o.z});
         assert_operands(&o);
-        assert_done(TV_TYPED(abgdxyzMultiVecDevice)(n, s[0], s[1], s[2], s[3], x, z, w));
-        expect_steps(n, c, 2, (vector *[]){&o.x, &o.z, &o.w});
-        assert_operands(&o);
         assert_done(
             TV_TYPED(xyzwMultiVecDevice)(n, s[0], s[1], s[2], s[3], s[4], s[5], x, y, z, w));
         expect_steps(n, c, 3, (vector *[]){&o.x, &o.y, &o.z, &o.w});

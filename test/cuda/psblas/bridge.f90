@@ -3,18 +3,19 @@ program bridge
     use, intrinsic :: iso_c_binding, only: c_double, c_f_pointer, c_ptr
     use tallvec, only: TV_CDOUBLE, tv_check, tv_context, tv_multivec
     use tallvec_psblas, only: allocMultiVecDevice, allocRemoteBuffer, &
-        axpbyMultiVecDeviceDoubleComplex, freeMultiVecDevice, freeRemoteBuffer, &
-        getMultiVectorDeviceParams, gpuClose, gpuInit, MultiVectDevice, &
-        nrm2MultiVecDeviceDoubleComplex, psb_cudaCreateHandle, psb_cudaGetHandle, SPGPU_SUCCESS, &
-        SPGPU_TYPE_COMPLEX_DOUBLE, spgpuZdot, tv_psblas_bytes, tv_psblas_context, &
-        writeMultiVecDeviceDoubleComplexR2
+        axpbyMultiVecDeviceDoubleComplex, FallocMultiVecDevice, freeMultiVecDevice, &
+        freeRemoteBuffer, geinsMultiVecDeviceDoubleComplex, getMultiVectorDeviceParams, gpuClose, &
+        gpuInit, INS_ADD, INS_OVERWRITE, MultiVectDevice, nrm2MultiVecDeviceDoubleComplex, &
+        psb_cudaCreateHandle, psb_cudaGetHandle, SPGPU_SUCCESS, SPGPU_TYPE_COMPLEX_DOUBLE, &
+        SPGPU_TYPE_INT, spgpuZdot, tv_psblas_bytes, tv_psblas_context, &
+        writeMultiVecDeviceDoubleComplexR2, writeMultiVecDeviceInt
     implicit none (type, external)
 
     complex(c_double), parameter :: I = (0, 1), ONE = 1
     complex(c_double), parameter :: VALUES(2, 2) = reshape([3*I, 4*ONE, 5*ONE, 12*I], [2, 2])
     type(tv_context) :: context
     type(tv_multivec) :: ours, view
-    type(c_ptr) :: theirs, held, buffer
+    type(c_ptr) :: theirs, held, buffer, indices
     type(MultiVectDevice), pointer :: fields
     real(c_double) :: norms(2)
     complex(c_double) :: dot, got(2, 2)
@@ -35,6 +36,14 @@ program bridge
     call done(axpbyMultiVecDeviceDoubleComplex(2, 2*I, theirs, ONE, ours%handle()))
     call done(nrm2MultiVecDeviceDoubleComplex(norms, 2, ours%handle()))
     if (.not. all(abs(norms - [10, 26]) <= 0)) error stop "wrong norms"
+
+    call done(FallocMultiVecDevice(indices, 1, 2, SPGPU_TYPE_INT))
+    call done(writeMultiVecDeviceInt(indices, [1, 2]))
+    call done(geinsMultiVecDeviceDoubleComplex(2, indices, theirs, INS_OVERWRITE, 1, ours%handle()))
+    call done(geinsMultiVecDeviceDoubleComplex(2, indices, theirs, INS_ADD, 1, ours%handle()))
+    call freeMultiVecDevice(indices)
+    call ours%read(got)
+    if (.not. all(abs(got - 2*VALUES) <= 0)) error stop "wrong insertion"
 
     call view%view(theirs)
     call freeMultiVecDevice(theirs)

@@ -66,6 +66,19 @@ static void TV_TYPED(repeated_indices_sum_or_one_wins_whole)(const fixture *f)
     vector_free(&x), vector_free(&values), vector_free(&idx);
 }
 
+static void TV_TYPED(without_psblas_a_dupl_of_1_adds)(const fixture *f)
+{
+    start(f);
+    vector x = vector_create(TV_CODE, 1, 1), values = vector_create(TV_CODE, 1, 1);
+    vector idx = vector_of_indices(1, (const int[]){1});
+    for (int dupl = 0; dupl < 4; ++dupl) {
+        assert_done(TV_TYPED(geinsMultiVecDevice)(1, idx.x, values.x, dupl, 1, x.x));
+        x.twin[0] = values.twin[0] + (dupl == 1 ? x.twin[0] : 0);
+        assert_vector(&x);
+    }
+    vector_free(&x), vector_free(&values), vector_free(&idx);
+}
+
 static void TV_TYPED(geins_goes_column_to_column)(const fixture *f)
 {
     start(f);

@@ -177,6 +177,16 @@ static void a_failed_allocation_leaves_a_null_handle(const fixture *f)
     assert_working();
 }
 
+static void byte_counts_have_64_bits(const fixture *f)
+{
+    start(f);
+    void *buffer = NULL;
+    assert_prints(allocRemoteBuffer(&buffer, ((size_t)1 << 50) + 8), SPGPU_OUTOFMEMORY, "memory");
+    assert_unsupported(allocRemoteBuffer(&buffer, (size_t)-1), "bytes is negative");
+    assert_null(buffer);
+    assert_done(allocRemoteBuffer(&buffer, 0));
+}
+
 static void mapped_memory_is_reached_by_kernels(const fixture *f)
 {
     spgpuHandle_t h = start(f);
@@ -326,6 +336,7 @@ int main(void)
         CASE(frees_after_a_reset_are_harmless, ON_BOTH, DOUBLE_ONLY),
         CASE(gpu_init_recovers_from_the_program_s_own_reset, ON_GPU, DOUBLE_ONLY),
         CASE(a_failed_allocation_leaves_a_null_handle, ON_BOTH, DOUBLE_ONLY),
+        CASE(byte_counts_have_64_bits, ON_BOTH, DOUBLE_ONLY),
         CASE(mapped_memory_is_reached_by_kernels, ON_BOTH, DOUBLE_ONLY),
         CASE(a_handle_from_either_interface_works_in_the_other, ON_BOTH, DOUBLE_ONLY),
         CASE(a_single_column_has_its_size_for_a_pitch, ON_BOTH, DOUBLE_ONLY),

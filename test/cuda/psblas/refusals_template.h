@@ -41,6 +41,7 @@ static void TV_TYPED(check_bad_handle)(void *good, void *bad, const char *words)
     void *raw = idx.x->v_, *buf = tv_multivec_data(good);
     assert_unsupported(TV_TYPED(scalMultiVecDevice)(s, bad), words);
     assert_unsupported(TV_TYPED(setscalMultiVecDevice)(s, 1, 1, 1, bad), words);
+    assert_unsupported(TV_TYPED(checkMultiVecDevice)(bad), words);
     assert_unsupported(TV_TYPED(writeMultiVecDevice)(bad, host), words);
     assert_unsupported(TV_TYPED(readMultiVecDevice)(bad, host), words);
     assert_unsupported(TV_TYPED_AS(writeMultiVecDevice, R2)(bad, host, 9), words);
@@ -96,6 +97,7 @@ static void TV_TYPED(bad_lengths_and_columns_are_refused)(const fixture *f)
     assert_unsupported(TV_TYPED(dotMultiVecDevice)(NULL, 5, x.x, x.x), "res is NULL");
     assert_unsupported(TV_TYPED(writeMultiVecDevice)(x.x, NULL), "host is NULL");
     assert_unsupported(TV_TYPED_AS(readMultiVecDevice, R2)(x.x, host, 4), "ld (4) is below");
+    assert_unsupported(TV_TYPED_AS(writeMultiVecDevice, R2)(x.x, host, COLUMNS), "is below");
     assert_unsupported(TV_TYPED(setscalMultiVecDevice)(s, 0, 2, 1, x.x), "first (0) is below base");
     assert_unsupported(TV_TYPED(setscalMultiVecDevice)(s, 1, 6, 1, x.x), "last (6, with base 1)");
     assert_unsupported(TV_TYPED(setscalMultiVecDevice)(s, INT_MIN, INT_MAX, INT_MIN, x.x), "last");

@@ -1,6 +1,7 @@
 /* Every typed routine of libtallvec_psblas, on every type and back end. */
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "test/cuda/psblas/reference.h"
@@ -31,12 +32,14 @@ int main(void)
         ALL_CASES(vectors_have_psblas_s_pitch),
         ALL_CASES(buffers_hold_what_is_written),
         ALL_CASES(plain_copies_use_the_device_s_pitch),
-        ALL_CASES(r2_copies_find_the_host_s_stride),
+        ALL_CASES(r2_copies_obey_ld),
+        ALL_CASES(check_prints_the_size_and_address),
         ALL_CASES(setscal_fills_a_range_of_every_column),
         ALL_CASES(gather_obeys_offsets_and_column),
         ALL_CASES(scatter_obeys_offsets_and_column),
         ALL_CASES(repeated_indices_sum_or_one_wins_whole),
         ALL_CASES(geins_goes_column_to_column),
+        ALL_CASES(without_psblas_a_dupl_of_1_adds),
         ALL_CASES(an_index_past_the_end_is_skipped_and_reported),
         ALL_CASES(a_halo_goes_through_registered_memory),
         FLOATING_CASES(reductions_match_the_reference),

@@ -68,28 +68,38 @@ static void TV_TYPED(plain_copies_use_the_device_s_pitch)(const fixture *f)
     vector_free(&x), vector_free(&y);
 }
 
-static void TV_TYPED(r2_copies_find_the_host_s_stride)(const fixture *f)
+/* Without PSBLAS, an ld that equals the column count is no exception. */
+static void TV_TYPED(r2_copies_obey_ld)(const fixture *f)
 {
     start(f);
     const int unit = 256 / sizeof(TV_T);
     const struct {
-        int size, count, ld, stride;
-    } layouts[] = {{3, 2, 3, 3},   {3, 2, 5, 5}, {3, 8, 8, 3},          {3, 8, unit, unit},
-                   {40, 2, 2, 40}, {7, 1, 1, 7}, {3, unit, unit, unit}, {0, 2, 0, 0}};
+        int size, count, ld;
+    } layouts[] = {{3, 2, 3}, {3, 2, 5}, {3, 8, 8}, {3, 8, unit}, {3, unit, unit}, {0, 2, 0}};
     static TV_T in[64 * 64], out[64 * 64];
     for (size_t k = 0; k < COUNT_OF(layouts); ++k) {
-        const int size = layouts[k].size, stride = layouts[k].stride;
+        const int size = layouts[k].size, ld = layouts[k].ld;
         vector x = vector_create(TV_CODE, size, layouts[k].count);
         memset(in, 0, sizeof in), memset(out, 0, sizeof out);
         for (int j = 0; j < x.count; ++j)
             for (int i = 0; i < size; ++i)
-                in[i + j * stride] = SCALAR(AT(x, i, j) = random_value(TV_CODE));
-        assert_done(TV_TYPED_AS(writeMultiVecDevice, R2)(x.x, in, layouts[k].ld));
+                in[i + j * ld] = SCALAR(AT(x, i, j) = random_value(TV_CODE));
+        assert_done(TV_TYPED_AS(writeMultiVecDevice, R2)(x.x, in, ld));
         assert_vector(&x);
-        assert_done(TV_TYPED_AS(readMultiVecDevice, R2)(x.x, out, layouts[k].ld));
+        assert_done(TV_TYPED_AS(readMultiVecDevice, R2)(x.x, out, ld));
         assert_memory_equal(in, out, sizeof in);
         vector_free(&x);
     }
+}
+
+static void TV_TYPED(check_prints_the_size_and_address)(const fixture *f)
+{
+    start(f);
+    vector x = vector_create(TV_CODE, 6, 2);
+    char words[64];
+    (void)snprintf(words, sizeof words, "size_ 6 and v_ %p", x.x->v_);
+    assert_prints(TV_TYPED(checkMultiVecDevice)(x.x), SPGPU_SUCCESS, words);
+    vector_free(&x);
 }
 
 static void TV_TYPED(setscal_fills_a_range_of_every_column)(const fixture *f)
