@@ -38,6 +38,13 @@ tv_status tv_halo_end(tv_halo *halo, tv_multivec *ghosts);
 /* tv_halo_begin, then tv_halo_end. */
 tv_status tv_halo_exchange(tv_halo *halo, const tv_multivec *x, tv_multivec *ghosts);
 
+/* The exchange in reverse: global row indices[k] of x += ghosts(k, :), for the lists of all ranks.
+ * A row gets its terms in the order of the ranks, and then of their lists, so the bits repeat.
+ * Otherwise these three are like the three above. */
+tv_status tv_halo_add_begin(tv_halo *halo, const tv_multivec *ghosts);
+tv_status tv_halo_add_end(tv_halo *halo, tv_multivec *x);
+tv_status tv_halo_add(tv_halo *halo, const tv_multivec *ghosts, tv_multivec *x);
+
 TV_END_DECLARATIONS
 
 #endif

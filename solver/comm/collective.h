@@ -31,12 +31,6 @@ static inline tv_multivec tvi_column_range(const tv_multivec *x, int64_t first, 
 tv_comm *tvi_comm_hold(tv_comm *comm);
 tv_layout *tvi_layout_hold(tv_layout *layout);
 
-/* Where each rank's rows start, and after them the global rows. */
-const int64_t *tvi_layout_starts(const tv_layout *layout);
-
-/* Whether two layouts of one communicator give each rank the same rows. The same on all ranks. */
-bool tvi_layouts_match(const tv_layout *a, const tv_layout *b);
-
 /* tv_comm_agree, written so that analysers see that a local failure stays one. */
 static inline tv_status tvi_agree(tv_comm *comm, tv_status status)
 {

@@ -36,145 +36,106 @@ tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns)
 {
     if (columns <= halo->capacity)
         return status;
-    tvi_halo_buffer outgoing = {0}, incoming = {0};
+    tvi_halo_buffer shared = {0}, ghosts = {0};
     if (status == TV_OK && columns > INT_MAX)
         status = TVI_REFUSE("a halo carries up to %d columns, not %" PRId64, INT_MAX, columns);
     if (status == TV_OK)
-        status = fill_buffer(&outgoing, halo, tv_index_list_count(halo->pack), columns);
+        status = fill_buffer(&shared, halo, tv_index_list_count(halo->shared_rows), columns);
     if (status == TV_OK)
-        status = fill_buffer(&incoming, halo, tv_index_list_count(halo->unpack), columns);
+        status = fill_buffer(&ghosts, halo, tv_index_list_count(halo->ghost_rows), columns);
     status = tvi_agree(tv_layout_comm(halo->layout), status);
-    free_buffer(halo->context, status == TV_OK ? &halo->outgoing : &outgoing);
-    free_buffer(halo->context, status == TV_OK ? &halo->incoming : &incoming);
+    free_buffer(halo->context, status == TV_OK ? &halo->shared : &shared);
+    free_buffer(halo->context, status == TV_OK ? &halo->ghosts : &ghosts);
     if (status == TV_OK) {
-        halo->outgoing = outgoing;
-        halo->incoming = incoming;
+        halo->shared = shared;
+        halo->ghosts = ghosts;
         halo->capacity = columns;
     }
     return status;
 }
 
-/* The caller's list, and the arrays that are needed only while planning. */
+static tv_status equip(tv_halo *halo, const int64_t *asked)
+{
+    const tvi_delivery *requests = &halo->requests;
+    const size_t element_bytes = tv_type_size(halo->type);
+    TVI_TRY(tv_index_list_create(&halo->shared_rows, halo->context,
+                                 tv_layout_local_rows(halo->layout), requests->received, asked, 0));
+    TVI_TRY(tv_index_list_create(&halo->ghost_rows, halo->context, requests->sent, requests->sent,
+                                 requests->places, 0));
+    TVI_TRY(tv_queue_create(&halo->side_queue, halo->context));
+    TVI_TRY(tvi_route_open(&halo->routes[TVI_HALO_FORWARD], requests->comm, element_bytes,
+                           requests->received_starts, requests->sent_starts));
+    return tvi_route_open(&halo->routes[TVI_HALO_REVERSE], requests->comm, element_bytes,
+                          requests->sent_starts, requests->received_starts);
+}
+
+/* The arguments of a new halo, with its ghosts as positions. */
 typedef struct request {
-    int64_t count;
-    const int64_t *indices;
-    int base;
-    int64_t *per_owner; /* first a count, then the next free incoming row */
-    int64_t *wanted;    /* for each incoming row, its local row at its owner */
-    int64_t *places;    /* for each ghost, its incoming row */
-    int64_t *asked;     /* what the other ranks want of this one */
+    tv_context *context;
+    tv_layout *layout;
+    tv_type type;
+    int64_t columns, count;
+    const int64_t *positions;
 } request;
 
-static tv_status check_request(const tv_layout *layout, const request *r)
+/* Collective. */
+static tv_status plan(const char *call, tv_halo *halo, const request *r)
 {
-    TVI_TRY(tvi_check_count(create_call, "count", r->count));
-    if (r->count > INT_MAX)
-        return TVI_REFUSE("%s: count is %" PRId64 ", past the limit of %d", create_call, r->count,
-                          INT_MAX);
-    TVI_TRY(tvi_check_base(create_call, r->base));
-    if (r->count > 0)
-        TVI_TRY(tvi_check_pointer(create_call, "indices", r->indices));
-    const int64_t rows = tv_layout_global_rows(layout);
-    for (int64_t k = 0; k < r->count; ++k)
-        if (r->indices[k] < r->base || r->indices[k] - r->base >= rows)
-            return TVI_REFUSE("%s: rank %d wants row %" PRId64 ", but the rows are %d to %" PRId64,
-                              create_call, tv_comm_rank(tv_layout_comm(layout)), r->indices[k],
-                              r->base, rows - 1 + r->base);
-    return TV_OK;
-}
-
-static tv_status count_by_owner(tv_halo *halo, request *r)
-{
-    const int size = tv_comm_size(tv_layout_comm(halo->layout));
-    halo->outgoing_starts = tvi_allocate(size + 1, sizeof(int64_t));
-    halo->incoming_starts = tvi_allocate(size + 1, sizeof(int64_t));
-    r->per_owner = tvi_allocate(size, sizeof(int64_t));
-    r->wanted = tvi_allocate(r->count, sizeof(int64_t));
-    r->places = tvi_allocate(r->count, sizeof(int64_t));
-    if (!halo->outgoing_starts || !halo->incoming_starts || !r->per_owner || !r->wanted ||
-        !r->places)
-        return TV_ERROR_MEMORY;
-    for (int64_t k = 0; k < r->count; ++k)
-        ++r->per_owner[tv_layout_owner(halo->layout, r->indices[k] - r->base)];
-    return TV_OK;
-}
-
-static void sort_by_owner(const tv_halo *halo, request *r)
-{
-    for (int rank = 0; rank < tv_comm_size(tv_layout_comm(halo->layout)); ++rank)
-        r->per_owner[rank] = halo->incoming_starts[rank];
-    for (int64_t k = 0; k < r->count; ++k) {
-        const int64_t row = r->indices[k] - r->base;
-        const int owner = tv_layout_owner(halo->layout, row);
-        r->places[k] = r->per_owner[owner]++;
-        r->wanted[r->places[k]] = row - tvi_layout_starts(halo->layout)[owner];
+    TVI_TRY(
+        tvi_layout_plan_delivery(call, &halo->requests, r->layout, TV_OK, r->count, r->positions));
+    int64_t *asked = NULL;
+    tv_status status = tvi_deliver(&halo->requests, r->positions, &asked);
+    if (status == TV_OK) {
+        for (int64_t k = 0; k < halo->requests.received; ++k)
+            asked[k] -= tv_layout_first_row(r->layout);
+        status = tvi_halo_reserve(halo, equip(halo, asked), r->columns > 0 ? r->columns : 1);
     }
-}
-
-/* The row numbers travel the halo's route backwards. Collective. */
-static tv_status tell_owners(const tv_halo *halo, request *r)
-{
-    tv_comm *comm = tv_layout_comm(halo->layout);
-    const int64_t asked = halo->outgoing_starts[tv_comm_size(comm)];
-    tvi_route backwards = {0};
-    tv_status status = TV_ERROR_MEMORY;
-    if (asked > INT_MAX)
-        status = TVI_REFUSE("%s: rank %d would send %" PRId64 " rows, past the limit of %d",
-                            create_call, tv_comm_rank(comm), asked, INT_MAX);
-    else
-        r->asked = tvi_allocate(asked, sizeof(int64_t));
-    if (r->asked)
-        status = tvi_route_open(&backwards, comm, sizeof(int64_t), halo->incoming_starts,
-                                halo->outgoing_starts);
-    status = tvi_agree(comm, status);
-    if (status == TV_OK)
-        status = tvi_route_start(&backwards, 1, r->wanted, 1, r->asked);
-    if (status == TV_OK)
-        status = tvi_route_wait(&backwards);
-    tvi_route_close(&backwards);
+    free(asked);
     return status;
 }
 
-static tv_status equip(tv_halo *halo, const request *r)
+static tv_status allocate(tv_halo **halo, const request *r)
 {
-    tv_comm *comm = tv_layout_comm(halo->layout);
-    TVI_TRY(tv_index_list_create(&halo->pack, halo->context, tv_layout_local_rows(halo->layout),
-                                 halo->outgoing_starts[tv_comm_size(comm)], r->asked, 0));
-    TVI_TRY(tv_index_list_create(&halo->unpack, halo->context, r->count, r->count, r->places, 0));
-    TVI_TRY(tv_queue_create(&halo->side_queue, halo->context));
-    return tvi_route_open(&halo->route, comm, tv_type_size(halo->type), halo->outgoing_starts,
-                          halo->incoming_starts);
-}
-
-/* Collective. */
-static tv_status plan(tv_halo *halo, int64_t columns, request *r)
-{
-    tv_comm *comm = tv_layout_comm(halo->layout);
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, create_call, "type", halo->type));
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, create_call, "columns", columns));
-    TVI_TRY(tvi_agree(comm, count_by_owner(halo, r)));
-    TVI_TRY(tvi_route_match(comm, r->per_owner, halo->outgoing_starts, halo->incoming_starts));
-    sort_by_owner(halo, r);
-    TVI_TRY(tell_owners(halo, r));
-    return tvi_halo_reserve(halo, equip(halo, r), columns > 0 ? columns : 1);
-}
-
-static tv_status allocate(tv_halo **halo, tv_context *context, tv_layout *layout, tv_type type,
-                          int64_t columns, const request *r)
-{
-    TVI_TRY(tvi_check_pointer(create_call, "halo", halo));
-    TVI_TRY(tvi_check_pointer(create_call, "context", context));
-    TVI_TRY(tvi_check_not_recording(create_call, context));
-    TVI_TRY(tvi_check_type(create_call, type));
-    TVI_TRY(tvi_check_count(create_call, "columns", columns));
-    TVI_TRY(check_request(layout, r));
     *halo = tvi_allocate(1, sizeof **halo);
     if (!*halo)
         return TV_ERROR_MEMORY;
-    (*halo)->context = tvi_context_hold(context);
-    (*halo)->layout = tvi_layout_hold(layout);
-    (*halo)->type = type;
+    (*halo)->context = tvi_context_hold(r->context);
+    (*halo)->layout = tvi_layout_hold(r->layout);
+    (*halo)->type = r->type;
     return TV_OK;
+}
+
+static tv_status create(const char *call, tv_halo **halo, tv_status status, const request *r)
+{
+    tv_halo *made = NULL;
+    if (status == TV_OK)
+        status = allocate(&made, r);
+    const tvi_named_value shared[] = {{"type", r->type}, {"columns", r->columns}};
+    const tv_status agreed =
+        tvi_comm_check_all_same(r->layout->comm, status, call, TVI_COUNT_OF(shared), shared);
+    status = agreed != TV_OK ? agreed : status;
+    if (status == TV_OK)
+        status = plan(call, made, r);
+    if (status == TV_OK)
+        *halo = made;
+    else
+        tv_halo_free(made);
+    return status;
+}
+
+tv_status tvi_halo_create(const char *call, tv_halo **halo, tv_context *context, tv_layout *layout,
+                          tv_status status, tv_type type, int64_t count, const int64_t *positions)
+{
+    return create(call, halo, status, &(request){context, layout, type, 1, count, positions});
+}
+
+static tv_status check_request(tv_halo *const *halo, const request *r)
+{
+    TVI_TRY(tvi_check_pointer(create_call, "halo", halo));
+    TVI_TRY(tvi_check_pointer(create_call, "context", r->context));
+    TVI_TRY(tvi_check_not_recording(create_call, r->context));
+    TVI_TRY(tvi_check_type(create_call, r->type));
+    return tvi_check_count(create_call, "columns", r->columns);
 }
 
 tv_status tv_halo_create(tv_halo **halo, tv_context *context, tv_layout *layout, tv_type type,
@@ -184,19 +145,16 @@ tv_status tv_halo_create(tv_halo **halo, tv_context *context, tv_layout *layout,
     if (halo)
         *halo = NULL;
     TVI_REQUIRE(layout);
-    request r = {.count = count, .indices = indices, .base = base};
-    tv_status status =
-        tvi_agree(tv_layout_comm(layout), allocate(halo, context, layout, type, columns, &r));
-    if (status == TV_OK)
-        status = plan(*halo, columns, &r);
-    free(r.per_owner);
-    free(r.wanted);
-    free(r.places);
-    free(r.asked);
-    if (status != TV_OK && halo) {
-        tv_halo_free(*halo);
-        *halo = NULL;
-    }
+    request r = {context, layout, type, columns, count};
+    tv_status status = check_request(halo, &r);
+    if (status == TV_OK && count > 0)
+        status = tvi_check_pointer(create_call, "indices", indices);
+    int64_t *positions = NULL;
+    status = tvi_layout_find(create_call, layout, status, count, indices, base, &positions);
+    r.positions = positions;
+    if (status == TV_OK && halo)
+        status = create(create_call, halo, TV_OK, &r);
+    free(positions);
     return status;
 }
 
@@ -207,13 +165,13 @@ void tv_halo_free(tv_halo *halo)
     if (halo->stage != TVI_HALO_IDLE)
         (void)tvi_halo_finish_messages(halo);
     tv_queue_free(halo->side_queue);
-    free_buffer(halo->context, &halo->outgoing);
-    free_buffer(halo->context, &halo->incoming);
-    tv_index_list_free(halo->pack);
-    tv_index_list_free(halo->unpack);
-    tvi_route_close(&halo->route);
-    free(halo->outgoing_starts);
-    free(halo->incoming_starts);
+    free_buffer(halo->context, &halo->shared);
+    free_buffer(halo->context, &halo->ghosts);
+    tv_index_list_free(halo->shared_rows);
+    tv_index_list_free(halo->ghost_rows);
+    tvi_route_close(&halo->routes[TVI_HALO_FORWARD]);
+    tvi_route_close(&halo->routes[TVI_HALO_REVERSE]);
+    tvi_delivery_free(&halo->requests);
     tv_layout_free(halo->layout);
     tv_context_free(halo->context);
     free(halo);
@@ -221,5 +179,22 @@ void tv_halo_free(tv_halo *halo)
 
 int64_t tv_halo_count(const tv_halo *halo)
 {
-    return halo ? tv_index_list_count(halo->unpack) : 0;
+    return halo ? halo->requests.sent : 0;
+}
+
+tv_status tvi_in_global_order(const char *call, tv_multivec **ordered, tv_layout *layout,
+                              const tv_multivec *x)
+{
+    const request r = {x->context, layout, x->type, x->columns, x->rows, layout->directory};
+    tv_halo *halo = NULL;
+    tv_status status = tv_multivec_create(ordered, x->context, x->type, x->rows, x->columns);
+    status = create(call, &halo, status, &r);
+    if (status == TV_OK)
+        status = tvi_agree(layout->comm, tv_halo_exchange(halo, x, *ordered));
+    tv_halo_free(halo);
+    if (status != TV_OK) {
+        tv_multivec_free(*ordered);
+        *ordered = NULL;
+    }
+    return status;
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solver/distributed/halo.h"
+
 static const char create_call[] = "tv_matrix_create", apply_call[] = "tv_matrix_apply";
 static const char set_values_call[] = "tv_matrix_set_values";
 
@@ -64,6 +66,25 @@ static void copy_diagonal(const tvi_csr *csr, char *values)
                 memcpy(values + row * size, (const char *)csr->values + k * size, (size_t)size);
 }
 
+/* Replaces the global numbers of the columns by their positions. The caller frees both arrays of
+ * `held`. Collective. */
+static tv_status renumber(const char *call, const tv_matrix *a, tvi_csr *csr, void *held[2])
+{
+    if (!tvi_layout_is_listed(a->column_layout))
+        return TV_OK;
+    tv_status status = tvi_csr_tidy(call, csr);
+    const int64_t entries = status == TV_OK ? tvi_csr_start(csr, csr->rows) : 0;
+    int64_t *positions = NULL;
+    status = tvi_layout_find(call, a->column_layout, status, entries, csr->indices, csr->base,
+                             &positions);
+    for (int64_t k = 0; status == TV_OK && k < entries; ++k)
+        positions[k] += csr->base;
+    csr->indices = held[0] = positions;
+    held[1] = csr->copy;
+    csr->copy = NULL;
+    return status;
+}
+
 /* All of tv_matrix_create that a rank does alone. The caller frees *ghosts. */
 static tv_status create_local(tv_matrix *a, tvi_csr *csr, int64_t **ghosts)
 {
@@ -88,8 +109,8 @@ static tv_status connect_ranks(tv_matrix *a, tv_status status, const int64_t *gh
     TVI_TRY(tvi_comm_sum(tv_layout_comm(a->layout), status, 1, &a->nonzeros));
     if (!a->ghosts)
         return TV_OK;
-    return tv_halo_create(&a->halo, a->context, a->column_layout, a->type, 1, a->ghosts->rows,
-                          ghosts, 0);
+    return tvi_halo_create(create_call, &a->halo, a->context, a->column_layout, TV_OK, a->type,
+                           a->ghosts->rows, ghosts);
 }
 
 tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
@@ -151,13 +172,21 @@ tv_status tv_matrix_create_rectangular_as(tv_matrix **a, tv_context *context, tv
     const tv_status checked =
         a ? check_column_layout(layout, column_layout) : tvi_check_pointer(create_call, "a", a);
     TVI_TRY(tvi_matrix_begin(create_call, &made, checked, context, layout, type));
-    if (!tvi_layouts_match(layout, column_layout)) {
+    bool is_square = false;
+    tv_status status = tvi_layouts_match(layout, column_layout, &is_square);
+    if (!is_square) {
         tv_layout_free(made->column_layout);
         made->column_layout = tvi_layout_hold(column_layout);
     }
     tvi_csr csr = own_rows(made, row_starts, indices, type, values, base);
     int64_t *ghosts = NULL;
-    tv_status status = create_local(made, &csr, &ghosts);
+    void *held[2] = {NULL, NULL};
+    if (status == TV_OK)
+        status = renumber(create_call, made, &csr, held);
+    if (status == TV_OK)
+        status = create_local(made, &csr, &ghosts);
+    free(held[0]);
+    free(held[1]);
     free(csr.copy);
     status = connect_ranks(made, status, ghosts);
     free(ghosts);
@@ -185,13 +214,18 @@ tv_status tv_matrix_set_values_as(tv_matrix *a, const int64_t *row_starts, const
     tv_comm *comm = tv_layout_comm(a->layout);
     tvi_csr csr = own_rows(a, row_starts, indices, type, values, base);
     void *staged = NULL;
-    tv_status status = tvi_agree(comm, stage_values(a, &csr, &staged));
+    void *held[2] = {NULL, NULL};
+    tv_status status = renumber(set_values_call, a, &csr, held);
+    if (status == TV_OK)
+        status = tvi_agree(comm, stage_values(a, &csr, &staged));
     if (status == TV_OK) {
         ++a->version;
         copy_diagonal(&csr, a->diagonal);
         status = tvi_agree(comm, tvi_sparse_write_values(a->local, staged));
     }
     free(staged);
+    free(held[0]);
+    free(held[1]);
     free(csr.copy);
     return status;
 }

@@ -6,7 +6,7 @@
 #include <tallvec/matrix.h>
 
 #include "cuda/sparse/sparse.h"
-#include "solver/comm/collective.h"
+#include "solver/distributed/layout.h"
 
 typedef struct tvi_callback {
     tv_operator *apply;

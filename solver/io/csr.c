@@ -55,7 +55,8 @@ static void store(const tv_csr *csr, int64_t k, const double *parts)
 static tv_status sum_repeats(const tv_market *file, const tvm_entries *entries, int64_t row,
                              tvm_items repeats, int64_t count, double *sum)
 {
-    const int64_t i = entries->first_row + row + 1, j = column_of(repeats.keys[0]) + 1;
+    const int64_t i = tv_layout_global_row(entries->layout, row) + 1,
+                  j = column_of(repeats.keys[0]) + 1;
     /* Mirroring both would double them, which is hardly what the writer meant. */
     if (repeats.keys[0] != repeats.keys[count - 1])
         return TVI_FAIL(TV_ERROR_FORMAT,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/room.h"
+#include "solver/distributed/layout.h"
 #include "solver/io/reader.h"
 
 /* A file that has this many is believed about the rest. */
@@ -37,8 +38,8 @@ static tv_status grow(tvm_entries *entries)
 
 static tv_status keep_if_owned(tvm_entries *entries, position at, bool mirrored, tvk_cdouble value)
 {
-    const int64_t row = at.row - entries->first_row;
-    if (row < 0 || row >= entries->rows)
+    const int64_t row = tvi_layout_local_row(entries->layout, at.row);
+    if (row < 0)
         return TV_OK;
     if (entries->count == entries->capacity)
         TVI_TRY(grow(entries));

@@ -28,7 +28,7 @@ static tv_status check_read(const char *call, const tv_market *file, const tv_la
 static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *layout, tv_type type)
 {
     tvm_entries entries = {
-        .first_row = tv_layout_first_row(layout),
+        .layout = layout,
         .rows = tv_layout_local_rows(layout),
         .ranks = tv_comm_size(tv_layout_comm(layout)),
         .type = type,

@@ -120,7 +120,8 @@ typedef struct tvm_entry {
 
 /* This rank's entries, in the order of the file. */
 typedef struct tvm_entries {
-    int64_t first_row, rows;
+    const tv_layout *layout;
+    int64_t rows;
     int ranks;
     tv_type type;
     int parts;

@@ -4,7 +4,7 @@
 #include <tallvec/market.h>
 
 #include "cuda/runtime/checks.h"
-#include "solver/comm/transport.h"
+#include "solver/distributed/halo.h"
 #include "solver/io/output.h"
 
 enum { PIECE_ROWS = 1 << 16 };
@@ -12,6 +12,7 @@ enum { PIECE_ROWS = 1 << 16 };
 typedef struct writer {
     tv_layout *layout;
     const tv_multivec *x;
+    tv_multivec *ordered; /* stands in for x, if the layout is from lists */
     void *piece;
     tvi_output *output; /* on rank 0 */
     tv_status status;   /* a rank that has failed still passes pieces on */
@@ -54,7 +55,7 @@ static tv_status pass_piece(writer *w, int owner, int64_t first, int64_t rows, i
 static tv_status pass_all(writer *w)
 {
     const tv_comm *comm = tv_layout_comm(w->layout);
-    const int64_t *starts = tvi_layout_starts(w->layout);
+    const int64_t *starts = w->layout->starts;
     const int rank = tv_comm_rank(comm), last_owner = rank == 0 ? tv_comm_size(comm) - 1 : rank;
     for (int64_t column = 0; column < w->x->columns; ++column)
         for (int owner = rank; owner <= last_owner; ++owner) {
@@ -91,6 +92,10 @@ static tv_status write_draft(const char *call, writer *w, const char *path)
     TVI_TRY(tvi_agree(comm, prepare(call, w, path)));
     TVI_TRY(tvi_comm_check_same(comm, TV_OK, call, "the type", w->x->type));
     TVI_TRY(tvi_comm_check_same(comm, TV_OK, call, "the number of columns", w->x->columns));
+    if (tvi_layout_is_listed(w->layout)) {
+        TVI_TRY(tvi_in_global_order(call, &w->ordered, w->layout, w->x));
+        w->x = w->ordered;
+    }
     TVI_TRY(tvi_agree(comm, tv_comm_rank(comm) == 0 ? tvi_output_open(&w->output, path) : TV_OK));
     if (w->output)
         tvi_output_print(w->output,
@@ -106,5 +111,6 @@ tv_status tv_market_write(tv_layout *layout, const tv_multivec *x, const char *p
     writer w = {.layout = layout, .x = x};
     const tv_status status = write_draft(__func__, &w, path);
     free(w.piece);
+    tv_multivec_free(w.ordered);
     return tvi_agree(tv_layout_comm(layout), tvi_output_close(w.output, status));
 }

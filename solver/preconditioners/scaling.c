@@ -19,7 +19,7 @@ static tv_status check_diagonal(const char *call, const tv_matrix *a, int64_t ex
                             modulus == 0  ? "zero"
                             : modulus < 1 ? "too small"
                                           : "not finite",
-                            tv_layout_first_row(a->layout) + row + 1);
+                            tv_layout_global_row(a->layout, row) + 1);
         smallest = modulus < smallest ? modulus : smallest;
         largest = modulus > largest ? modulus : largest;
     }

@@ -41,6 +41,24 @@ tv_layout *uneven_layout(int64_t rows)
     return layout;
 }
 
+int64_t shuffled_row(int64_t rows, int64_t place)
+{
+    return (place * 1000003 + 1) % rows;
+}
+
+tv_layout *shuffled_layout(int64_t rows)
+{
+    const int64_t first = uneven_start(rows, test_rank());
+    const int64_t count = uneven_start(rows, test_rank() + 1) - first;
+    int64_t *list = calloc(count + 1, sizeof *list);
+    for (int64_t k = 0; k < count; ++k)
+        list[k] = shuffled_row(rows, first + k) + 1;
+    tv_layout *layout = NULL;
+    assert_ok(tv_layout_create_listed(&layout, world, count, list, 1));
+    free(list);
+    return layout;
+}
+
 int run_ranks_suite(const test_case *cases, size_t count)
 {
 #if TV_HAVE_MPI

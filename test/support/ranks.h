@@ -26,4 +26,9 @@ bool is_last_rank(void);
 /* Unequal shares of `rows`. With three ranks or more, rank 1 owns none. The caller frees it. */
 tv_layout *uneven_layout(int64_t rows);
 
+/* The same shares, from lists. The row at each place of the joined lists is shuffled_row's, on any
+ * number of ranks. */
+tv_layout *shuffled_layout(int64_t rows);
+int64_t shuffled_row(int64_t rows, int64_t place);
+
 #endif

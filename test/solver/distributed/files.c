@@ -28,25 +28,31 @@ static tv_market *open_text(const char *text)
     return file;
 }
 
-static void check_round_trip(const fixture *f, int64_t rows, int64_t columns)
+/* Whose layout is from lists. */
+enum { NEITHER, WRITER, READER };
+
+static void check_round_trip(const fixture *f, int64_t rows, int64_t columns, int listed)
 {
     const char *path = shared_path("x.mtx");
-    tv_layout *written = uneven_layout(rows), *read = NULL;
+    tv_layout *written = listed == WRITER ? shuffled_layout(rows) : uneven_layout(rows);
+    tv_layout *read = listed == READER ? shuffled_layout(rows) : NULL;
     sample x = global_sample(f, written, 0, columns, MISALIGNED);
     assert_ok(tv_market_write(written, x.x, path));
 
     tv_market *file = NULL;
     tv_multivec *back = NULL;
-    assert_ok(tv_layout_create_even(&read, test_comm(), rows));
+    if (!read)
+        assert_ok(tv_layout_create_even(&read, test_comm(), rows));
     assert_ok(tv_market_open(&file, test_comm(), path, TV_MARKET_FINITE));
     assert_ok(tv_market_read(&back, file, f->context, read, f->type));
-    const int64_t own = tv_layout_local_rows(read), first = tv_layout_first_row(read);
+    const int64_t own = tv_layout_local_rows(read);
     assert_int_equal(tv_multivec_rows(back), own);
     assert_int_equal(tv_multivec_columns(back), columns);
     value *values = values_of(back);
     for (int64_t j = 0; j < columns; ++j)
         for (int64_t i = 0; i < own; ++i)
-            assert_exactly(values[i + j * own], global_element(f->type, first + i, j));
+            assert_exactly(values[i + j * own],
+                           global_element(f->type, tv_layout_global_row(read, i), j));
     free(values);
     tv_multivec_free(back);
     tv_market_close(file);
@@ -57,10 +63,12 @@ static void check_round_trip(const fixture *f, int64_t rows, int64_t columns)
 
 static void written_by_one_layout_and_read_by_another(const fixture *f)
 {
-    check_round_trip(f, 0, 2);
-    check_round_trip(f, 3, 4);
+    check_round_trip(f, 0, 2, NEITHER);
+    check_round_trip(f, 3, 4, NEITHER);
+    check_round_trip(f, 50, 2, WRITER);
+    check_round_trip(f, 50, 2, READER);
     if (f->type == TV_INT32 && !small_sizes_only())
-        check_round_trip(f, 170000, 1); /* several pieces from one rank */
+        check_round_trip(f, 170000, 1, NEITHER); /* several pieces from one rank */
 }
 
 static void each_rank_keeps_its_rows(const fixture *f)

@@ -47,6 +47,58 @@ static void random_lists(const fixture *f)
     check_random_list(f, many, test_rank() == 0 ? 9000 : 33, 0);
     tv_layout_free(few);
     tv_layout_free(many);
+    tv_layout *listed = shuffled_layout(1000);
+    check_random_list(f, listed, test_rank() == 1 ? 0 : 700, 1);
+    tv_layout_free(listed);
+}
+
+/* Every rank draws the lists of all, and so can add up what its rows should get. The sums round, so
+ * their order shows. */
+static void check_reverse(const fixture *f, tv_layout *layout)
+{
+    enum { COUNT = 200, COLUMNS = 2 };
+    sample x = global_sample(f, layout, 0, COLUMNS, MISALIGNED);
+    sample ghosts = sample_create(f, COUNT, COLUMNS, ALIGNED);
+    int64_t indices[COUNT];
+    seed_random(5);
+    for (int rank = 0; rank < test_ranks(); ++rank)
+        for (int64_t k = 0; k < COUNT; ++k) {
+            const int64_t row = random_below(tv_layout_global_rows(layout));
+            const int64_t own = tv_layout_local_row(layout, row);
+            for (int64_t j = 0; j < COLUMNS; ++j) {
+                const value term = random_value(f->type);
+                if (own >= 0)
+                    x.twin[own + j * x.rows] = rounded_sum(f->type, x.twin[own + j * x.rows], term);
+                if (rank == test_rank()) {
+                    indices[k] = row;
+                    ghosts.twin[k + j * COUNT] = term;
+                }
+            }
+        }
+    sample_upload(&ghosts);
+    tv_halo *halo = NULL;
+    assert_ok(tv_halo_create(&halo, f->context, layout, f->type, COLUMNS + 1, COUNT, indices, 0));
+    assert_refused(tv_halo_add(halo, is_last_rank() ? x.x : ghosts.x, x.x), "ghosts is");
+    assert_ok(tv_halo_add_begin(halo, ghosts.x));
+    assert_refused(tv_halo_end(halo, ghosts.x), "tv_halo_add_end must end it");
+    assert_ok(tv_halo_add_end(halo, x.x));
+    assert_sample(&x, 0);
+    assert_sample(&ghosts, 0);
+
+    sample fresh = global_sample(f, layout, 3, COLUMNS, ALIGNED);
+    assert_ok(tv_halo_exchange(halo, fresh.x, ghosts.x));
+    expect_ghosts(f, &ghosts, indices, 0, 3);
+    tv_halo_free(halo);
+    tv_layout_free(layout);
+    sample_free(&fresh);
+    sample_free(&x);
+    sample_free(&ghosts);
+}
+
+static void ghosts_add_in_the_order_of_the_ranks(const fixture *f)
+{
+    check_reverse(f, uneven_layout(40));
+    check_reverse(f, shuffled_layout(40));
 }
 
 /* Each rank owns two rows, and wants the first of the next rank. */
@@ -228,6 +280,7 @@ static void bad_exchanges_fail_everywhere(const fixture *f)
 }
 
 const test_case halo_cases[] = {
+    CASE(ghosts_add_in_the_order_of_the_ranks, ON_BOTH, ALL_TYPES),
     CASE(random_lists, ON_BOTH, ALL_TYPES),
     CASE(without_a_communicator, ON_BOTH, DOUBLE_ONLY),
     CASE(x_may_change_after_begin, ON_BOTH, DOUBLE_ONLY),

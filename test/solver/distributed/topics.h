@@ -6,11 +6,15 @@
 #include "test/support/sample.h"
 
 /* Each ends with an empty case. */
-extern const test_case layout_cases[], global_cases[], halo_cases[], matrix_cases[], file_cases[];
+extern const test_case layout_cases[], list_cases[], global_cases[], halo_cases[], matrix_cases[],
+    file_cases[];
 
 /* Element (row, column) of an endless multivector that every rank can compute. Its parts are
  * small whole numbers, so sums of them are exact in every type. */
 value global_element(tv_type type, int64_t row, int64_t column);
+
+/* a + b, rounded once, as the type's own arithmetic does it. */
+value rounded_sum(tv_type type, value a, value b);
 
 /* This rank's rows of that multivector, from `first_column` on. */
 sample global_sample(const fixture *f, const tv_layout *layout, int64_t first_column,
