@@ -13,10 +13,11 @@
 // clang-format off
 #define ROUTINE(name) {#name, (void (*)(void))name}
 
+/* SetStream has two prototypes, so link-time optimisation would warn of its address. */
 #define HANDLE_ROUTINES(prefix)                                                                    \
     ROUTINE(prefix##CreateHandle), ROUTINE(prefix##DestroyHandle), ROUTINE(prefix##GetHandle),     \
     ROUTINE(prefix##CreateCublasHandle), ROUTINE(prefix##DestroyCublasHandle),                     \
-    ROUTINE(prefix##GetCublasHandle), ROUTINE(prefix##GetStream), ROUTINE(prefix##SetStream)
+    ROUTINE(prefix##GetCublasHandle), ROUTINE(prefix##GetStream), {#prefix "SetStream", NULL}
 
 /* T is an element type's name, and X is spgpu's letter for it. */
 #define STORAGE_ROUTINES(T, X)                                                                     \
