@@ -94,5 +94,6 @@ include test/tools/bench/bench.am
 include test/examples/examples.am
 include test/reproducible/reproducible.am
 include test/packaging/packaging.am
+include test/platforms/platforms.am
 include test/faults/faults.am
 include build-aux/bundle.am

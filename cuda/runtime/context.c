@@ -212,7 +212,8 @@ tv_status tvi_device_scratch(tv_context *context, int64_t bytes, void **memory)
         TVI_TRY(tv_memory_allocate(&larger, context, TV_MEMORY_DEVICE, bytes));
         context->device_scratch = larger;
         context->device_scratch_bytes = bytes;
-        TVI_TRY(tv_memory_free(context, TV_MEMORY_DEVICE, smaller));
+        if (smaller)
+            TVI_TRY(context->backend->memory->free(context->device, TV_MEMORY_DEVICE, smaller));
     }
     *memory = context->device_scratch;
     return TV_OK;

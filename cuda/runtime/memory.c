@@ -27,6 +27,8 @@ tv_status tv_memory_free(tv_context *context, tv_memory_kind kind, void *memory)
     TVI_REQUIRE(context);
     TVI_TRY(check_kind(__func__, kind));
     TVI_TRY(tvi_check_not_recording(__func__, context));
+    /* Memory can still be freed on a device that has failed or been reset. */
+    (void)context->backend->device->wait(context->device);
     return context->backend->memory->free(context->device, kind, memory);
 }
 

@@ -35,10 +35,11 @@ typedef struct tv_device_info {
 
 tv_status tv_device_describe(tv_backend backend, int device, tv_device_info *info);
 
-/* A context on one device, with a queue of its own. All calls leave the thread's current CUDA
- * device as it was; a thread that had none yet is left on the context's. Fails with
- * TV_ERROR_NO_DEVICE if there is no such device. Like every call that makes an object, it sets the
- * handle to NULL on failure. */
+/* A context on one device, with a queue of its own. It works in the thread's current CUDA context
+ * if that is on the device, as OpenACC's may be, which must then outlive it; otherwise in the
+ * device's primary context. All calls leave the thread's CUDA context as it was; a thread that had
+ * none yet is left in this one's. Fails with TV_ERROR_NO_DEVICE if there is no such device. Like
+ * every call that makes an object, it sets the handle to NULL on failure. */
 tv_status tv_context_create(tv_context **context, tv_backend backend, int device);
 
 /* Gives up the caller's hold. Objects made from the context keep it alive, so the order of frees
@@ -64,7 +65,8 @@ bool tv_context_is_reproducible(const tv_context *context);
 /* Waits for the context's current queue. */
 tv_status tv_context_wait(tv_context *context);
 
-/* Waits for all work on the context's device, whoever queued it. */
+/* Waits for all work on the context's device, whoever queued it. While the program itself captures
+ * a stream of that device, CUDA ends the capture instead, and this gives TV_ERROR_RECORDING. */
 tv_status tv_device_wait(tv_context *context);
 
 TV_END_DECLARATIONS

@@ -11,7 +11,9 @@ typedef struct tv_graph tv_graph;
 /* From here to tv_graph_end, the context's work is checked and recorded instead of run. A call that
  * would wait, allocate, or use another queue fails with TV_ERROR_RECORDING, and the recording goes
  * on. Kernels that the caller launches on tv_queue_stream, asked for after this call, are recorded
- * too. The recording holds the context, so end it even on the way out after a failure. */
+ * too. The recording holds the context, so end it even on the way out after a failure. Other
+ * contexts may do anything meanwhile, but the program's own cudaDeviceSynchronize, from any thread,
+ * fails and makes tv_graph_end fail: that is CUDA's rule for a stream capture. */
 tv_status tv_graph_begin(tv_context *context);
 
 /* Ends the recording, also when it fails, unless an argument is NULL. The graph keeps the

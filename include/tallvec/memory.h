@@ -35,7 +35,8 @@ tv_status tv_memory_unregister(tv_context *context, void *host);
  * freeing one neither waits nor calls the driver's allocator, and at each wait the pool gives freed
  * memory back until it holds no more than `bytes`. Such a multivector is made and freed in the
  * order of the current queue: another queue must wait for that one before it uses it, and be done
- * before it is freed. 0, the default, turns the pool off. */
+ * before it is freed. 0, the default, turns the pool off. On a GPU without pools, such as a
+ * virtual one, plain device memory takes its place. */
 tv_status tv_context_set_pool(tv_context *context, int64_t bytes);
 
 TV_END_DECLARATIONS

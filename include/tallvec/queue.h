@@ -29,8 +29,9 @@ tv_status tv_queue_wait_for(tv_queue *queue, tv_queue *other);
 /* The cudaStream_t, for the caller's own kernels. NULL on the host. */
 void *tv_queue_stream(const tv_queue *queue);
 
-/* A cublasHandle_t that works on this queue, in host pointer mode; leave it so. It is made on first
- * use and belongs to the queue. NULL on the host. */
+/* A cublasHandle_t for the caller's own calls, set to this queue's stream. The library's work does
+ * not use it, so its settings are the caller's. It is made on first use and belongs to the queue.
+ * NULL on the host. */
 tv_status tv_queue_cublas(tv_queue *queue, void **handle);
 
 /* The context's current queue. It still belongs to whoever made it. */

@@ -143,8 +143,11 @@ static tv_status queue_iterations(cg *c, int64_t left, int64_t wanted)
     if (ops_of(c)->iterate && product.columns == 1 &&
         tvi_sparse_in_one_launch(c->solver->a->local, &product)) {
         const tvk_cg_task task = update_task(c, c->solver->r);
-        return ops_of(c)->iterate(c->solver->context->queue->handle, &product, &task,
-                                  (int)tvk_min(left, TVK_CG_HISTORY));
+        bool is_queued = false;
+        TVI_TRY(ops_of(c)->iterate(c->solver->context->queue->handle, &product, &task,
+                                   (int)tvk_min(left, TVK_CG_HISTORY), &is_queued));
+        if (is_queued)
+            return TV_OK;
     }
     TVI_TRY(record_graph(c));
     for (int64_t queued = 0; queued < tvk_min(left, wanted); queued += GRAPH_ITERATIONS)

@@ -50,8 +50,14 @@ static tv_status wait_for_device(tvk_device *device)
     return TV_OK;
 }
 
-const tvk_device_ops tvk_host_device_ops = {count, describe, open_device, close_device,
-                                            wait_for_device};
+static tv_status call_within(tvk_device *device, tv_status (*work)(void *), void *argument)
+{
+    (void)device;
+    return work(argument);
+}
+
+const tvk_device_ops tvk_host_device_ops = {count,        describe,        open_device,
+                                            close_device, wait_for_device, call_within};
 
 static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind, size_t bytes)
 {

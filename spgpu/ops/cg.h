@@ -64,9 +64,10 @@ typedef struct tvk_cg_ops {
      * step's dot. */
     tv_status (*dot)(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step);
     /* Up to `count` whole iterations of one column, over the rows of one rank, in one launch. NULL
-     * in a back end that would gain nothing by it. It cannot be recorded. */
+     * in a back end that would gain nothing by it. It cannot be recorded. *queued is false, and
+     * nothing is done, if this device cannot run such a launch. */
     tv_status (*iterate)(tvk_queue *queue, const struct tvk_sparse_task *product,
-                         const tvk_cg_task *task, int count);
+                         const tvk_cg_task *task, int count, bool *queued);
 } tvk_cg_ops;
 
 extern const tvk_cg_ops tvk_host_cg_ops, tvk_gpu_cg_ops;

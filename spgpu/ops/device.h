@@ -15,6 +15,8 @@ typedef struct tvk_device_ops {
     tv_status (*open)(tvk_device **device, int number);
     void (*close)(tvk_device *device);
     tv_status (*wait)(tvk_device *device);
+    /* Calls work(argument) with the device current, for code that calls CUDA itself. */
+    tv_status (*call_within)(tvk_device *device, tv_status (*work)(void *), void *argument);
 } tvk_device_ops;
 
 /* Byte counts are positive and pointers are not NULL. */

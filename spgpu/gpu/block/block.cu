@@ -196,7 +196,8 @@ tv_status run(tvk_queue *queue, const tvk_block_task *task, tvk_partial *partial
         const int64_t entries = tvk_gram_rows(task) * task->y_columns;
         TVI_TRY(tvk_mailbox_open(queue, entries * block.parts));
         TVI_TRY(block.run(*task));
-        TVI_TRY(tvk_mailbox_wait(queue, entries * block.parts));
+        const void *written = task->updates ? task->y.data : nullptr;
+        TVI_TRY(tvk_mailbox_wait(queue, entries * block.parts, written));
         for (int64_t k = 0; k < entries; ++k)
             tvk_mailbox_take(queue, k * block.parts, block.parts, &partials[k], sizeof *partials);
         return TV_OK;

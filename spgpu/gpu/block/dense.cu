@@ -46,7 +46,7 @@ template <class E> static E constant(const tvk_scalar &scalar)
 }
 
 /* An operand as cuBLAS needs it. C and Fortran may put a complex array at half the alignment of
- * CUDA's complex types; such an array is copied to stream-ordered memory for the call. */
+ * CUDA's complex types; such an array is copied to temporary memory for the call. */
 template <class E> class operand
 {
   public:
@@ -67,7 +67,7 @@ template <class E> class operand
     ~operand()
     {
         if (is_copy())
-            (void)cudaFreeAsync(data, queue->stream); /* fails only with its stream, which tells */
+            tvk_free_temporary(queue, data);
     }
 
     tv_status align()
@@ -75,7 +75,7 @@ template <class E> class operand
         if ((uintptr_t)data % alignof(E) == 0)
             return TV_OK;
         void *copy = nullptr;
-        TVK_CUDA(cudaMallocAsync(&copy, rows * columns * sizeof(E), queue->stream));
+        TVI_TRY(tvk_allocate_temporary(&copy, queue, rows * columns * sizeof(E)));
         data = (E *)copy;
         pitch = pitch < 0 ? -rows : rows;
         return move(original, {data, pitch});

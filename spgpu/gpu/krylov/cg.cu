@@ -269,10 +269,9 @@ tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
 /* At most one block per multiprocessor, which keeps the barriers cheap; and in each a thread for
  * every block's sums, since a loop over them would cost registers. */
 tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg_task *task,
-                  int count)
+                  int count, bool *queued)
 {
     TVK_ENTER(queue->device);
-    TVI_TRY(tvk_need_stream(queue, "a cooperative kernel"));
     const int multiprocessors = queue->device->multiprocessors;
     const int64_t warps =
         tvk_min(tvk_divide_up(product->slices, multiprocessors), ITERATION_THREADS / TVK_WARP);
@@ -281,9 +280,8 @@ tv_status iterate(tvk_queue *queue, const tvk_sparse_task *product, const tvk_cg
     const void *arguments[] = {product, task, &count, &queue->scratch};
     return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
         const auto kernel = iterations_kernel<binned.value, decltype(zero)>;
-        TVK_CUDA(cudaLaunchCooperativeKernel((const void *)kernel, grid, block,
-                                             const_cast<void **>(arguments), 0, queue->stream));
-        return TV_OK;
+        return tvk_launch_cooperative(queue, (const void *)kernel, grid, block,
+                                      const_cast<void **>(arguments), queued);
     });
 }
 

@@ -2,6 +2,7 @@
 #ifndef SPGPU_GPU_RUNTIME_GPU_CUH
 #define SPGPU_GPU_RUNTIME_GPU_CUH
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include "spgpu/formulas/element.h"
@@ -14,12 +15,22 @@ struct tvk_kernel_entry {
 };
 enum { TVK_KERNEL_ENTRIES = 251 };
 
+/* The driver's functions are looked up, not linked, so that the library loads without a driver. */
+struct tvk_driver {
+    decltype(cuCtxGetCurrent) *get_context;
+    decltype(cuCtxSetCurrent) *set_context;
+    decltype(cuCtxGetId) *context_id;
+    decltype(cuLaunchKernelEx) *launch_kernel;
+    decltype(cuPointerGetAttributes) *pointer_attributes;
+};
+
 struct tvk_device {
     int number, multiprocessors;
-    bool has_fast_double_mma;
-    unsigned long long cuda_context; /* from its id, which a device reset changes */
-    int (*current_cuda_context)(void *none, unsigned long long *id);
-    void *launch_kernel; /* cuLaunchKernelEx */
+    bool has_fast_double_mma, has_pools, has_cooperative_launch, has_early_launch;
+    bool has_concurrent_managed; /* whether the host may touch managed memory while kernels run */
+    tvk_driver driver;
+    CUcontext context;             /* the caller's own, or the device's primary one */
+    unsigned long long context_id; /* a device reset changes it */
     tvk_kernel_entry kernels[TVK_KERNEL_ENTRIES];
     cudaMemPool_t pool;
     struct tvk_staging *staging;
@@ -66,6 +77,7 @@ inline tv_status tvk_need_stream(const tvk_queue *queue, const char *work)
 }
 
 tv_status tvk_cuda_failure(cudaError_t error, const char *what);
+tv_status tvk_driver_failure(CUresult error, const char *what);
 tv_status tvk_cublas_failure(int status, const char *what);
 
 /* Return from the calling function if a CUDA or a cuBLAS call fails. */
@@ -83,25 +95,41 @@ tv_status tvk_cublas_failure(int status, const char *what);
             return tvk_cublas_failure(status_, #call);                                             \
     } while (0)
 
-/* Makes a device current for a scope, and then leaves the thread as it was: with the same current
- * device, and with a pending CUDA error only if it had one. Fails if the device has been reset
- * since it was opened, when none of its streams and addresses may be used or freed any more. */
-class tvk_device_scope
+/* At the end of this scope, the thread has a pending CUDA error only if it had one before. */
+class tvk_error_scope
+{
+  public:
+    tvk_error_scope() : had_error(cudaPeekAtLastError() != cudaSuccess) {}
+    tvk_error_scope(const tvk_error_scope &) = delete;
+    ~tvk_error_scope()
+    {
+        if (!had_error)
+            (void)cudaGetLastError();
+    }
+
+  private:
+    const bool had_error;
+};
+
+/* Makes a device's CUDA context current for a scope, and then gives the thread its own back, if it
+ * had one. Fails if that context has been reset or destroyed, when none of its streams and
+ * addresses may be used or freed any more. */
+class tvk_device_scope : tvk_error_scope
 {
   public:
     explicit tvk_device_scope(const tvk_device *device);
     ~tvk_device_scope();
-    tvk_device_scope(const tvk_device_scope &) = delete;
     bool entered() const
     {
-        return error == cudaSuccess && !was_reset;
+        return error == CUDA_SUCCESS;
     }
     tv_status status() const;
 
   private:
-    int previous = -1;
-    bool had_error, was_reset = false;
-    cudaError_t error = cudaSuccess;
+    decltype(cuCtxSetCurrent) *const set_context;
+    CUcontext previous = nullptr;
+    bool restores = false;
+    CUresult error = CUDA_SUCCESS;
 };
 
 /* Every entry of the back end begins with this, or with a scope of its own if it only frees. */
@@ -110,8 +138,16 @@ class tvk_device_scope
     if (!scope_.entered())                                                                         \
     return scope_.status()
 
-/* The driver's functions are looked up, not linked, so that the library loads without a driver. */
-tv_status tvk_driver_function(const char *name, void **function);
+/* cudaDeviceSynchronize, in a way that spares the captures of the library's other contexts. */
+tv_status tvk_wait_for_device(const tvk_device *device);
+
+/* Memory for the work that is queued between the two calls. It is stream-ordered if the device has
+ * pools; otherwise freeing it waits, and it cannot be part of a graph. */
+tv_status tvk_allocate_temporary(void **memory, tvk_queue *queue, size_t bytes);
+void tvk_free_temporary(tvk_queue *queue, void *memory);
+
+/* Whether the address is of plain device memory, which the host cannot read. */
+bool tvk_is_device_only(const tvk_device *device, const void *address);
 
 /* The queue's own cuBLAS handle, set to its stream. */
 tv_status tvk_gpu_cublas(tvk_queue *queue, struct cublasContext **handle);
@@ -156,6 +192,12 @@ tv_status tvk_launch_early(tvk_queue *queue, Kernel kernel, dim3 grid, dim3 bloc
 {
     return tvk_launch_shaped(queue, kernel, {grid, block, 0, true}, arguments...);
 }
+
+/* For a kernel whose blocks all run at once, and wait for each other. Where the device, or the part
+ * of it that the caller's context has, cannot run them so, *launched is false and that is no error.
+ */
+tv_status tvk_launch_cooperative(tvk_queue *queue, const void *stub, dim3 grid, dim3 block,
+                                 void **arguments, bool *launched);
 
 __device__ inline void tvk_await_previous()
 {

@@ -48,15 +48,18 @@ static tv_status begin_capture(tvk_queue *queue)
     if (!queue->recorder)
         TVK_CUDA(cudaStreamCreateWithFlags(&queue->recorder, cudaStreamNonBlocking));
     TVI_TRY(tvk_redirect_queue(queue, queue->recorder));
+    tvk_announce_capture(queue->device);
     const cudaError_t error = cudaStreamBeginCapture(queue->recorder, cudaStreamCaptureModeRelaxed);
     if (error == cudaSuccess)
         return TV_OK;
+    tvk_retract_capture(queue->device);
     TVI_TRY(tvk_redirect_queue(queue, queue->home));
     return tvk_cuda_failure(error, "cudaStreamBeginCapture");
 }
 
 static tv_status end_capture(cudaGraph_t *graph, tvk_queue *queue)
 {
+    TVK_ENTER(queue->device);
     const cudaError_t error = cudaStreamEndCapture(queue->recorder, graph);
     TVI_TRY(tvk_redirect_queue(queue, queue->home));
     return error == cudaSuccess ? TV_OK : tvk_cuda_failure(error, "recording the graph");
@@ -71,10 +74,14 @@ tv_status tvk_gpu_begin_graph(tvk_queue *queue, tvk_recording recording)
     return TV_OK;
 }
 
-static tv_status instantiate(tvk_graph **graph, cudaGraph_t recorded)
+static tv_status instantiate(tvk_graph **graph, const tvk_device *device, cudaGraph_t recorded)
 {
+    TVK_ENTER(device);
     cudaGraphExec_t executable = nullptr;
-    TVK_CUDA(cudaGraphInstantiate(&executable, recorded, 0));
+    const cudaError_t error = cudaGraphInstantiate(&executable, recorded, 0);
+    (void)cudaGraphDestroy(recorded);
+    if (error != cudaSuccess)
+        return tvk_cuda_failure(error, "recording the graph");
     *graph = (tvk_graph *)executable;
     return TV_OK;
 }
@@ -83,13 +90,12 @@ tv_status tvk_gpu_end_graph(tvk_graph **graph, tvk_queue *queue)
 {
     cudaGraph_t recorded = queue->builder.graph;
     queue->builder = {};
-    TVK_ENTER(queue->device);
-    tv_status status = recorded ? TV_OK : end_capture(&recorded, queue);
-    if (status == TV_OK)
-        status = instantiate(graph, recorded);
-    if (recorded)
-        (void)cudaGraphDestroy(recorded);
-    return status;
+    if (!recorded) {
+        const tv_status status = end_capture(&recorded, queue);
+        tvk_retract_capture(queue->device);
+        TVI_TRY(status);
+    }
+    return instantiate(graph, queue->device, recorded);
 }
 
 tv_status tvk_gpu_replay_graph(tvk_queue *queue, tvk_graph *graph)

@@ -1,6 +1,4 @@
 /* Finding out what kind of memory lies behind a caller's pointer. */
-#include <cuda.h>
-
 #include "spgpu/gpu/runtime/transfer.cuh"
 
 /* All zeros for memory that the driver does not know. */
@@ -12,12 +10,8 @@ struct pointer_facts {
 };
 
 /* The runtime's own query is slower, and does not tell where a block ends. */
-static tv_status look_up(tvk_device *device, const void *address, pointer_facts *facts)
+static tv_status look_up(const tvk_device *device, const void *address, pointer_facts *facts)
 {
-    TVI_TRY(tvk_need_staging(device));
-    void **function = &device->staging->pointer_attributes;
-    if (!*function)
-        TVI_TRY(tvk_driver_function("cuPointerGetAttributes", function));
     *facts = {};
     CUpointer_attribute wanted[] = {
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -25,11 +19,16 @@ static tv_status look_up(tvk_device *device, const void *address, pointer_facts 
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     void *answers[] = {&facts->type,  &facts->is_managed,  &facts->device,
                        &facts->alias, &facts->block_start, &facts->block_bytes};
-    const CUresult result = ((decltype(&cuPointerGetAttributes))*function)(
-        std::size(wanted), wanted, answers, (CUdeviceptr)address);
-    if (result != CUDA_SUCCESS)
-        return TVI_FAIL(TV_ERROR_DEVICE, "cuPointerGetAttributes failed with code %d", (int)result);
-    return TV_OK;
+    const CUresult error =
+        device->driver.pointer_attributes(std::size(wanted), wanted, answers, (CUdeviceptr)address);
+    return error == CUDA_SUCCESS ? TV_OK : tvk_driver_failure(error, "cuPointerGetAttributes");
+}
+
+bool tvk_is_device_only(const tvk_device *device, const void *address)
+{
+    pointer_facts facts;
+    return look_up(device, address, &facts) == TV_OK && facts.type == CU_MEMORYTYPE_DEVICE &&
+           !facts.is_managed;
 }
 
 /* A caller may have registered only a part of an array. A kernel that ran past that part would
@@ -47,15 +46,17 @@ static tvk_end end_of(const tvk_device *device, tvk_extent extent, const pointer
 {
     char *const address = (char *)extent.first;
     if (facts.is_managed)
-        return {tvk_memory::this_gpu, address};
-    if (facts.type == CU_MEMORYTYPE_DEVICE)
-        return {facts.device == device->number ? tvk_memory::this_gpu : tvk_memory::other_gpu,
-                address};
+        return {tvk_memory::this_gpu, address, device->number};
+    if (facts.type == CU_MEMORYTYPE_DEVICE) {
+        /* Another CUDA context's memory may be out of reach on this GPU too. */
+        const bool is_here = facts.device == device->number && facts.alias;
+        return {is_here ? tvk_memory::this_gpu : tvk_memory::other_gpu, address, facts.device};
+    }
     if (facts.type != CU_MEMORYTYPE_HOST)
-        return {tvk_memory::pageable, address};
+        return {tvk_memory::pageable, address, TVK_NO_GPU};
     if (facts.alias && lies_in_its_block(extent, facts))
-        return {tvk_memory::pinned, (char *)facts.alias};
-    return {tvk_memory::partly_pinned, address};
+        return {tvk_memory::pinned, (char *)facts.alias, TVK_NO_GPU};
+    return {tvk_memory::partly_pinned, address, TVK_NO_GPU};
 }
 
 static tv_status locate(tvk_queue *queue, const char *name, tvk_extent extent, bool on_host,

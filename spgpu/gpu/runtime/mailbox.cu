@@ -24,7 +24,7 @@ tv_status tvk_mailbox_open(tvk_queue *queue, int64_t words)
     return TV_OK;
 }
 
-tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words)
+static tv_status wait_for_words(tvk_queue *queue, int64_t words)
 {
     const unsigned long long *mailbox = (unsigned long long *)queue->mailbox;
     int64_t arrived = 0;
@@ -42,4 +42,14 @@ tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words)
         stream_idle = state == cudaSuccess;
         sched_yield();
     }
+}
+
+/* The driver is asked while the kernel runs, so that costs no time. Where the host may touch
+ * managed memory only while no kernel runs, as under WSL, the words are never enough. */
+tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words, const void *written)
+{
+    const tvk_device *device = queue->device;
+    if (!device->has_concurrent_managed || (written && !tvk_is_device_only(device, written)))
+        TVK_CUDA(cudaStreamSynchronize(queue->stream));
+    return wait_for_words(queue, words);
 }

@@ -13,8 +13,10 @@ constexpr unsigned long long TVK_EMPTY_WORD = 0x7ff8'7a11'0e00'0002;
 /* Empties the first `words` words of queue->mailbox, making it larger if need be. */
 tv_status tvk_mailbox_open(tvk_queue *queue, int64_t words);
 
-/* Waits until those words have been posted. Fails if the stream does, or ends without them. */
-tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words);
+/* Waits until those words have been posted. Fails if the stream does, or ends without them.
+ * `written` is an operand that the queued kernels write, or NULL: the words may overtake it, so if
+ * the host can read it, this waits for the stream too. */
+tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words, const void *written);
 
 /* Fills a partial of `bytes`, whose leading `words` words were posted from `first` on. */
 inline void tvk_mailbox_take(const tvk_queue *queue, int64_t first, int words, void *partial,

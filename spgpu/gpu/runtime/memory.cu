@@ -44,8 +44,8 @@ static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind
     return check_allocation(cudaMallocManaged(memory, bytes), memory, "managed", bytes);
 }
 
-/* Both calls wait for the device. A reset has freed the memory already, and its address may be
- * somebody else's by now. */
+/* CUDA keeps the memory until queued work has used it. A reset has freed it already, and its
+ * address may be somebody else's by now. */
 static tv_status free_memory(tvk_device *device, tv_memory_kind kind, void *memory)
 {
     const tvk_device_scope scope(device);
@@ -81,7 +81,7 @@ static tv_status unpin(tvk_device *device, void *host)
     const tvk_device_scope scope(device);
     if (!scope.entered())
         return TV_OK;
-    TVK_CUDA(cudaDeviceSynchronize());
+    TVI_TRY(tvk_wait_for_device(device));
     const cudaError_t error = cudaHostUnregister(host);
     if (error == cudaErrorHostMemoryNotRegistered || error == cudaErrorInvalidValue)
         return TVI_REFUSE("no array is registered at %p", host);
@@ -97,12 +97,13 @@ static tv_status reaches(tvk_device *device, const void *address, bool *reached)
     return TV_OK;
 }
 
-/* A pool of our own, because the limit of the device's default pool is its other users' too. */
+/* A pool of our own, because the limit of the device's default pool is its other users' too. On a
+ * device without pools, such as a virtual GPU, plain memory takes its place. */
 static tv_status set_pool(tvk_device *device, int64_t bytes)
 {
     TVK_ENTER(device);
     if (!device->pool) {
-        if (bytes == 0)
+        if (bytes == 0 || !device->has_pools)
             return TV_OK;
         cudaMemPoolProps properties = {};
         properties.allocType = cudaMemAllocationTypePinned;
@@ -117,6 +118,8 @@ static tv_status set_pool(tvk_device *device, int64_t bytes)
 
 static tv_status pool_allocate(void **memory, tvk_queue *queue, size_t bytes)
 {
+    if (!queue->device->has_pools)
+        return allocate(memory, queue->device, TV_MEMORY_DEVICE, bytes);
     TVK_ENTER(queue->device);
     const cudaError_t error =
         cudaMallocFromPoolAsync(memory, bytes, queue->device->pool, queue->home);
@@ -125,9 +128,32 @@ static tv_status pool_allocate(void **memory, tvk_queue *queue, size_t bytes)
 
 static void pool_free(tvk_queue *queue, void *memory)
 {
+    if (!queue->device->has_pools) {
+        (void)free_memory(queue->device, TV_MEMORY_DEVICE, memory);
+        return;
+    }
     const tvk_device_scope scope(queue->device);
     /* A reset takes the stream, but leaves pools and their memory. */
     (void)cudaFreeAsync(memory, scope.entered() ? queue->home : cudaStreamLegacy);
+}
+
+tv_status tvk_allocate_temporary(void **memory, tvk_queue *queue, size_t bytes)
+{
+    TVI_TRY(tvk_need_stream(queue, "temporary memory"));
+    if (queue->device->has_pools)
+        return check_allocation(cudaMallocAsync(memory, bytes, queue->stream), memory, "device",
+                                bytes);
+    if (tvk_is_recording(queue))
+        return TVI_FAIL(
+            TV_ERROR_RECORDING,
+            "on a GPU without memory pools, temporary memory cannot be part of a graph");
+    return check_allocation(cudaMalloc(memory, bytes), memory, "device", bytes);
+}
+
+/* This fails only with the stream, which tells. */
+void tvk_free_temporary(tvk_queue *queue, void *memory)
+{
+    (void)(queue->device->has_pools ? cudaFreeAsync(memory, queue->stream) : cudaFree(memory));
 }
 
 const tvk_memory_ops tvk_gpu_memory_ops = {allocate, free_memory, available,     pin,      unpin,

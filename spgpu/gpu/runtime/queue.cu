@@ -9,12 +9,14 @@ static void free_queue(tvk_queue *queue)
 {
     const tvk_device_scope scope(queue->device);
     if (scope.entered()) {
-        /* This waits for the device. An adopted stream may be gone already, so it is not asked. */
+        /* An adopted stream may be gone already, so it is not asked. */
+        if (queue->owns_home)
+            (void)cudaStreamSynchronize(queue->home);
+        else if (queue->counters)
+            (void)tvk_wait_for_device(queue->device);
         (void)cudaFree(queue->counters);
-        if (queue->own_cublas)
-            (void)cublasDestroy(queue->own_cublas);
-        if (queue->lent_cublas)
-            (void)cublasDestroy(queue->lent_cublas);
+        tvk_destroy_cublas(queue->device, queue->own_cublas);
+        tvk_destroy_cublas(queue->device, queue->lent_cublas);
         (void)cudaFreeHost(queue->mailbox);
         if (queue->marker)
             (void)cudaEventDestroy(queue->marker);

@@ -11,6 +11,13 @@ tv_status tvk_redirect_queue(tvk_queue *queue, cudaStream_t stream);
 tv_status tvk_add_kernel_node(tvk_graph_builder *builder, const void *stub, tvk_launch_shape shape,
                               void **arguments);
 
+/* Every capture lies between these two calls. The first lets waits for the device end. */
+void tvk_announce_capture(const tvk_device *device);
+void tvk_retract_capture(const tvk_device *device);
+
+/* Destroys a handle, which may be NULL: at once, or when the captures on the device have ended. */
+void tvk_destroy_cublas(const tvk_device *device, struct cublasContext *handle);
+
 /* Entries of the back end's table, which enter the device themselves. */
 tv_status tvk_gpu_begin_graph(tvk_queue *queue, tvk_recording recording);
 tv_status tvk_gpu_end_graph(tvk_graph **graph, tvk_queue *queue);

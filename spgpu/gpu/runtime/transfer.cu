@@ -99,6 +99,28 @@ static tv_status move_by_engine(tvk_queue *queue, const tvk_transfer_task &task,
     return TV_OK;
 }
 
+/* Other copies fail on a pool's memory unless the pool has been opened to both GPUs. */
+static tv_status move_between_gpus(tvk_queue *queue, const tvk_transfer_task &task, int source_gpu,
+                                   int target_gpu)
+{
+    if (task.count > 1 && fits_2d_copy(task)) {
+        const size_t width = task.width, runs = task.count;
+        cudaMemcpy3DPeerParms copy = {};
+        copy.srcPtr = make_cudaPitchedPtr((void *)task.source, task.source_pitch, width, runs);
+        copy.srcDevice = source_gpu;
+        copy.dstPtr = make_cudaPitchedPtr(task.target, task.target_pitch, width, runs);
+        copy.dstDevice = target_gpu;
+        copy.extent = make_cudaExtent(width, runs, 1);
+        TVK_CUDA(cudaMemcpy3DPeerAsync(&copy, queue->stream));
+        return TV_OK;
+    }
+    for (int64_t run = 0; run < task.count; ++run)
+        TVK_CUDA(cudaMemcpyPeerAsync((char *)task.target + run * task.target_pitch, target_gpu,
+                                     (const char *)task.source + run * task.source_pitch,
+                                     source_gpu, task.width, queue->stream));
+    return TV_OK;
+}
+
 /* Cuts a transfer into pieces that fit a slot: whole runs, or parts of one. */
 class piecewise
 {
@@ -212,6 +234,15 @@ tv_status tvk_move(tvk_queue *queue, const tvk_transfer_task &task, tvk_memory s
                                            : get_staged(queue, piecewise(task), source);
 }
 
+/* CUDA cannot capture its peer copies. */
+static bool takes_peer_copy(const tvk_queue *queue, const tvk_end &source, const tvk_end &target)
+{
+    const bool both_on_gpus = source.gpu != TVK_NO_GPU && target.gpu != TVK_NO_GPU;
+    const int here = queue->device->number;
+    const bool one_is_far = source.gpu != here || target.gpu != here;
+    return both_on_gpus && one_is_far && !tvk_is_recording(queue);
+}
+
 static tv_status start(tvk_queue *queue, const tvk_transfer_task *task)
 {
     TVK_ENTER(queue->device);
@@ -222,7 +253,10 @@ static tv_status start(tvk_queue *queue, const tvk_transfer_task *task)
     tvk_transfer_task located = *task;
     located.source = source.address;
     located.target = target.address;
-    TVI_TRY(tvk_move(queue, located, source.memory, target.memory));
+    if (takes_peer_copy(queue, source, target))
+        TVI_TRY(move_between_gpus(queue, located, source.gpu, target.gpu));
+    else
+        TVI_TRY(tvk_move(queue, located, source.memory, target.memory));
     if (task->wait)
         TVK_CUDA(cudaStreamSynchronize(queue->stream));
     return TV_OK;

@@ -15,7 +15,6 @@ enum { TVK_REACHED = 16 };
 /* Each part is made when a transfer first needs it. All queues of a context share the buffers, so
  * each has an event that marks the end of its latest use. */
 struct tvk_staging {
-    void *pointer_attributes;         /* the driver's function */
     const void *reached[TVK_REACHED]; /* device addresses that have been checked */
     unsigned next_reached;
 
@@ -35,10 +34,13 @@ tv_status tvk_need_panels(tvk_device *device);
 
 enum class tvk_memory { pageable, partly_pinned, pinned, this_gpu, other_gpu };
 
+enum { TVK_NO_GPU = -1 };
+
 /* One end of a transfer. */
 struct tvk_end {
     tvk_memory memory;
     char *address; /* the one that the GPU uses, if it reaches this memory */
+    int gpu;       /* the number of the GPU that holds it */
 };
 
 /* `count` runs, as in a transfer task. */

@@ -125,6 +125,17 @@ __global__ void __launch_bounds__(TVK_REDUCE_THREADS, TVK_REDUCE_RESIDENT_BLOCKS
     }
 }
 
+/* The operand that a reduction writes, if any. */
+template <class Extra> const void *tvk_written_by(const tvk_reduce_task &, const Extra &)
+{
+    return nullptr;
+}
+
+inline const void *tvk_written_by(const tvk_reduce_task &task, const tvk_fused_task &fused)
+{
+    return fused.updates ? task.y.data : nullptr;
+}
+
 /* `wide`: all operands allow 16-byte accesses; it may be a compile-time constant. `partials` and
  * `pitch` are as in tvk_reduce_ops. */
 template <class Pass, class Extra, class Wide>
@@ -164,7 +175,7 @@ tv_status tvk_reduce(tvk_queue *queue, const tvk_reduce_task &task, const Extra 
         tvk_grid_of_rows(share, grid_rows), tvk_min(threads, block_size), to, extra));
     if (!partials)
         return TV_OK;
-    TVI_TRY(tvk_mailbox_wait(queue, words));
+    TVI_TRY(tvk_mailbox_wait(queue, words, tvk_written_by(task, extra)));
     for (int64_t column = 0; column < task.columns; ++column)
         for (int64_t r = 0; r < results; ++r)
             tvk_mailbox_take(queue, (column * spread * Pass::RESULTS + r) * Sums::RESULT_WORDS,

@@ -289,6 +289,17 @@ static void copies_between_two_gpus(const fixture *f)
     try_vector(&there, &here, COPY, 8, 1000, 1, 1);
     buffer_free(&here);
     buffer_free(&there);
+
+    const fixture far = {other, f->backend, f->type};
+    assert_ok(tv_context_set_pool(f->context, 1 << 20));
+    assert_ok(tv_context_set_pool(other, 1 << 20));
+    tv_multivec *x = multivec_of(&far, 2, 2, (value[]){1, 2, 3, 4});
+    tv_multivec *y = multivec_of(f, 2, 2, (value[]){0, 0, 0, 0});
+    assert_ok(tv_copy_matrix_sized(f->context, NULL, TV_WAIT, sizeof(double), 2, 2,
+                                   tv_multivec_data(x), tv_multivec_pitch(x), tv_multivec_data(y),
+                                   tv_multivec_pitch(y)));
+    assert_holds(y, 1, 2, 3, 4);
+    FREE_ALL(x, y);
     tv_context_free(other);
 }
 
