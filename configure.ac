@@ -26,8 +26,8 @@ TALLVEC_HOST
 TALLVEC_CUDA
 TALLVEC_MPI
 
-PKG_CHECK_MODULES([ZLIB], [zlib], [],
-  [AC_MSG_ERROR([zlib is missing (Debian and Ubuntu: zlib1g-dev)])])
+PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [],
+  [AC_MSG_ERROR([zlib 1.2.9 or later is missing (Debian and Ubuntu: zlib1g-dev)])])
 AC_ARG_WITH([petsc],
   [AS_HELP_STRING([--with-petsc], [build tallvec-bench-petsc, which times PETSc's CG beside ours @<:@no@:>@])],
   [], [with_petsc=no])

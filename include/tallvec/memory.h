@@ -20,7 +20,7 @@ tv_status tv_memory_allocate(void **memory, tv_context *context, tv_memory_kind 
 /* Waits for the device, then frees. Raw memory does not keep its context alive: free it first. */
 tv_status tv_memory_free(tv_context *context, tv_memory_kind kind, void *memory);
 
-/* The bytes of device memory that are free now. */
+/* The bytes of device memory that are free now. On the host, the page cache counts as free. */
 tv_status tv_memory_available(tv_context *context, int64_t *bytes);
 
 /* Pins a caller's array, so that transfers reach it directly and can be asynchronous. Unless

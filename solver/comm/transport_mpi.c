@@ -194,7 +194,6 @@ static void merge_for_mpi(void *more, void *totals, int *count, MPI_Datatype *da
 static tv_status prepare(tv_comm *comm)
 {
     struct tvi_mpi *mpi = comm->mpi;
-    TVI_TRY(CALL(MPI_Comm_set_errhandler, mpi->ranks, MPI_ERRORS_RETURN));
     TVI_TRY(CALL(MPI_Comm_rank, mpi->ranks, &comm->rank));
     TVI_TRY(CALL(MPI_Comm_size, mpi->ranks, &comm->size));
     TVI_TRY(CALL(MPI_Type_contiguous, sizeof(tvi_slot), MPI_BYTE, &mpi->slot));
@@ -222,6 +221,20 @@ static tv_status check_ranks(const char *call, MPI_Comm ranks)
     return is_inter ? TVI_REFUSE("%s: this is an intercommunicator; merge it first", call) : TV_OK;
 }
 
+/* MPI raises a failure on the caller's communicator, whose handler ends the program by default.
+ * The copy inherits the handler that returns. */
+static tv_status duplicate(MPI_Comm ranks, MPI_Comm *copy)
+{
+    MPI_Errhandler callers = MPI_ERRHANDLER_NULL;
+    TVI_TRY(CALL(MPI_Comm_get_errhandler, ranks, &callers));
+    tv_status status = CALL(MPI_Comm_set_errhandler, ranks, MPI_ERRORS_RETURN);
+    if (status == TV_OK)
+        status = CALL(MPI_Comm_dup, ranks, copy);
+    (void)MPI_Comm_set_errhandler(ranks, callers);
+    (void)MPI_Errhandler_free(&callers);
+    return status;
+}
+
 /* The communicator is put together on the stack, so that a rank without memory can still tell the
  * others. */
 static tv_status create(const char *call, tv_comm **comm, MPI_Comm ranks)
@@ -229,7 +242,7 @@ static tv_status create(const char *call, tv_comm **comm, MPI_Comm ranks)
     TVI_TRY(check_ranks(call, ranks));
     struct tvi_mpi mpi = {MPI_COMM_NULL, MPI_DATATYPE_NULL, MPI_OP_NULL};
     tv_comm draft = {.holders = 1, .size = 1, .transport = &mpi_transport, .mpi = &mpi};
-    TVI_TRY(CALL(MPI_Comm_dup, ranks, &mpi.ranks));
+    TVI_TRY(duplicate(ranks, &mpi.ranks));
 
     struct {
         tv_comm comm;

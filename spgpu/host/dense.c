@@ -23,11 +23,13 @@ static strides strides_of(tvk_columns matrix, tvk_op op)
     return op == TVK_OP_N ? (strides){1, matrix.pitch} : (strides){matrix.pitch, 1};
 }
 
-/* The extent of a block along an index that two operands share. A stride that an int cannot hold
- * allows only blocks that never take it. */
+/* The extent of a block along an index that two operands share. A CBLAS may hold the distance
+ * between a block's ends in an int, and count a complex element as two; so that stays under
+ * MAX_BLOCK. A larger stride allows only blocks that never take it. */
 static int64_t block_extent(int64_t stride, int64_t other_stride)
 {
-    return llabs(stride) > INT_MAX || llabs(other_stride) > INT_MAX ? 1 : MAX_BLOCK;
+    const int64_t widest = tvk_max(llabs(stride), llabs(other_stride));
+    return tvk_divide_up(MAX_BLOCK, tvk_max(widest, 1));
 }
 
 static int block_pitch(tvk_columns operand)

@@ -2,7 +2,9 @@
 #include "spgpu/ops/device.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,9 +16,9 @@ static int count(const char **why_none)
     return 1;
 }
 
-static int64_t pages_in_bytes(int sysconf_name)
+static int64_t physical_bytes(void)
 {
-    return (int64_t)sysconf(sysconf_name) * sysconf(_SC_PAGESIZE);
+    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 static tv_status describe(int number, tv_device_info *info)
@@ -24,7 +26,7 @@ static tv_status describe(int number, tv_device_info *info)
     (void)number;
     *info = (tv_device_info){
         .name = "host",
-        .memory_bytes = pages_in_bytes(_SC_PHYS_PAGES),
+        .memory_bytes = physical_bytes(),
         .backend = TV_BACKEND_HOST,
         .multiprocessors = omp_get_max_threads(),
         .unified_addressing = 1,
@@ -64,7 +66,7 @@ static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind
     (void)device, (void)kind;
     const bool large = bytes >= (size_t)4 * HUGE_PAGE_BYTES;
     /* The kernel may grant more than the machine has, and kill the process when it is touched. */
-    if ((large && bytes > (size_t)pages_in_bytes(_SC_PHYS_PAGES)) ||
+    if ((large && bytes > (size_t)physical_bytes()) ||
         posix_memalign(memory, large ? HUGE_PAGE_BYTES : ALIGNMENT, bytes) != 0)
         return TVI_FAIL(TV_ERROR_MEMORY, "no host memory for %zu bytes", bytes);
     if (large)
@@ -79,10 +81,21 @@ static tv_status free_memory(tvk_device *device, tv_memory_kind kind, void *memo
     return TV_OK;
 }
 
+/* Unlike sysconf's free pages, this counts the page cache, which gives way to a program. */
 static tv_status available(tvk_device *device, int64_t *bytes)
 {
     (void)device;
-    *bytes = pages_in_bytes(_SC_AVPHYS_PAGES);
+    static const char label[] = "MemAvailable:";
+    char line[128];
+    bool found = false;
+    FILE *file = fopen("/proc/meminfo", "re");
+    while (file && !found && fgets(line, sizeof line, file))
+        found = strncmp(line, label, strlen(label)) == 0;
+    if (file)
+        (void)fclose(file);
+    if (!found)
+        return TVI_FAIL(TV_ERROR_DEVICE, "/proc/meminfo does not tell the available memory");
+    *bytes = 1024 * (int64_t)strtoll(line + strlen(label), NULL, 10);
     return TV_OK;
 }
 

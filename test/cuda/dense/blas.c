@@ -233,6 +233,28 @@ static void strides_past_2_to_the_31(const fixture *f)
     assert_ok(tv_memory_free(f->context, TV_MEMORY_DEVICE, memory));
 }
 
+/* Each increment fits an int, but the distance between a vector's ends does not: in the complex
+ * types, once it is counted in real numbers. */
+static void spans_past_2_to_the_31(const fixture *f)
+{
+    const int64_t size = (int64_t)tv_type_size(f->type);
+    const int64_t inc = is_complex(f->type) ? 400000000 : 800000000, bytes = (3 * inc + 2) * size;
+    char *x = NULL;
+    need_memory(f, f->backend == TV_BACKEND_HOST ? 0 : bytes);
+    if (tv_memory_allocate((void **)&x, f->context, TV_MEMORY_DEVICE, bytes) != TV_OK)
+        skip();
+    tv_multivec *a = multivec_of(f, 4, 4, (value[16]){[0] = 1, [5] = 2, [10] = 3, [15] = 4});
+    tv_multivec *v = multivec_of(f, 4, 1, (value[]){1, 10, 100, 1000});
+    void *packed = tv_multivec_data(v), *y = x + size;
+    assert_ok(tv_copy_vector_sized(f->context, NULL, TV_WAIT, size, 4, packed, 1, x, inc));
+    assert_ok(tv_blas_gemv_as(f->context, f->type, 'N', 4, 4, tv_real(1), tv_multivec_data(a),
+                              tv_multivec_pitch(a), x, -inc, tv_real(0), y, -inc));
+    assert_ok(tv_copy_vector_sized(f->context, NULL, TV_WAIT, size, 4, y, inc, packed, 1));
+    assert_holds(v, 4, 30, 200, 1000);
+    FREE_ALL(a, v);
+    assert_ok(tv_memory_free(f->context, TV_MEMORY_DEVICE, x));
+}
+
 static void products_replay_from_a_graph(const fixture *f)
 {
     const tv_coef one = tv_real(1);
@@ -315,6 +337,7 @@ int main(void)
         CASE(products_replay_from_a_graph, ON_BOTH, FLOATING_TYPES),
         CASE(bad_arguments_change_nothing, ON_BOTH, DOUBLE_ONLY),
         CASE(strides_past_2_to_the_31, ON_BOTH, 1 << TV_FLOAT),
+        CASE(spans_past_2_to_the_31, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CFLOAT),
     };
     return RUN_SUITE(cases);
 }

@@ -1,5 +1,6 @@
 /* Back ends, devices, raw memory, and how the library shares a thread's CUDA state. */
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,6 +100,19 @@ static int64_t available(const fixture *f)
     return bytes;
 }
 
+static void the_page_cache_counts_as_available(const fixture *f)
+{
+    char line[128];
+    int64_t expected = 0;
+    FILE *file = fopen("/proc/meminfo", "r");
+    assert_non_null(file);
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, "MemAvailable:", 13) == 0)
+            expected = 1024 * strtoll(line + 13, NULL, 10);
+    fclose(file);
+    assert_in_range(available(f), expected - expected / 50, expected + expected / 50);
+}
+
 static void the_pool_serves_multivectors(const fixture *f)
 {
     assert_ok(tv_context_set_pool(f->context, 1 << 20));
@@ -187,6 +201,7 @@ int main(void)
         CASE(names_and_texts, ON_HOST, DOUBLE_ONLY),
         CASE(each_kind_of_memory_serves_kernels, ON_BOTH, DOUBLE_ONLY),
         CASE(a_registered_array_serves_kernels, ON_BOTH, DOUBLE_ONLY),
+        CASE(the_page_cache_counts_as_available, ON_HOST, DOUBLE_ONLY),
         CASE(the_pool_serves_multivectors, ON_BOTH, DOUBLE_ONLY),
         CASE(a_steady_state_takes_no_host_memory, ON_BOTH, DOUBLE_ONLY),
         CASE(a_pending_cuda_error_stays_pending, ON_GPU, DOUBLE_ONLY),

@@ -44,6 +44,39 @@ static void fortran_handles(const fixture *f)
 #endif
 }
 
+#if TV_HAVE_MPI
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static int refuse_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)in, (void)out, (void)copied;
+    return MPI_ERR_OTHER;
+}
+#endif
+
+/* It would by default, as it does when MPI has run out of communicators. */
+static void a_failed_duplicate_does_not_end_the_program(const fixture *f)
+{
+    (void)f;
+#if TV_HAVE_MPI
+    MPI_Comm own = MPI_COMM_NULL;
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    int key = 0;
+    tv_comm *comm = NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    MPI_Comm_create_keyval(refuse_copy, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Comm_set_attr(own, key, NULL);
+    assert_fails(tv_comm_create(&comm, own), TV_ERROR_MPI, "MPI_Comm_dup failed");
+    assert_null(comm);
+    MPI_Comm_get_errhandler(own, &handler);
+    assert_true(handler == MPI_ERRORS_ARE_FATAL);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&own);
+    MPI_Comm_free_keyval(&key);
+#else
+    skip();
+#endif
+}
+
 static void the_lowest_failed_rank_is_heard(const fixture *f)
 {
     assert_ok(tv_comm_agree(test_comm(), TV_OK));
@@ -113,6 +146,7 @@ static void bad_layouts_fail_everywhere(const fixture *f)
 const test_case layout_cases[] = {
     CASE(null_is_one_process, ON_HOST, DOUBLE_ONLY),
     CASE(fortran_handles, ON_HOST, DOUBLE_ONLY),
+    CASE(a_failed_duplicate_does_not_end_the_program, ON_HOST, DOUBLE_ONLY),
     CASE(the_lowest_failed_rank_is_heard, ON_HOST, DOUBLE_ONLY),
     CASE(even_shares, ON_HOST, DOUBLE_ONLY),
     CASE(empty_ranks_own_nothing, ON_HOST, DOUBLE_ONLY),
