@@ -7,8 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCHES = 7, MAX_BATCH_CALLS = 500 };
-static const double batch_microseconds = 3000;
+#include "tools/bench/host_copy.h"
+#include "tools/bench/ranges.h"
+
+enum { BATCHES = 7, BRIEF_BATCHES = 2, MAX_BATCH_CALLS = 500, SMALL_DIVISOR = 128 };
+static const double batch_microseconds = 3000, brief_batch_microseconds = 1000;
 
 static double time_batch(const bench *b, const contender *c, int calls)
 {
@@ -16,7 +19,30 @@ static double time_batch(const bench *b, const contender *c, int calls)
     for (int k = 0; k < calls; ++k)
         c->call(c->state);
     BENCH_TV(tv_device_wait(b->context));
-    return 1e6 * (omp_get_wtime() - start) / calls;
+    const double microseconds = 1e6 * (omp_get_wtime() - start) / calls;
+    return b->agree_on_time ? b->agree_on_time(microseconds) : microseconds;
+}
+
+static int calls_to_fill(const bench *b, double batch, double once)
+{
+    return b->small ? 1 : (int)fmin(ceil(batch / once), MAX_BATCH_CALLS);
+}
+
+/* One call tells enough if it is very long, or if it is long and several times the best. */
+double bench_estimate(const bench *b, const contender *c, double best)
+{
+    double least = time_batch(b, c, 1);
+    if (b->small || least > 50e3 || least > fmax(10e3, 4 * best))
+        return least;
+    const int calls = calls_to_fill(b, brief_batch_microseconds, least);
+    for (int batch = 0; batch < BRIEF_BATCHES; ++batch)
+        least = fmin(least, time_batch(b, c, calls));
+    return least;
+}
+
+int64_t bench_size(const bench *b, int64_t size)
+{
+    return b->small ? size / SMALL_DIVISOR : size;
 }
 
 static int ascending(const void *left, const void *right)
@@ -35,7 +61,7 @@ void bench_race(const bench *b, contender *contenders, int count)
     for (int k = 0; k < count; ++k) {
         time_batch(b, &contenders[k], 1); /* pays for loading and first use */
         const double once = time_batch(b, &contenders[k], 1);
-        laps[k].calls = (int)fmin(ceil(batch_microseconds / once), MAX_BATCH_CALLS);
+        laps[k].calls = calls_to_fill(b, batch_microseconds, once);
     }
     for (int batch = 0; batch < BATCHES; ++batch)
         for (int k = 0; k < count; ++k)
@@ -54,13 +80,9 @@ double bench_time(const bench *b, void (*call)(void *state), void *state)
     return alone.microseconds;
 }
 
-const contender *bench_fastest(const contender *contenders, int count)
+double bench_speed_up(measurement m)
 {
-    const contender *fastest = NULL;
-    for (int k = 0; k < count; ++k)
-        if (!fastest || contenders[k].microseconds < fastest->microseconds)
-            fastest = &contenders[k];
-    return fastest;
+    return m.peer ? m.peer->microseconds / m.microseconds : NAN;
 }
 
 double bench_bandwidth_share(const bench *b, double bytes, double microseconds)
@@ -101,6 +123,12 @@ void bench_begin_table(const bench *b)
            "us", "copy", "speed-up", "peer us", "peer");
 }
 
+static void print_peer(const contender *peer, double our_microseconds)
+{
+    printf(" %8.2fx %11.1f  %s", peer->microseconds / our_microseconds, peer->microseconds,
+           peer->name);
+}
+
 void bench_report(const bench *b, measurement m)
 {
     printf("%-24s %-7s %9" PRId64 " x %-7" PRId64 " %11.1f", m.operation, tv_type_name(m.type),
@@ -110,11 +138,19 @@ void bench_report(const bench *b, measurement m)
     else if (m.peer)
         printf(" %6s", "");
     if (m.peer)
-        printf(" %8.2fx %11.1f  %s", m.peer->microseconds / m.microseconds, m.peer->microseconds,
-               m.peer->name);
+        print_peer(m.peer, m.microseconds);
     printf("\n");
     if (b->csv)
         write_csv_row(b, m);
+    if (b->ranges)
+        ranges_record(b->ranges, b->group, m);
+}
+
+void bench_report_other_form(const contender *form, double our_microseconds)
+{
+    printf("%71s", "");
+    print_peer(form, our_microseconds);
+    printf("\n");
 }
 
 static void print_verdict(bool met, double measured, const char *relation, double bound,
@@ -148,6 +184,32 @@ tv_multivec *bench_random(const bench *b, tv_type type, int64_t rows, int64_t co
     BENCH_TV(tv_multivec_create(&x, b->context, type, rows, columns));
     BENCH_TV(tv_fill_random(++seed, 0, x));
     return x;
+}
+
+tv_multivec *bench_clone(const tv_multivec *x)
+{
+    tv_multivec *clone = NULL;
+    BENCH_TV(tv_multivec_clone(&clone, x));
+    return clone;
+}
+
+bool bench_agrees(const tv_multivec *got, tv_multivec *reference, double tolerance)
+{
+    const tv_type real = tv_type_real(tv_multivec_type(got));
+    const int64_t columns = tv_multivec_columns(got);
+    void *sizes = bench_allocate(columns, tv_type_size(real));
+    void *errors = bench_allocate(columns, tv_type_size(real));
+    BENCH_TV(tv_amax_as(reference, real, sizes));
+    BENCH_TV(tv_axpby(tv_real(-1), got, tv_real(1), reference));
+    BENCH_TV(tv_amax_as(reference, real, errors));
+    bool agrees = true;
+    for (int64_t j = 0; j < columns; ++j)
+        agrees &= creal(bench_element(real, errors, j)) <=
+                  tolerance * creal(bench_element(real, sizes, j));
+    free(sizes);
+    free(errors);
+    tv_multivec_free(reference);
+    return agrees;
 }
 
 void *bench_allocate(int64_t count, size_t item_bytes)

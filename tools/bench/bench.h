@@ -6,12 +6,22 @@
 #include <stdio.h>
 #include <tallvec.h>
 
+typedef struct peer_gpu peer_gpu;
+typedef struct ranges ranges;
+
 typedef struct bench {
     tv_context *context;
     bool on_gpu;
+    bool small;                        /* small shapes and short batches, for the checks alone */
+    bool lists_forms;                  /* prints the peers' slower forms too */
     double copy_bytes_per_microsecond; /* of a large copy on the device, read plus written */
     const char *group;
     FILE *csv;
+    peer_gpu *gpu;  /* NULL on the host */
+    ranges *ranges; /* NULL unless the run is repeated */
+
+    /* Under MPI, gives all ranks one time, so that they make the same calls. Otherwise NULL. */
+    double (*agree_on_time)(double microseconds);
 } bench;
 
 void bench_columns(const bench *b);
@@ -38,8 +48,11 @@ void bench_race(const bench *b, contender *contenders, int count);
 /* The same for one alone. Gives the microseconds per call. */
 double bench_time(const bench *b, void (*call)(void *state), void *state);
 
-/* NULL if count is 0. */
-const contender *bench_fastest(const contender *contenders, int count);
+/* A brief timing, for choosing which to race. It stops early for one that is far behind `best`. */
+double bench_estimate(const bench *b, const contender *c, double best);
+
+/* `size`, or in a small run 1/128 of it. */
+int64_t bench_size(const bench *b, int64_t size);
 
 typedef struct measurement {
     const char *operation;
@@ -57,6 +70,12 @@ void bench_begin_table(const bench *b);
 /* Prints a row of the table and of the CSV file. */
 void bench_report(const bench *b, measurement m);
 
+/* Prints, under that row, a form of its peer that was not the fastest. */
+void bench_report_other_form(const contender *form, double our_microseconds);
+
+/* NaN without a peer. */
+double bench_speed_up(measurement m);
+
 double bench_bandwidth_share(const bench *b, double bytes, double microseconds);
 
 /* Prints a figure beside the least that we aim at, and whether it is met. */
@@ -69,6 +88,12 @@ void bench_limit(double measured, double most, const char *format, ...)
 
 /* A new multivector with parts in (-1, 1); other values at each call. */
 tv_multivec *bench_random(const bench *b, tv_type type, int64_t rows, int64_t columns);
+
+tv_multivec *bench_clone(const tv_multivec *x);
+
+/* Whether each column of `got` is within `tolerance` of the reference's, relative to that column's
+ * largest element. Frees the reference. */
+bool bench_agrees(const tv_multivec *got, tv_multivec *reference, double tolerance);
 
 /* Zeroed host memory, for free(). */
 void *bench_allocate(int64_t count, size_t item_bytes);

@@ -122,7 +122,9 @@ def choose_sections(rows: list[Row]) -> list[Section]:
         return [Bar(name, named(group, name)) for name in COLUMN_OPERATIONS if named(group, name)]
 
     def each(chosen: list[Row], label: Callable[[Row], str]) -> list[Bar]:
-        return [Bar(label(row), [row]) for row in chosen]
+        """The rows of repeated runs share a bar."""
+        texts = dict.fromkeys(map(label, chosen))
+        return [Bar(text, [row for row in chosen if label(row) == text]) for text in texts]
 
     poisson = named("solvers", "cg-poisson")
     others = [

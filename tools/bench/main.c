@@ -3,13 +3,15 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/bench/bench.h"
+#include "tools/bench/ranges.h"
 
 #ifdef HAVE_CUDA
-#include <cuda_runtime_api.h>
+#include "tools/bench/peers/gpu.h"
 #endif
 
 static const struct {
@@ -31,15 +33,21 @@ enum { GROUPS = sizeof groups / sizeof *groups };
 typedef struct options {
     tv_backend backend;
     const char *csv_path;
+    int runs;
+    bool small, lists_forms;
     bool wanted[GROUPS];
 } options;
 
 static void print_help(void)
 {
-    printf("Usage: tallvec-bench [--backend B] [--csv FILE] [GROUP...]\n"
+    printf("Usage: tallvec-bench [--backend B] [--csv FILE] [--repeat N] [--forms] [--small]\n"
+           "                     [GROUP...]\n"
            "Checks tallvec's operations, then times them beside their peers.\n\n"
            "  --backend B   auto, cuda or host (auto)\n"
            "  --csv FILE    also write the measurements there\n"
+           "  --repeat N    run the groups N times, and end with the range of each figure\n"
+           "  --forms       list every form in which a peer was tried, not just the fastest\n"
+           "  --small       make the checks on small shapes; the figures then mean nothing\n"
            "  --help, --version\n\n"
            "Groups (all, if none is named):\n");
     for (int g = 0; g < GROUPS; ++g)
@@ -53,22 +61,36 @@ static _Noreturn void stop(int status, const char *subject, const char *problem)
     exit(status);
 }
 
+static int parse_runs(const char *text)
+{
+    char *end = NULL;
+    const long runs = strtol(text, &end, 10);
+    if (*end != '\0' || runs < 1 || runs > INT_MAX)
+        stop(EXIT_USAGE, "--repeat", "give a whole number of runs, from 1 up");
+    return (int)runs;
+}
+
 static options parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"backend", required_argument, NULL, 'b'},
-        {"csv", required_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {NULL, 0, NULL, 0},
+        {"backend", required_argument, NULL, 'b'}, {"csv", required_argument, NULL, 'c'},
+        {"repeat", required_argument, NULL, 'r'},  {"forms", no_argument, NULL, 'f'},
+        {"small", no_argument, NULL, 's'},         {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0},
     };
-    options chosen = {TV_BACKEND_AUTO};
+    options chosen = {TV_BACKEND_AUTO, .runs = 1};
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (option == 'b') {
             if (tv_backend_from_name(optarg, &chosen.backend) != TV_OK)
                 stop(EXIT_USAGE, "--backend", tv_last_error());
         } else if (option == 'c') {
             chosen.csv_path = optarg;
+        } else if (option == 'r') {
+            chosen.runs = parse_runs(optarg);
+        } else if (option == 'f') {
+            chosen.lists_forms = true;
+        } else if (option == 's') {
+            chosen.small = true;
         } else {
             if (option == 'h')
                 print_help();
@@ -106,7 +128,7 @@ static void run_copy(void *state)
         return;
     }
 #endif
-    const int64_t piece = 1 << 22;
+    const int64_t piece = bench_size(c->b, 1 << 22);
 #pragma omp parallel for
     for (int64_t at = 0; at < c->bytes; at += piece)
         memcpy(c->target + at, c->source + at, (size_t)piece);
@@ -114,7 +136,7 @@ static void run_copy(void *state)
 
 static double measure_copy_bandwidth(const bench *b)
 {
-    const int64_t rows = b->on_gpu ? 1 << 27 : 1 << 25;
+    const int64_t rows = bench_size(b, b->on_gpu ? 1 << 27 : 1 << 25);
     tv_multivec *x = bench_random(b, TV_DOUBLE, rows, 1), *y = bench_random(b, TV_DOUBLE, rows, 1);
     copy c = {b, tv_multivec_data(x), tv_multivec_data(y), rows * (int64_t)sizeof(double)};
     const double microseconds = bench_time(b, run_copy, &c);
@@ -123,12 +145,24 @@ static double measure_copy_bandwidth(const bench *b)
     return 2.0 * (double)c.bytes / microseconds;
 }
 
+static void run_groups(bench *b, const void *argument)
+{
+    const options *chosen = argument;
+    for (int g = 0; g < GROUPS; ++g) {
+        if (!chosen->wanted[g])
+            continue;
+        b->group = groups[g].name;
+        bench_begin_table(b);
+        groups[g].run(b);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const options chosen = parse(argc, argv);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
 
-    bench b = {0};
+    bench b = {.small = chosen.small, .lists_forms = chosen.lists_forms};
     tv_device_info device;
     BENCH_TV(tv_context_create(&b.context, chosen.backend, 0));
     BENCH_TV(tv_device_describe(chosen.backend, 0, &device));
@@ -147,13 +181,14 @@ int main(int argc, char **argv)
            device.name, device.multiprocessors, b.on_gpu ? "multiprocessors" : "threads",
            b.copy_bytes_per_microsecond / 1e3);
 
-    for (int g = 0; g < GROUPS; ++g) {
-        if (!chosen.wanted[g])
-            continue;
-        b.group = groups[g].name;
-        bench_begin_table(&b);
-        groups[g].run(&b);
-    }
+#ifdef HAVE_CUDA
+    b.gpu = b.on_gpu ? peer_gpu_create(b.context) : NULL;
+#endif
+    ranges_repeat(&b, chosen.runs, run_groups, &chosen);
+#ifdef HAVE_CUDA
+    if (b.gpu)
+        peer_gpu_free(b.gpu);
+#endif
     if (b.csv && (ferror(b.csv) || fclose(b.csv) != 0))
         stop(EXIT_SYSTEM_FAILURE, chosen.csv_path, strerror(errno));
     tv_context_free(b.context);

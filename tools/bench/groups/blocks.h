@@ -2,8 +2,9 @@
 #ifndef TOOLS_BENCH_GROUPS_BLOCKS_H
 #define TOOLS_BENCH_GROUPS_BLOCKS_H
 
-#include "tools/bench/bench.h"
+#include "tools/bench/forms.h"
 
+/* The tall blocks have a power of two of rows, at least 8192, and so no padding. */
 typedef struct block_job {
     const bench *b;
     tv_multivec *x, *y; /* tall */
@@ -12,11 +13,15 @@ typedef struct block_job {
     tv_multivec *first_dots;
 } block_job;
 
-/* g = x^H y and y += x c, by the gemm of cuBLAS or OpenBLAS. */
-contender gram_peer(block_job *job);
-contender update_peer(block_job *job);
+/* g = left^H y and y += x c, by one gemm of cuBLAS or OpenBLAS. */
+void reference_gram(const block_job *job, const tv_multivec *left);
+void reference_update(const block_job *job);
 
-/* cuSOLVER's geqrf and orgqr on a copy of x in y, in double. The copy is part of the time. */
-contender time_householder(const block_job *job);
+/* The same in every form. If `left` is y, a form may give only g's upper triangle. */
+void add_gram_forms(peer_forms *forms, const block_job *job, const tv_multivec *left);
+void add_update_forms(peer_forms *forms, const block_job *job);
+
+/* y = an orthonormal basis of x, on the GPU and in double. They overwrite g and the dots. */
+void add_qr_forms(peer_forms *forms, const block_job *job);
 
 #endif

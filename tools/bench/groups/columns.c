@@ -1,10 +1,13 @@
 /* The group `columns`: dot, nrm2, asum, amax and axpby through both C interfaces. */
+#include "config.h"
+
 #include "tools/bench/groups/columns.h"
 
 #include <complex.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tallvec_psblas.h>
 
 #include "tools/bench/host_copy.h"
@@ -132,6 +135,82 @@ measurement column_measurement(const column_job *job)
                          .bytes = operations[job->operation].passes * bytes};
 }
 
+const char *column_routine_name(column_operation operation)
+{
+    return operation == AMAX ? "iamax" : operations[operation].name;
+}
+
+column_operands column_operands_of(const column_job *job)
+{
+    return (column_operands){(int)tv_multivec_rows(job->x), (int)tv_multivec_columns(job->x),
+                             (int)tv_multivec_pitch(job->x), tv_multivec_data(job->x),
+                             tv_multivec_data(job->y)};
+}
+
+/* The operands may have another queue than the peer, so the whole device is waited for. */
+static void run_alone(const contender *form, const column_job *job)
+{
+    BENCH_TV(tv_device_wait(tv_multivec_context(job->x)));
+    form->call(form->state);
+    BENCH_TV(tv_device_wait(tv_multivec_context(job->x)));
+}
+
+static bool axpby_is_right(const contender *form, void *state)
+{
+    const column_job *job = state;
+    tv_multivec *by_axpby = bench_clone(job->y), *by_axpy = bench_clone(job->y);
+    BENCH_TV(tv_axpby(tv_real(AXPBY_ALPHA), job->x, tv_real(AXPBY_BETA), by_axpby));
+    BENCH_TV(tv_axpby(tv_real(AXPBY_ALPHA), job->x, tv_real(1), by_axpy));
+    run_alone(form, job);
+    const bool did_axpby = bench_agrees(job->y, by_axpby, 1e-14);
+    const bool did_axpy = bench_agrees(job->y, by_axpy, 1e-14);
+    return did_axpby || did_axpy;
+}
+
+/* |x(index, j)|, or NaN if there is no such row. */
+static double magnitude_at(const column_job *job, double index, int64_t j)
+{
+    const column_operands o = column_operands_of(job);
+    double element = NAN;
+    if (index >= 0 && index < o.rows)
+        BENCH_TV(tv_get_bytes(tv_multivec_context(job->x), NULL, TV_WAIT, sizeof element,
+                              o.x + j * o.pitch + (int64_t)index, &element));
+    return fabs(element);
+}
+
+/* Our own results, which column_check has vouched for, are the reference. */
+static bool reduction_is_right(const contender *form, void *state)
+{
+    column_job *job = state, ours = *job;
+    column_call(&ours);
+    memset(job->results, 0, sizeof job->results);
+    BENCH_TV(tv_fill(tv_real(0), job->scratch));
+    run_alone(form, job);
+
+    const column_operands o = column_operands_of(job);
+    const bool gives_index = job->operation == AMAX &&
+                             tv_context_backend(tv_multivec_context(job->x)) == TV_BACKEND_CUDA;
+    const double typical_dot = job->operation == DOT ? sqrt(o.rows) : 0;
+    bool right = true;
+    for (int j = 0; j < o.columns; ++j) {
+        const double got = gives_index ? magnitude_at(job, job->results[j], j) : job->results[j];
+        right &= fabs(got - ours.results[j]) <= 1e-10 * (fabs(ours.results[j]) + typical_dot);
+    }
+    return right;
+}
+
+void start_column_forms(peer_forms *forms, const bench *b, column_job *job)
+{
+    *forms = (peer_forms){b, job->operation == AXPBY ? axpby_is_right : reduction_is_right, job};
+#ifdef HAVE_CUDA
+    if (b->on_gpu) {
+        add_cublas_column_forms(forms, job);
+        return;
+    }
+#endif
+    add_openblas_column_forms(forms, job);
+}
+
 /* The multivectors are the PSBLAS layer's, so that both interfaces and the peers use the same
  * memory. Their context's queue is ordered with the peers' by the wait that ends each batch. */
 static void time_shape(const bench *b, column_job job, int rows, int columns,
@@ -148,21 +227,22 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
     column_check(job, call_psblas);
 
     for (job.operation = DOT; job.operation < COLUMN_OPERATIONS; ++job.operation) {
-        contender field[INTERFACES + MAX_PEERS] = {
+        contender field[INTERFACES] = {
             [TV_CALLS] = {operations[job.operation].name, column_call, &job},
             [PSBLAS_CALLS] = {operations[job.operation].psblas_name, call_psblas, &job},
         };
-        const int peers = column_peers(b, &job, field + INTERFACES);
-        bench_race(b, field, INTERFACES + peers);
-        const contender *peer = bench_fastest(field + INTERFACES, peers);
-        for (int k = 0; k < INTERFACES; ++k) {
-            measurement m = column_measurement(&job);
-            m.operation = field[k].name;
-            m.microseconds = field[k].microseconds;
-            m.peer = peer;
-            bench_report(b, m);
-            speed_ups[job.operation][k] = peer->microseconds / field[k].microseconds;
-        }
+        peer_forms forms;
+        start_column_forms(&forms, b, &job);
+        forms_race(&forms, field, INTERFACES);
+        measurement m = column_measurement(&job);
+        m.microseconds = field[TV_CALLS].microseconds;
+        speed_ups[job.operation][TV_CALLS] = forms_report(&forms, m);
+        m.operation = field[PSBLAS_CALLS].name;
+        m.microseconds = field[PSBLAS_CALLS].microseconds;
+        m.peer = forms.fastest;
+        bench_report(b, m);
+        speed_ups[job.operation][PSBLAS_CALLS] = bench_speed_up(m);
+        forms_clear(&forms);
     }
     freeMultiVecDevice(x);
     freeMultiVecDevice(y);
@@ -186,7 +266,7 @@ static void report_gpu_targets(double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS
 
 static void time_bandwidth(const bench *b, tv_type type)
 {
-    const int64_t rows = GIBIBYTE / (int64_t)tv_type_size(type);
+    const int64_t rows = bench_size(b, GIBIBYTE) / (int64_t)tv_type_size(type);
     column_job job = {.x = bench_random(b, type, rows, 1), .y = bench_random(b, type, rows, 1)};
     column_check(job, column_call);
     double worst = INFINITY;
@@ -205,19 +285,15 @@ static void time_bandwidth(const bench *b, tv_type type)
 
 column_job column_job_create(const bench *b)
 {
-    column_job job = {.stream = tv_queue_stream(tv_context_queue(b->context))};
-    void *device = NULL, *pinned = NULL;
-    BENCH_TV(tv_queue_cublas(tv_context_queue(b->context), &job.cublas));
-    BENCH_TV(tv_memory_allocate(&device, b->context, TV_MEMORY_DEVICE, sizeof job.results));
-    BENCH_TV(tv_memory_allocate(&pinned, b->context, TV_MEMORY_PINNED, sizeof job.results));
-    job.device_results = device;
-    job.pinned_results = pinned;
+    column_job job = {.scratch = bench_random(b, TV_DOUBLE, MAX_COLUMNS * (MAX_COLUMNS + 1L), 1)};
+    BENCH_TV(tv_memory_allocate(&job.pinned_results, b->context, TV_MEMORY_PINNED,
+                                MAX_COLUMNS * sizeof(double)));
     return job;
 }
 
 void column_job_free(const bench *b, const column_job *job)
 {
-    BENCH_TV(tv_memory_free(b->context, TV_MEMORY_DEVICE, job->device_results));
+    tv_multivec_free(job->scratch);
     BENCH_TV(tv_memory_free(b->context, TV_MEMORY_PINNED, job->pinned_results));
 }
 
@@ -233,7 +309,8 @@ void bench_columns(const bench *b)
     for (int s = 0; s < COLUMN_SHAPES; ++s) {
         if (!column_shape_suits(b, column_shapes[s]))
             continue;
-        time_shape(b, job, column_shapes[s].rows, column_shapes[s].columns, speed_ups[s]);
+        const int rows = (int)bench_size(b, column_shapes[s].rows);
+        time_shape(b, job, rows, column_shapes[s].columns, speed_ups[s]);
         if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
             for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
                 bench_target(speed_ups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);

@@ -155,7 +155,7 @@ void bench_dense(const bench *b)
     for (int which = 0; which < routines; ++which)
         for (int type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
             for (int n = 1024; n <= largest; n *= 2)
-                worst = fmin(worst, race(b, (routine)which, (tv_type)type, n));
+                worst = fmin(worst, race(b, (routine)which, (tv_type)type, (int)bench_size(b, n)));
     if (b->on_gpu)
         bench_target(worst, 0.97, "the worst of gemv, gemm and geam against cuBLAS");
 }

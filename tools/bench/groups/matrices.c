@@ -167,18 +167,27 @@ host_matrix arrow_matrix(int64_t rows)
     return m;
 }
 
-tv_multivec *inverse_diagonal_of(const bench *b, const host_matrix *m)
+double *inverse_diagonal(const host_matrix *m, bool roots)
 {
-    double *host = bench_allocate(m->rows, sizeof *host);
+    double *inverses = bench_allocate(m->rows, sizeof *inverses);
 #pragma omp parallel for
     for (int64_t row = 0; row < m->rows; ++row)
         for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
             if (m->indices[k] == row)
-                host[row] = 1 / m->values[k];
-    tv_multivec *inverse = bench_random(b, TV_DOUBLE, m->rows, 1);
-    BENCH_TV(tv_write(inverse, host, m->rows));
-    free(host);
-    return inverse;
+                inverses[row] = 1 / (roots ? sqrt(m->values[k]) : m->values[k]);
+    return inverses;
+}
+
+double *scaled_values(const host_matrix *m, const double *row_scales, const double *column_scales)
+{
+    double *values = bench_allocate(m->row_starts[m->rows], sizeof *values);
+#pragma omp parallel for
+    for (int64_t row = 0; row < m->rows; ++row) {
+        const double row_scale = row_scales ? row_scales[row] : 1;
+        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
+            values[k] = m->values[k] * (row_scale * column_scales[m->indices[k]]);
+    }
+    return values;
 }
 
 void host_matrix_free(host_matrix *m)

@@ -1,25 +1,44 @@
-/* BiCGStab and GMRES, in the group `solvers`. */
+/* BiCGStab and GMRES in the group `solvers`, and what their races share with CG's. */
 #ifndef TOOLS_BENCH_GROUPS_METHODS_H
 #define TOOLS_BENCH_GROUPS_METHODS_H
 
-#include "tools/bench/groups/solvers.h"
+#include "tools/bench/peers/cusparse.h"
 
-enum { GMRES_RESTART = 30, BICGSTAB_GRAPH_ITERATIONS = 10, PEER_FORMS = 2 };
+enum { GMRES_RESTART = 30, BICGSTAB_GRAPH_ITERATIONS = 10 };
 
 void bench_methods(const bench *b);
 
-/* A system for the peers, which use Jacobi and start from x = 0. They take `iterations` as it is at
- * each solve: a multiple of the restart, or of the iterations in a graph. */
-typedef struct peer_system {
+/* A system that is solved with Jacobi, from x = 0. */
+typedef struct krylov_job {
     const bench *b;
-    contender product;
-    const tv_multivec *inverse_diagonal, *rhs;
+    const host_matrix *m;
+    tv_matrix *a;
+    const tv_multivec *rhs;
     tv_multivec *x;
-    int iterations;
-} peer_system;
+    int iterations;             /* a multiple of those in a peer's graph; read at each solve */
+    double residual, tolerance; /* ours after those iterations, and how near a peer's must be */
 
-/* One of the PEER_FORMS ways to build the method from cuBLAS and cuSPARSE. On the GPU only. */
-contender peer_method_create(const peer_system *system, tv_method method, int form);
-void peer_method_free(const contender *c);
+    peer_matrix *peer;
+    const product_kind *product;
+    host_matrix scaled; /* This and the next belong to the forms. */
+    peer_matrix *scaled_peer;
+} krylov_job;
+
+/* For peer_forms, with a krylov_job. */
+bool solve_is_right(const contender *form, void *state);
+
+/* y = A x */
+typedef struct product_job {
+    tv_matrix *a;
+    const tv_multivec *x;
+    tv_multivec *y;
+} product_job;
+
+/* For peer_forms, with a product_job. Our product is the reference. */
+bool product_agrees(const contender *form, void *state);
+
+/* The forms of a method from cuBLAS and cuSPARSE, on the GPU only. */
+void add_krylov_forms(peer_forms *forms, krylov_job *job, tv_method which);
+void clear_krylov_forms(peer_forms *forms, krylov_job *job);
 
 #endif

@@ -1,8 +1,10 @@
 /* The group `psblas`: what the adapter adds to a call, and what the pool saves on a work vector. */
+#include "config.h"
+
 #include <stdlib.h>
 #include <tallvec_psblas.h>
 
-#include "tools/bench/bench.h"
+#include "tools/bench/peers/allocation.h"
 
 enum { RACES = 15, WORK_VECTOR_ROWS = (128 << 20) / sizeof(double) };
 static const double most_added_microseconds = 0.3;
@@ -109,25 +111,21 @@ static void from_the_pool(void *state)
     freeMultiVecDevice(x);
 }
 
-/* On the GPU these two calls are cudaMalloc and cudaFree. */
-static void from_the_driver(void *context)
-{
-    void *memory = NULL;
-    BENCH_TV(tv_memory_allocate(&memory, context, TV_MEMORY_DEVICE,
-                                WORK_VECTOR_ROWS * (int64_t)sizeof(double)));
-    BENCH_TV(tv_memory_free(context, TV_MEMORY_DEVICE, memory));
-}
-
 static void time_work_vectors(const bench *b)
 {
     check_work_vector();
-    contender field[] = {{"allocate and free", from_the_pool, NULL},
-                         {"cudaMalloc and cudaFree", from_the_driver, b->context}};
-    bench_race(b, field, b->on_gpu ? 2 : 1);
-    bench_report(b, (measurement){field[0].name, TV_DOUBLE, WORK_VECTOR_ROWS, 1,
-                                  field[0].microseconds, b->on_gpu ? &field[1] : NULL});
+    contender ours = {"allocate and free", from_the_pool};
+    peer_forms forms = {b};
+#ifdef HAVE_CUDA
     if (b->on_gpu)
-        bench_target(field[1].microseconds / field[0].microseconds, 10, "a 128 MiB work vector");
+        start_allocation_forms(&forms, WORK_VECTOR_ROWS * sizeof(double));
+#endif
+    forms_race(&forms, &ours, 1);
+    const double speed_up = forms_report(
+        &forms, (measurement){ours.name, TV_DOUBLE, WORK_VECTOR_ROWS, 1, ours.microseconds});
+    if (b->on_gpu)
+        bench_target(speed_up, 10, "a 128 MiB work vector");
+    forms_clear(&forms);
 }
 
 void bench_psblas(const bench *b)

@@ -24,20 +24,6 @@ static void call_in_mode(void *state)
     own->call(own->state);
 }
 
-/* Reports the first of the field against the default mode, and against the fastest of the peers
- * after it. Gives the speed-up over that peer. */
-static double report_field(const bench *b, measurement m, const contender *field, int peers)
-{
-    m.microseconds = field[REPRODUCIBLE].microseconds;
-    m.peer = &field[DEFAULT];
-    bench_report(b, m);
-    m.peer = bench_fastest(field + MODES, peers);
-    if (!m.peer)
-        return 0;
-    bench_report(b, m);
-    return m.peer->microseconds / m.microseconds;
-}
-
 static double slowdown(const contender *field)
 {
     return field[REPRODUCIBLE].microseconds / field[DEFAULT].microseconds;
@@ -47,12 +33,17 @@ static double race_reduction(const bench *b, column_job *job)
 {
     in_mode modes[MODES] = {{b->context, true, column_call, job},
                             {b->context, false, column_call, job}};
-    contender field[MODES + MAX_PEERS] = {{"reproducible", call_in_mode, &modes[REPRODUCIBLE]},
-                                          {"default mode", call_in_mode, &modes[DEFAULT]}};
-    const int peers = column_peers(b, job, field + MODES);
-    bench_race(b, field, MODES + peers);
-    const measurement m = column_measurement(job);
-    const double speed_up = report_field(b, m, field, peers);
+    contender field[MODES] = {{"reproducible", call_in_mode, &modes[REPRODUCIBLE]},
+                              {"default mode", call_in_mode, &modes[DEFAULT]}};
+    peer_forms forms;
+    start_column_forms(&forms, b, job);
+    forms_race(&forms, field, MODES);
+    measurement m = column_measurement(job);
+    m.microseconds = field[REPRODUCIBLE].microseconds;
+    m.peer = &field[DEFAULT];
+    bench_report(b, m);
+    const double speed_up = forms_report(&forms, m);
+    forms_clear(&forms);
     if (b->on_gpu && m.rows * m.columns >= LONG_COLUMNS)
         bench_limit(slowdown(field), 1.1, "that %s, over the default mode's time", m.operation);
     if (!b->on_gpu && m.rows == LONG_COLUMNS && job->operation == DOT)
@@ -68,8 +59,8 @@ static void bench_reductions(const bench *b)
         const column_shape shape = column_shapes[s];
         if (!column_shape_suits(b, shape))
             continue;
-        job.x = bench_random(b, TV_DOUBLE, shape.rows, shape.columns);
-        job.y = bench_random(b, TV_DOUBLE, shape.rows, shape.columns);
+        job.x = bench_random(b, TV_DOUBLE, bench_size(b, shape.rows), shape.columns);
+        job.y = bench_random(b, TV_DOUBLE, bench_size(b, shape.rows), shape.columns);
         BENCH_TV(tv_context_set_reproducible(b->context, true));
         column_check(job, column_call);
         for (job.operation = DOT; job.operation <= NRM2; ++job.operation)
@@ -89,7 +80,7 @@ void bench_reproducible(const bench *b)
     const bool was_reproducible = tv_context_is_reproducible(b->context);
     bench_reductions(b);
     const int64_t sides[] = {100, 160, 256};
-    for (size_t k = 0; k < (b->on_gpu ? sizeof sides / sizeof *sides : 1); ++k)
-        race_cg_modes(b, sides[k]);
+    for (size_t k = 0; k < (b->on_gpu && !b->small ? sizeof sides / sizeof *sides : 1); ++k)
+        race_cg_modes(b, b->small ? SMALL_SIDE : sides[k]);
     BENCH_TV(tv_context_set_reproducible(b->context, was_reproducible));
 }

@@ -12,6 +12,9 @@
 
 enum { BLOCK_COLUMNS = 8, MILLION_SIDE = 101, MILLION_ROWS = 1050000, MAX_HOST_SIDE = 100 };
 
+/* How near the residuals of two CGs must be. */
+static const double cg_tolerance = 1e-4;
+
 typedef struct job {
     const bench *b;
     host_matrix m;
@@ -19,9 +22,9 @@ typedef struct job {
     tv_solver *solver;
     double setup_seconds;
     int64_t bytes_free_before;
-    peer_matrix *peer; /* NULL on the host */
-    int fastest_peer;  /* of the products of one column */
     tv_multivec *in, *out;
+    krylov_job system;   /* for the peer, which the host does not have */
+    peer_forms cg_forms; /* made at the first race, and kept while the operands are */
 } job;
 
 /* Takes over m. */
@@ -42,10 +45,18 @@ static job job_create(const bench *b, host_matrix m)
     return j;
 }
 
-static void choose_operands(job *j, int64_t columns)
+static void free_operands(job *j)
 {
+#ifdef HAVE_CUDA
+    clear_krylov_forms(&j->cg_forms, &j->system);
+#endif
     tv_multivec_free(j->in);
     tv_multivec_free(j->out);
+}
+
+static void choose_operands(job *j, int64_t columns)
+{
+    free_operands(j);
     j->in = bench_random(j->b, TV_DOUBLE, j->m.rows, columns);
     j->out = bench_random(j->b, TV_DOUBLE, j->m.rows, columns);
 }
@@ -67,12 +78,11 @@ static void report_memory(job *j)
 
 static void job_free(job *j)
 {
+    free_operands(j);
 #ifdef HAVE_CUDA
-    if (j->peer)
-        peer_matrix_free(j->peer);
+    if (j->system.peer)
+        peer_matrix_free(j->system.peer);
 #endif
-    tv_multivec_free(j->in);
-    tv_multivec_free(j->out);
     tv_solver_free(j->solver);
     tv_matrix_free(j->a);
     host_matrix_free(&j->m);
@@ -104,14 +114,14 @@ static double last_residual(const job *j, const tv_multivec *x, const tv_multive
     return residual;
 }
 
-/* Gives the speed-up, or 0 without a peer. */
-static double report(const job *j, const char *what, double microseconds, const contender *peer)
+/* Races ours against the forms and reports it. Gives the speed-up, or NaN without a peer. */
+static double race(const job *j, const char *what, contender *ours, peer_forms *forms)
 {
     char operation[64];
     (void)snprintf(operation, sizeof operation, "%s-%s", what, j->m.name);
-    bench_report(j->b, (measurement){operation, TV_DOUBLE, j->m.rows, tv_multivec_columns(j->in),
-                                     microseconds, peer, 0});
-    return peer ? peer->microseconds / microseconds : 0;
+    forms_race(forms, ours, 1);
+    return forms_report(forms, (measurement){operation, TV_DOUBLE, j->m.rows,
+                                             tv_multivec_columns(j->in), ours->microseconds});
 }
 
 static void multiply(void *state)
@@ -120,29 +130,69 @@ static void multiply(void *state)
     BENCH_TV(tv_matrix_apply(tv_real(1), j->a, j->in, tv_real(0), j->out));
 }
 
+#ifdef HAVE_CUDA
+/* The operands of the product, stored by rows, each in one column. */
+typedef struct by_rows {
+    job *j;
+    tv_multivec *x, *y;
+} by_rows;
+
+static tv_multivec *store_by_rows(const bench *b, tv_multivec *block)
+{
+    const int64_t rows = tv_multivec_rows(block), columns = tv_multivec_columns(block);
+    tv_multivec *stored = bench_random(b, TV_DOUBLE, rows * columns, 1);
+    BENCH_TV(tv_copy_transposed_as(b->context, NULL, TV_WAIT, TV_DOUBLE, 'T', rows, columns,
+                                   tv_multivec_data(block), tv_multivec_pitch(block),
+                                   tv_multivec_data(stored), columns));
+    return stored;
+}
+
+static bool agrees_by_rows(const contender *form, void *state)
+{
+    const by_rows *blocks = state;
+    multiply(blocks->j);
+    BENCH_TV(tv_fill(tv_real(1), blocks->y));
+    form->call(form->state);
+    return bench_agrees(blocks->y, store_by_rows(blocks->j->b, blocks->j->out), 1e-11);
+}
+
+/* A program on cuSPARSE may keep its blocks by rows, and never pay for a transpose. */
+static void race_product_by_rows(job *j)
+{
+    by_rows blocks = {j, store_by_rows(j->b, j->in), store_by_rows(j->b, j->out)};
+    peer_forms forms = {j->b, agrees_by_rows, &blocks};
+    add_row_major_product_forms(&forms, j->system.peer, (int)tv_multivec_columns(j->in), blocks.x,
+                                blocks.y);
+    race(j, "product-by-rows", &(contender){"tallvec", multiply, j}, &forms);
+    forms_clear(&forms);
+    tv_multivec_free(blocks.x);
+    tv_multivec_free(blocks.y);
+}
+#endif
+
 static void race_products(job *j, int64_t columns, double least_speed_up)
 {
     choose_operands(j, columns);
-    contender all[1 + MAX_PRODUCT_PEERS] = {{"tallvec", multiply, j}};
-    int peers = 0;
+    multiply(j);
+    bench_require(last_residual(j, j->in, j->out) <= 1e-12, "the product");
+    product_job product = {j->a, j->in, j->out};
+    peer_forms forms = {j->b, product_agrees, &product};
 #ifdef HAVE_CUDA
-    if (j->b->on_gpu && !j->peer)
-        j->peer = peer_matrix_create(j->b, &j->m);
-    if (j->peer)
-        peers = peer_products(j->peer, j->in, j->out, all + 1);
+    if (j->b->on_gpu && !j->system.peer)
+        j->system.peer = peer_matrix_create(j->b, &j->m);
+    if (j->b->on_gpu)
+        add_product_forms(&forms, j->system.peer, j->in, j->out);
 #endif
-    for (int k = 0; k <= peers; ++k) {
-        BENCH_TV(tv_fill(tv_real(1), j->out));
-        all[k].call(all[k].state);
-        bench_require(last_residual(j, j->in, j->out) <= 1e-12, all[k].name);
-    }
-    bench_race(j->b, all, 1 + peers);
-    const contender *peer = bench_fastest(all + 1, peers);
-    const double speed_up = report(j, "product", all[0].microseconds, peer);
-    if (peer && columns == 1)
-        j->fastest_peer = (int)(peer - all - 1);
-    if (peer && least_speed_up > 0)
+    const double speed_up = race(j, "product", &(contender){"tallvec", multiply, j}, &forms);
+    if (j->b->on_gpu && least_speed_up > 0)
         bench_target(speed_up, least_speed_up, "that product against cuSPARSE");
+#ifdef HAVE_CUDA
+    if (forms.fastest && columns == 1)
+        j->system.product = product_kind_of(forms.fastest);
+    if (j->b->on_gpu && columns > 1)
+        race_product_by_rows(j);
+#endif
+    forms_clear(&forms);
 }
 
 static void solve(void *state)
@@ -151,12 +201,27 @@ static void solve(void *state)
     solve_from_zero(j->solver, j->in, j->out);
 }
 
-static bool residuals_agree(double a, double b)
+/* The peer solves for one column, with the product that was fastest. */
+static void start_cg_forms(job *j, double residual)
 {
-    return fabs(a - b) <= 1e-4 * b + 1e-11;
+    j->system = (krylov_job){.b = j->b,
+                             .m = &j->m,
+                             .a = j->a,
+                             .rhs = j->in,
+                             .x = j->out,
+                             .iterations = CG_ITERATIONS,
+                             .residual = residual,
+                             .tolerance = cg_tolerance,
+                             .peer = j->system.peer,
+                             .product = j->system.product};
+    j->cg_forms = (peer_forms){j->b, solve_is_right, &j->system, .steps = CG_ITERATIONS};
+#ifdef HAVE_CUDA
+    if (j->system.product && tv_multivec_columns(j->in) == 1)
+        add_krylov_forms(&j->cg_forms, &j->system, TV_METHOD_CG);
+#endif
 }
 
-/* Gives the microseconds per iteration, and the speed-up in *speed_up if there is a peer. */
+/* Gives the microseconds per iteration, and the speed-up in *speed_up. */
 static double race_cg(job *j, double *speed_up)
 {
     const int64_t columns = tv_multivec_columns(j->in);
@@ -164,30 +229,17 @@ static double race_cg(job *j, double *speed_up)
     solve(j);
     BENCH_TV(tv_solver_result(j->solver, columns - 1, &result));
     bench_require(result.iterations == CG_ITERATIONS, "the number of CG's iterations");
-    bench_require(residuals_agree(last_residual(j, j->out, j->in), result.residual),
+    bench_require(residuals_agree(last_residual(j, j->out, j->in), result.residual, cg_tolerance),
                   "CG's residual");
+    if (!j->system.scaled_peer)
+        start_cg_forms(j, result.residual);
+    bench_require(residuals_agree(result.residual, j->system.residual, cg_tolerance),
+                  "CG's residual beside the peer's");
 
-    contender both[2] = {{"tallvec", solve, j}};
-    const bool has_peer = j->peer && columns == 1;
-#ifdef HAVE_CUDA
-    if (has_peer) {
-        both[1] = (contender){"cuSPARSE and cuBLAS graph", peer_cg_solve,
-                              peer_cg_create(j->b, &j->m, j->peer, j->fastest_peer, j->in, j->out)};
-        peer_cg_solve(both[1].state);
-        bench_require(residuals_agree(last_residual(j, j->out, j->in), result.residual),
-                      "CG's residual beside the peer's");
-    }
-#endif
-    bench_race(j->b, both, 1 + has_peer);
-#ifdef HAVE_CUDA
-    if (has_peer)
-        peer_cg_free(both[1].state);
-#endif
-    both[0].microseconds /= CG_ITERATIONS;
-    both[1].microseconds /= CG_ITERATIONS;
-    *speed_up = report(j, tv_context_is_reproducible(j->b->context) ? "reproducible-cg" : "cg",
-                       both[0].microseconds, has_peer ? &both[1] : NULL);
-    return both[0].microseconds;
+    contender ours = {"tallvec", solve, j};
+    *speed_up = race(j, tv_context_is_reproducible(j->b->context) ? "reproducible-cg" : "cg", &ours,
+                     &j->cg_forms);
+    return ours.microseconds;
 }
 
 static void race_many_columns(job *j, double one_column_microseconds)
@@ -201,8 +253,8 @@ static void race_many_columns(job *j, double one_column_microseconds)
 
 static void bench_poisson(const bench *b)
 {
-    const int64_t sides[] = {32, 64, 100, 160, 256};
-    const int count = sizeof sides / sizeof *sides;
+    const int64_t sides[] = {SMALL_SIDE, 64, 100, 160, 256};
+    const int count = b->small ? 1 : sizeof sides / sizeof *sides;
     double product = 1, least = INFINITY;
     for (int k = 0; k < count && (b->on_gpu || sides[k] <= MAX_HOST_SIDE); ++k) {
         job j = job_create(b, poisson_matrix(sides[k]));
@@ -213,7 +265,7 @@ static void bench_poisson(const bench *b)
         const double microseconds = race_cg(&j, &speed_up);
         product *= speed_up;
         least = fmin(least, speed_up);
-        if (sides[k] == 100)
+        if (sides[k] == 100 || b->small)
             race_many_columns(&j, microseconds);
         if (sides[k] == 160)
             bench_limit(j.setup_seconds, 1, "seconds to set up that matrix and its solver");
@@ -259,9 +311,9 @@ void race_cg_modes(const bench *b, int64_t side)
 void bench_solvers(const bench *b)
 {
     bench_poisson(b);
-    bench_random_values(b, box_matrix(MILLION_SIDE));
-    bench_random_values(b, irregular_matrix(MILLION_ROWS));
-    job arrow = job_create(b, arrow_matrix(MILLION_ROWS));
+    bench_random_values(b, box_matrix(b->small ? SMALL_SIDE + 1 : MILLION_SIDE));
+    bench_random_values(b, irregular_matrix(bench_size(b, MILLION_ROWS)));
+    job arrow = job_create(b, arrow_matrix(bench_size(b, MILLION_ROWS)));
     race_products(&arrow, 1, 0);
     job_free(&arrow);
     bench_methods(b);

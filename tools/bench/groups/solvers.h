@@ -2,11 +2,12 @@
 #ifndef TOOLS_BENCH_GROUPS_SOLVERS_H
 #define TOOLS_BENCH_GROUPS_SOLVERS_H
 
+#include <math.h>
 #include <tallvec_solver.h>
 
 #include "tools/bench/bench.h"
 
-enum { CG_ITERATIONS = 100 };
+enum { CG_ITERATIONS = 100, SMALL_SIDE = 32 };
 
 /* A symmetric positive definite matrix on the host: sorted CSR that counts from 0. */
 typedef struct host_matrix {
@@ -30,8 +31,17 @@ host_matrix arrow_matrix(int64_t rows);
 
 void host_matrix_free(host_matrix *m);
 
-/* For the peers' Jacobi. */
-tv_multivec *inverse_diagonal_of(const bench *b, const host_matrix *m);
+/* For the peers' Jacobi: the inverses of the diagonal, or their roots. For free(). */
+double *inverse_diagonal(const host_matrix *m, bool roots);
+
+/* The values, times the scales of their rows and columns. `row_scales` may be NULL. For free(). */
+double *scaled_values(const host_matrix *m, const double *row_scales, const double *column_scales);
+
+/* Whether two relative residuals agree to that tolerance, or are both down to rounding. */
+static inline bool residuals_agree(double a, double b, double tolerance)
+{
+    return fabs(a - b) <= tolerance * b + 1e-11;
+}
 
 /* For a solver without a tolerance, which takes all its iterations. */
 static inline void solve_from_zero(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
@@ -43,27 +53,5 @@ static inline void solve_from_zero(tv_solver *solver, const tv_multivec *b, tv_m
 
 /* CG on poisson_matrix(side) in the default mode, and then in the reproducible one. */
 void race_cg_modes(const bench *b, int64_t side);
-
-/* The peers, on the GPU only. */
-typedef struct peer_matrix peer_matrix;
-typedef struct peer_cg peer_cg;
-
-enum { MAX_PRODUCT_PEERS = 3 };
-
-peer_matrix *peer_matrix_create(const bench *b, const host_matrix *m);
-void peer_matrix_free(peer_matrix *a);
-
-/* y = A x by each of cuSPARSE's forms; gives their number. They serve until the next call. */
-int peer_products(peer_matrix *a, const tv_multivec *x, tv_multivec *y, contender *peers);
-
-/* Points one of those at another x, or y, of one column. */
-void peer_product_set_input(const contender *peer, double *x);
-void peer_product_set_output(const contender *peer, double *y);
-
-/* CG_ITERATIONS of Jacobi CG from x = 0, with the product of that number. */
-peer_cg *peer_cg_create(const bench *b, const host_matrix *m, peer_matrix *a, int product_number,
-                        const tv_multivec *rhs, tv_multivec *x);
-void peer_cg_solve(void *state);
-void peer_cg_free(peer_cg *cg);
 
 #endif

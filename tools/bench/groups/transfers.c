@@ -1,56 +1,26 @@
 /* The group `transfers`: doubles to, from and on the device, and transposes. */
-#include "config.h"
+#include "tools/bench/groups/transfers.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/bench/bench.h"
+enum { SIDE = 8192, HOST_SIDE = 4096, SMALL_SIDE = 2048, STRIDED_COUNT = 1 << 20 };
 
-#ifdef HAVE_CUDA
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#endif
-
-enum { SIDE = 8192, HOST_SIDE = 4096, STRIDED_COUNT = 1 << 20, THREADS = 8 };
-
-typedef enum direction { SET, GET, COPY } direction;
-
-/* `count` doubles, `stride` apart at both ends. x is the multivector that holds them. */
-typedef struct job {
-    const bench *b;
-    direction way;
-    int64_t count, stride;
-    double *source, *target;
-    tv_multivec *x;
-    void *cublas;
-} job;
+/* The peer's tuned forms are timed at this count, and at the largest. */
+enum { TUNED_COUNT = 1 << 20 };
 
 static void write_or_read(void *state)
 {
-    const job *j = state;
+    const transfer_job *j = state;
     BENCH_TV(j->way == SET ? tv_write(j->x, j->source, j->count)
                            : tv_read(j->x, j->target, j->count));
 }
 
-static void plain_peer(void *state)
-{
-    const job *j = state;
-    const size_t bytes = (size_t)j->count * sizeof(double);
-    if (!j->b->on_gpu)
-        memcpy(j->target, j->source, bytes);
-#ifdef HAVE_CUDA
-    else
-        BENCH_CALL(cudaMemcpy(j->target, j->source, bytes,
-                              j->way == SET ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost));
-#endif
-}
-
 static void strided(void *state)
 {
-    const job *j = state;
+    const transfer_job *j = state;
     tv_context *c = j->b->context;
     BENCH_TV(j->way == SET   ? tv_set_vector(c, NULL, TV_WAIT, j->count, j->source, j->stride,
                                              j->target, j->stride)
@@ -60,22 +30,6 @@ static void strided(void *state)
                                               j->target, j->stride));
 }
 
-static void strided_peer(void *state)
-{
-    const job *j = state;
-    const int n = (int)j->count, inc = (int)j->stride;
-    if (!j->b->on_gpu)
-        cblas_dcopy(n, j->source, inc, j->target, inc);
-#ifdef HAVE_CUDA
-    else if (j->way == SET)
-        BENCH_CALL(cublasSetVector(n, sizeof(double), j->source, inc, j->target, inc));
-    else if (j->way == GET)
-        BENCH_CALL(cublasGetVector(n, sizeof(double), j->source, inc, j->target, inc));
-    else
-        BENCH_CALL(cublasDcopy(j->cublas, n, j->source, inc, j->target, inc));
-#endif
-}
-
 /* Two arrays on the device and two on the host, of `count` doubles each. */
 typedef struct arrays {
     int64_t count;
@@ -83,24 +37,30 @@ typedef struct arrays {
     double *pageable, *pinned;
 } arrays;
 
-static job job_on(const bench *b, direction way, double *host, const arrays *a, int64_t count,
-                  int64_t stride)
+static transfer_job job_on(const bench *b, direction way, double *host, const arrays *a,
+                           int64_t count, int64_t stride)
 {
     double *x = tv_multivec_data(a->x);
-    return (job){b,
-                 way,
-                 count,
-                 stride,
-                 way == SET ? host : x,
-                 way == SET   ? x
-                 : way == GET ? host
-                              : tv_multivec_data(a->y)};
+    double *y = tv_multivec_data(a->y);
+    return (transfer_job){.b = b,
+                          .way = way,
+                          .count = count,
+                          .stride = stride,
+                          .source = way == SET ? host : x,
+                          .target = way == SET   ? x
+                                    : way == GET ? host
+                                                 : y,
+                          .host = host,
+                          .staging = a->pinned,
+                          .packed = y};
 }
 
-/* Runs `call` once on new values, and looks at what arrives. */
-static void check_job(job *j, void (*call)(void *), double *host)
+/* Runs the transfer once on new values, and looks at what arrives. */
+static bool arrives(const contender *transfer, void *state)
 {
     static double offset;
+    const transfer_job *j = state;
+    double *host = j->host;
     tv_context *c = j->b->context;
     const int64_t span = j->count * j->stride, bytes = span * (int64_t)sizeof(double);
     offset += 0.25;
@@ -110,7 +70,7 @@ static void check_job(job *j, void (*call)(void *), double *host)
         BENCH_TV(tv_set_bytes(c, NULL, TV_WAIT, bytes, host, j->source));
         memset(host, 0, (size_t)bytes);
     }
-    call(j);
+    transfer->call(transfer->state);
     if (j->way != GET) {
         memset(host, 0, (size_t)bytes);
         BENCH_TV(tv_get_bytes(c, NULL, TV_WAIT, bytes, j->target, host));
@@ -118,32 +78,46 @@ static void check_job(job *j, void (*call)(void *), double *host)
     bool right = true;
     for (int64_t i = 0; i < span; i += j->stride)
         right &= host[i] == (double)i + offset;
-    bench_require(right, "a transfer");
+    return right;
 }
 
 /* Gives the speed-up. */
-static double race(job *j, const char *operation, void (*ours)(void *), const char *peer_name,
-                   void (*peer)(void *))
+static double race(transfer_job *j, const char *operation, void (*call)(void *),
+                   void (*add_forms)(peer_forms *forms, transfer_job *job))
 {
-    contender both[] = {{"tallvec", ours, j}, {peer_name, peer, j}};
-    bench_race(j->b, both, 2);
-    bench_report(j->b,
-                 (measurement){operation, TV_DOUBLE, j->count, 1, both[0].microseconds, &both[1]});
-    return both[1].microseconds / both[0].microseconds;
+    contender ours = {"tallvec", call, j};
+    bench_require(arrives(&ours, j), operation);
+    peer_forms forms = {j->b, arrives, j};
+    add_forms(&forms, j);
+    forms_race(&forms, &ours, 1);
+    const double speed_up =
+        forms_report(&forms, (measurement){operation, TV_DOUBLE, j->count, 1, ours.microseconds});
+    forms_clear(&forms);
+    return speed_up;
+}
+
+static double race_contiguous(const bench *b, const arrays *a, direction way, double *host,
+                              int64_t count, const char *variant,
+                              void (*add_forms)(peer_forms *forms, transfer_job *job))
+{
+    char operation[32];
+    (void)snprintf(operation, sizeof operation, "%s_%s", way == SET ? "write" : "read", variant);
+    transfer_job j = job_on(b, way, host, a, count, 1);
+    BENCH_TV(tv_multivec_view_rows(&j.x, a->x, 0, count));
+    const double speed_up = race(&j, operation, write_or_read, add_forms);
+    tv_multivec_free(j.x);
+    return speed_up;
 }
 
 static double race_plain(const bench *b, const arrays *a, direction way, double *host,
                          int64_t count, const char *variant)
 {
-    char operation[32];
-    (void)snprintf(operation, sizeof operation, "%s_%s", way == SET ? "write" : "read", variant);
-    job j = job_on(b, way, host, a, count, 1);
-    BENCH_TV(tv_multivec_view_rows(&j.x, a->x, 0, count));
-    check_job(&j, write_or_read, host);
-    const double speed_up =
-        race(&j, operation, write_or_read, b->on_gpu ? "cudaMemcpy" : "memcpy", plain_peer);
-    tv_multivec_free(j.x);
-    return speed_up;
+    return race_contiguous(b, a, way, host, count, variant, add_plain_transfer_forms);
+}
+
+static void race_tuned(const bench *b, const arrays *a, direction way, int64_t count)
+{
+    race_contiguous(b, a, way, a->pageable, count, "against_tuned", add_tuned_transfer_forms);
 }
 
 static void time_plain(const bench *b, const arrays *a, direction way)
@@ -151,14 +125,17 @@ static void time_plain(const bench *b, const arrays *a, direction way)
     const int64_t counts[] = {1 << 7,  1 << 13, 1 << 15, 1 << 17,
                               1 << 18, 1 << 20, 1 << 23, a->count};
     const char *verb = way == SET ? "write" : "read";
-    const int all = omp_get_max_threads(), threads = all < THREADS ? all : THREADS;
+    const int all = omp_get_max_threads();
+    const int threads = all < MAX_TRANSFER_THREADS ? all : MAX_TRANSFER_THREADS;
     double largest = 0, worst = INFINITY, pinned = INFINITY;
 
     omp_set_num_threads(threads);
-    for (size_t k = 0; k < sizeof counts / sizeof *counts; ++k) {
+    for (size_t k = 0; k < sizeof counts / sizeof *counts && counts[k] <= a->count; ++k) {
         largest = race_plain(b, a, way, a->pageable, counts[k], "pageable");
         worst = fmin(worst, largest);
     }
+    race_tuned(b, a, way, TUNED_COUNT);
+    race_tuned(b, a, way, a->count);
     omp_set_num_threads(1);
     worst = fmin(worst, race_plain(b, a, way, a->pageable, 1 << 20, "one_thread"));
     worst = fmin(worst, race_plain(b, a, way, a->pageable, a->count, "one_thread"));
@@ -178,14 +155,10 @@ static void time_plain(const bench *b, const arrays *a, direction way)
 static void time_strided(const bench *b, const arrays *a, direction way)
 {
     static const char *const operations[] = {"set_stride_2", "get_stride_2", "copy_stride_2"};
-    static const char *const peers[] = {"cublasSetVector", "cublasGetVector", "cublasDcopy"};
-    job j = job_on(b, way, a->pageable, a, STRIDED_COUNT, 2);
-    BENCH_TV(tv_queue_cublas(tv_context_queue(b->context), &j.cublas));
-    check_job(&j, strided, a->pageable);
-    const double speed_up =
-        race(&j, operations[way], strided, b->on_gpu ? peers[way] : "cblas_dcopy", strided_peer);
+    transfer_job j = job_on(b, way, a->pageable, a, STRIDED_COUNT, 2);
+    const double speed_up = race(&j, operations[way], strided, add_strided_transfer_forms);
     if (b->on_gpu)
-        bench_target(speed_up, way == COPY ? 0.95 : 4, "stride 2 against %s", peers[way]);
+        bench_target(speed_up, way == COPY ? 0.95 : 4, "%s", operations[way]);
 }
 
 /* A square matrix, transposed between any two memories. */
@@ -240,18 +213,18 @@ static void time_transpose(const bench *b, tv_type type, int64_t side)
     tv_multivec_free(y);
 }
 
-static void time_transposed_transfer(const bench *b, const arrays *a, direction way)
+static void time_transposed_transfer(const bench *b, const arrays *a, direction way, int64_t side)
 {
-    job plain = job_on(b, way, a->pinned, a, a->count, 1);
-    transposition t = {b->context,          way, TV_DOUBLE, SIDE, (char *)plain.source,
+    transfer_job plain = job_on(b, way, a->pinned, a, a->count, 1);
+    transposition t = {b->context,          way, TV_DOUBLE, side, (char *)plain.source,
                        (char *)plain.target};
     for (int64_t i = 0; i < a->count; ++i)
         a->pinned[i] = -(double)i - way;
     check_transposition(&t);
-    contender both[] = {{"tallvec", transpose, &t}, {"cudaMemcpy", plain_peer, &plain}};
+    contender both[] = {{"tallvec", transpose, &t}, {"cudaMemcpy", plain_transfer, &plain}};
     bench_race(b, both, 2);
-    bench_report(b, (measurement){way == SET ? "set_transposed" : "get_transposed", TV_DOUBLE, SIDE,
-                                  SIDE, both[0].microseconds, &both[1]});
+    bench_report(b, (measurement){way == SET ? "set_transposed" : "get_transposed", TV_DOUBLE, side,
+                                  side, both[0].microseconds, &both[1]});
     if (way == GET)
         bench_target(both[1].microseconds / both[0].microseconds, 0.85,
                      "transposed get into pinned memory against a plain one");
@@ -259,7 +232,8 @@ static void time_transposed_transfer(const bench *b, const arrays *a, direction 
 
 void bench_transfers(const bench *b)
 {
-    const int64_t side = b->on_gpu ? SIDE : HOST_SIDE, count = side * side;
+    const int64_t side = b->small ? SMALL_SIDE : b->on_gpu ? SIDE : HOST_SIDE;
+    const int64_t count = side * side;
     void *pinned = NULL;
     BENCH_TV(
         tv_memory_allocate(&pinned, b->context, TV_MEMORY_PINNED, count * (int64_t)sizeof(double)));
@@ -274,8 +248,8 @@ void bench_transfers(const bench *b)
     for (int type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
         time_transpose(b, (tv_type)type, side);
     if (b->on_gpu) {
-        time_transposed_transfer(b, &a, SET);
-        time_transposed_transfer(b, &a, GET);
+        time_transposed_transfer(b, &a, SET, side);
+        time_transposed_transfer(b, &a, GET, side);
     }
 
     tv_multivec_free(a.x);

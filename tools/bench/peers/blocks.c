@@ -1,131 +1,279 @@
+/* The forms of a Gram matrix and of an update. A plain gemm wastes most of its tiles on a narrow
+ * block, so the others use narrower routines, or reshape the product into one that suits gemm. */
 #include "config.h"
-
-#include <cblas.h>
 
 #include "tools/bench/groups/blocks.h"
 
-#ifdef HAVE_CUDA
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-#endif
+#include <stdlib.h>
 
-/* c = a^H b if `across`, else c += a b. A complex number begins with a real one of its precision.
- */
-static void gemm(const bench *b, bool across, tv_multivec *left, tv_multivec *right,
-                 tv_multivec *result)
+#include "tools/bench/peers/blas.h"
+
+/* Forms that read the block once for each column cannot win on wider ones than these. */
+enum { WIDEST_BY_LEVEL_1 = 4, WIDEST_BY_GEMV = 8 };
+
+/* gemm3m saves only arithmetic, which is not the limit on narrower blocks. */
+enum { NARROWEST_BY_GEMM3M = 64 };
+
+enum { SLAB_ROWS = 4096, NARROWEST_FOLDED = 16, WIDEST_FOLDED = 32 };
+
+typedef struct form {
+    blas_product product; /* a Gram matrix if it is `adjoint`, and otherwise an update */
+    void (*by)(const blas_product *p);
+    int pieces; /* the slabs, or the folds */
+    tv_multivec *work, *constant;
+} form;
+
+static blas_product gram_product(const block_job *job, const tv_multivec *left)
 {
-    const tv_type type = tv_multivec_type(left);
-    const int m = (int)tv_multivec_rows(result), n = (int)tv_multivec_columns(result),
-              k = (int)tv_multivec_rows(right);
-    const int lda = (int)tv_multivec_pitch(left), ldb = (int)tv_multivec_pitch(right),
-              ldc = (int)tv_multivec_pitch(result);
-    const void *x = tv_multivec_data(left), *y = tv_multivec_data(right);
-    void *z = tv_multivec_data(result);
-    _Alignas(16) const float singles[2][4] = {{1}, {(float)!across}};
-    _Alignas(16) const double doubles[2][2] = {{1}, {!across}};
-    const bool single = tv_type_real(type) == TV_FLOAT;
-    const void *alpha = single ? (const void *)singles[0] : doubles[0];
-    const void *beta = single ? (const void *)singles[1] : doubles[1];
+    return (blas_product){.b = job->b,
+                          .type = tv_multivec_type(left),
+                          .adjoint = true,
+                          .left = panel_of(left),
+                          .right = panel_of(job->y),
+                          .result = panel_of(job->g)};
+}
+
+static blas_product update_product(const block_job *job)
+{
+    return (blas_product){.b = job->b,
+                          .type = tv_multivec_type(job->x),
+                          .adds = true,
+                          .left = panel_of(job->x),
+                          .right = panel_of(job->c),
+                          .result = panel_of(job->y)};
+}
+
+void reference_gram(const block_job *job, const tv_multivec *left)
+{
+    const blas_product p = gram_product(job, left);
+    blas_by_gemm(&p);
+}
+
+void reference_update(const block_job *job)
+{
+    const blas_product p = update_product(job);
+    blas_by_gemm(&p);
+}
+
+static void form_free(void *state)
+{
+    form *f = state;
+    tv_multivec_free(f->work);
+    tv_multivec_free(f->constant);
+    free(f);
+}
+
+static form *form_create(blas_product p, void (*by)(const blas_product *p))
+{
+    form *f = bench_allocate(1, sizeof *f);
+    *f = (form){p, by};
+    return f;
+}
+
+static tv_multivec *zeros(const blas_product *p, int64_t count)
+{
+    tv_multivec *x = NULL;
+    BENCH_TV(tv_multivec_create(&x, p->b->context, p->type, count, 1));
+    return x;
+}
+
+static panel dense_panel(void *data, int rows, int columns)
+{
+    return (panel){data, rows, columns, rows};
+}
+
+static void add(peer_forms *forms, form *f, void (*call)(void *state), const char *name)
+{
+    forms_add(forms, (peer_form){call, f, form_free}, "%s %s",
+              forms->b->on_gpu ? "cuBLAS" : "OpenBLAS", name);
+}
+
+static void on_the_whole(void *state)
+{
+    const form *f = state;
+    f->by(&f->product);
+}
+
+static panel slab_of(tv_type type, panel a, int64_t slab)
+{
+    return (panel){panel_element(type, a, slab * SLAB_ROWS, 0), SLAB_ROWS, a.columns, a.pitch};
+}
+
+/* Each slab has a Gram matrix of its own, which is a column of this. */
+static panel partial_grams(const form *f)
+{
+    const panel g = f->product.result;
+    return dense_panel(tv_multivec_data(f->work), g.pitch * g.columns, f->pieces);
+}
+
+static blas_product slab_product(const form *f, int slab)
+{
+    blas_product p = f->product;
+    p.left = slab_of(p.type, p.left, slab);
+    if (p.adjoint) {
+        p.right = slab_of(p.type, p.right, slab);
+        p.result.data = panel_element(p.type, partial_grams(f), 0, slab);
+    } else {
+        p.result = slab_of(p.type, p.result, slab);
+    }
+    return p;
+}
+
+static void multiply_slabs(const form *f)
+{
 #ifdef HAVE_CUDA
-    if (b->on_gpu) {
-        void *handle = NULL;
-        BENCH_TV(tv_queue_cublas(tv_context_queue(b->context), &handle));
-        const cublasOperation_t op = across ? CUBLAS_OP_C : CUBLAS_OP_N, plain = CUBLAS_OP_N;
-        if (type == TV_FLOAT)
-            BENCH_CALL(
-                cublasSgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
-        else if (type == TV_DOUBLE)
-            BENCH_CALL(
-                cublasDgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
-        else if (type == TV_CFLOAT)
-            BENCH_CALL(
-                cublasCgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
-        else
-            BENCH_CALL(
-                cublasZgemm(handle, op, plain, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc));
+    if (f->product.b->on_gpu) {
+        const blas_product first = slab_product(f, 0), second = slab_product(f, 1);
+        blas_by_batched_gemm(&first, &second, f->pieces);
         return;
     }
 #endif
-    (void)b;
-    const enum CBLAS_ORDER order = CblasColMajor;
-    const enum CBLAS_TRANSPOSE op = across ? CblasConjTrans : CblasNoTrans, plain = CblasNoTrans;
-    if (type == TV_FLOAT)
-        cblas_sgemm(order, op, plain, m, n, k, 1, x, lda, y, ldb, singles[1][0], z, ldc);
-    else if (type == TV_DOUBLE)
-        cblas_dgemm(order, op, plain, m, n, k, 1, x, lda, y, ldb, doubles[1][0], z, ldc);
-    else
-        (single ? cblas_cgemm : cblas_zgemm)(order, op, plain, m, n, k, alpha, x, lda, y, ldb, beta,
-                                             z, ldc);
+#pragma omp parallel for
+    for (int slab = 0; slab < f->pieces; ++slab) {
+        const blas_product p = slab_product(f, slab);
+        f->by(&p);
+    }
 }
 
-static void gram_by_gemm(void *state)
+/* Cuts the rows into slabs, for the threads or for a batched gemm. */
+static void on_slabs(void *state)
 {
-    const block_job *job = state;
-    gemm(job->b, true, job->x, job->y, job->g);
+    const form *f = state;
+    multiply_slabs(f);
+    if (!f->product.adjoint)
+        return;
+    const panel partials = partial_grams(f);
+    const blas_product sum = {.b = f->product.b,
+                              .type = f->product.type,
+                              .left = partials,
+                              .right = panel_of(f->constant),
+                              .result = dense_panel(f->product.result.data, partials.rows, 1)};
+    blas_by_gemv(&sum);
 }
 
-static void update_by_gemm(void *state)
+static void add_on_slabs(peer_forms *forms, blas_product p, void (*by)(const blas_product *p),
+                         const char *name)
 {
-    const block_job *job = state;
-    gemm(job->b, false, job->x, job->c, job->y);
+    form *f = form_create(p, by);
+    f->pieces = p.left.rows / SLAB_ROWS;
+    if (p.adjoint) {
+        f->work = zeros(&p, (int64_t)p.result.pitch * p.result.columns * f->pieces);
+        f->constant = zeros(&p, f->pieces);
+        BENCH_TV(tv_fill(tv_real(1), f->constant));
+    }
+    add(forms, f, on_slabs, name);
 }
 
-contender gram_peer(block_job *job)
+/* A block without padding is also one whose columns are `folds` times as many and as short. */
+static panel folded(panel a, int folds)
 {
-    return (contender){job->b->on_gpu ? "cuBLAS gemm" : "OpenBLAS gemm", gram_by_gemm, job};
+    return dense_panel(a.data, a.rows / folds, a.columns * folds);
 }
 
-contender update_peer(block_job *job)
+/* The folded blocks' Gram matrix W holds the wanted one as G(i, j) = the sum over t of
+ * W(i folds + t, j folds + t). Their update takes the W that has C(i, j) in those places. With W's
+ * columns stacked in groups of `folds`, both maps are products with one matrix S of ones and zeros:
+ * G = S^T W, and W = S C. */
+static void on_folded_blocks(void *state)
 {
-    return (contender){gram_peer(job).name, update_by_gemm, job};
+    const form *f = state;
+    const int folds = f->pieces, columns = f->product.left.columns, width = columns * folds;
+    const panel square = dense_panel(tv_multivec_data(f->work), width, width);
+    const panel stacked = dense_panel(square.data, width * folds, columns);
+    blas_product wide = f->product, map = f->product;
+    wide.left = folded(wide.left, folds);
+    map.left = dense_panel(tv_multivec_data(f->constant), stacked.rows, columns);
+    map.adds = false;
+    if (wide.adjoint) {
+        wide.right = folded(wide.right, folds);
+        wide.result = square;
+        map.right = stacked;
+        blas_by_gemm(&wide);
+        blas_by_gemm(&map);
+    } else {
+        map.result = stacked;
+        wide.right = square;
+        wide.result = folded(wide.result, folds);
+        blas_by_gemm(&map);
+        blas_by_gemm(&wide);
+    }
+}
+
+/* The matrix S above. */
+static tv_multivec *fold_map(const blas_product *p, int folds)
+{
+    const int columns = p->left.columns, width = columns * folds, count = width * width;
+    const panel s =
+        dense_panel(bench_allocate(count, tv_type_size(p->type)), width * folds, columns);
+    for (int i = 0; i < columns; ++i)
+        for (int t = 0; t < folds; ++t) {
+            void *real_part = panel_element(p->type, s, i * folds + t + t * width, i);
+            if (tv_type_real(p->type) == TV_FLOAT)
+                *(float *)real_part = 1;
+            else
+                *(double *)real_part = 1;
+        }
+    tv_multivec *map = zeros(p, count);
+    BENCH_TV(tv_write_as(map, p->type, s.data, count));
+    free(s.data);
+    return map;
+}
+
+static void add_folded(peer_forms *forms, blas_product p, int folds)
+{
+    const int width = p.left.columns * folds;
+    char name[FORM_NAME_BYTES];
+    (void)snprintf(name, sizeof name, "gemm folded to %d columns", width);
+    form *f = form_create(p, NULL);
+    f->pieces = folds;
+    f->work = zeros(&p, (int64_t)width * width);
+    f->constant = fold_map(&p, folds);
+    add(forms, f, on_folded_blocks, name);
 }
 
 #ifdef HAVE_CUDA
-typedef struct householder {
-    const block_job *job;
-    cusolverDnHandle_t handle;
-    int rows, columns, pitch, work_size;
-    double *a, *tau, *work;
-    int *info;
-} householder;
-
-static void factor_by_householder(void *state)
+static void add_gpu_forms(peer_forms *forms, blas_product p)
 {
-    const householder *h = state;
-    BENCH_TV(tv_copy(h->job->x, h->job->y));
-    BENCH_CALL(cusolverDnDgeqrf(h->handle, h->rows, h->columns, h->a, h->pitch, h->tau, h->work,
-                                h->work_size, h->info));
-    BENCH_CALL(cusolverDnDorgqr(h->handle, h->rows, h->columns, h->columns, h->a, h->pitch, h->tau,
-                                h->work, h->work_size, h->info));
+    add_on_slabs(forms, p, NULL, "batched gemm on slabs");
+    if (p.left.columns <= WIDEST_BY_GEMV)
+        add(forms, form_create(p, blas_by_batched_gemv), on_the_whole, "batched gemv");
+    if (p.type != tv_type_real(p.type) && p.left.columns >= NARROWEST_BY_GEMM3M)
+        add(forms, form_create(p, blas_by_gemm3m), on_the_whole, "gemm3m");
+    if (p.type == TV_DOUBLE && p.left.data == p.right.data)
+        add(forms, form_create(p, blas_by_syrk), on_the_whole, "syrk");
 }
 #endif
 
-contender time_householder(const block_job *job)
+static void add_forms(peer_forms *forms, blas_product p)
 {
-    contender peer = {"cuSOLVER geqrf and orgqr"};
+    const int columns = p.left.columns;
+    add(forms, form_create(p, blas_by_gemm), on_the_whole, "gemm");
+    for (int folds = 2; columns * folds <= WIDEST_FOLDED; folds *= 2)
+        if (columns * folds >= NARROWEST_FOLDED)
+            add_folded(forms, p, folds);
+    if (columns <= WIDEST_BY_GEMV)
+        add(forms, form_create(p, blas_by_gemv), on_the_whole, "gemv");
+    if (columns <= WIDEST_BY_LEVEL_1)
+        add(forms, form_create(p, blas_by_level_1), on_the_whole, p.adjoint ? "dot" : "axpy");
 #ifdef HAVE_CUDA
-    const bench *b = job->b;
-    householder h = {job,
-                     .rows = (int)tv_multivec_rows(job->y),
-                     .columns = (int)tv_multivec_columns(job->y),
-                     .pitch = (int)tv_multivec_pitch(job->y),
-                     .a = tv_multivec_data(job->y),
-                     .tau = tv_multivec_data(job->g),
-                     .info = tv_multivec_data(job->dots)};
-    int factor_size = 0, expand_size = 0;
-    BENCH_CALL(cusolverDnCreate(&h.handle));
-    BENCH_CALL(cusolverDnSetStream(h.handle, tv_queue_stream(tv_context_queue(b->context))));
-    BENCH_CALL(
-        cusolverDnDgeqrf_bufferSize(h.handle, h.rows, h.columns, h.a, h.pitch, &factor_size));
-    BENCH_CALL(cusolverDnDorgqr_bufferSize(h.handle, h.rows, h.columns, h.columns, h.a, h.pitch,
-                                           h.tau, &expand_size));
-    h.work_size = factor_size > expand_size ? factor_size : expand_size;
-    tv_multivec *work = bench_random(b, TV_DOUBLE, h.work_size, 1);
-    h.work = tv_multivec_data(work);
-    peer.microseconds = bench_time(b, factor_by_householder, &h);
-    tv_multivec_free(work);
-    BENCH_CALL(cusolverDnDestroy(h.handle));
+    if (p.b->on_gpu) {
+        add_gpu_forms(forms, p);
+        return;
+    }
 #endif
-    (void)job;
-    return peer;
+    add_on_slabs(forms, p, blas_by_gemm, "gemm on slabs");
+    if (columns <= WIDEST_BY_GEMV)
+        add_on_slabs(forms, p, blas_by_gemv, "gemv on slabs");
+    if (columns <= WIDEST_BY_LEVEL_1)
+        add_on_slabs(forms, p, blas_by_level_1, p.adjoint ? "dot on slabs" : "axpy on slabs");
+}
+
+void add_gram_forms(peer_forms *forms, const block_job *job, const tv_multivec *left)
+{
+    add_forms(forms, gram_product(job, left));
+}
+
+void add_update_forms(peer_forms *forms, const block_job *job)
+{
+    add_forms(forms, update_product(job));
 }

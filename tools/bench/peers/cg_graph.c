@@ -1,147 +1,123 @@
-/* The best CG that cuSPARSE and cuBLAS offer: the scalars on the device, ten iterations to a CUDA
- * graph, and the residual read once a graph. */
+/* The peer's CG. The host reads (r, z) once a graph, as it would to test for convergence. */
 #include "config.h"
 
 #ifdef HAVE_CUDA
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <stdlib.h>
+#include "tools/bench/peers/krylov.h"
 
-#include "tools/bench/groups/solvers.h"
+enum { GRAPH_ITERATIONS = 10 };
 
-enum { GRAPH_ITERATIONS = 10, CUBLAS_WORKSPACE_BYTES = 32 << 20 };
+/* When x is updated: in its turn, on a branch of the graph, or by one gemv for the whole graph. */
+enum { X_IN_TURN, X_ON_A_BRANCH, X_BY_GEMV };
 
-/* Successive iterations swap the two rhos, and z with p: so one axpy makes the next direction,
- * where geam, or scal and axpy, would take far longer. */
-enum { RHO, OTHER_RHO, CURVATURE, BETA, SQUARE, SCALARS };
-enum { R, Z, P, Q, INVERSE_DIAGONAL, VECTORS };
+/* The directions are a ring that starts at P. */
+enum { R, Q, P };
 
-struct peer_cg {
-    cudaStream_t stream;
-    cublasHandle_t cublas;
-    void *workspace;
-    contender product;
-    int rows;
-    const double *b;
-    double *x, *host_square;
-    tv_multivec *vectors[VECTORS], *scalars[SCALARS];
-    tv_multivec *signs, *alphas; /* 1, -1 and alpha, -alpha */
-    cudaGraphExec_t graph;
+/* Successive iterations swap the two rhos. Each has its own alpha and minus alpha. */
+enum {
+    RHO = FIRST_SCALAR,
+    OTHER_RHO,
+    CURVATURE,
+    BETA,
+    ALPHAS,
+    SCALARS = ALPHAS + 2 * GRAPH_ITERATIONS
 };
 
-static double *vector(const peer_cg *cg, int which)
+static bool updates_in_place(const krylov *k)
 {
-    return tv_multivec_data(cg->vectors[which]);
+    return k->scaled && k->variant != X_BY_GEMV;
 }
 
-static double *scalar(const peer_cg *cg, int which)
+/* With Jacobi as a step, z is written where the next direction will be, and one axpy makes that. */
+static void iterate(const krylov *k, int i)
 {
-    return tv_multivec_data(cg->scalars[which]);
+    const int ring = k->variant == X_BY_GEMV ? GRAPH_ITERATIONS : 2;
+    const int rho = RHO + i % 2, next_rho = RHO + (i + 1) % 2, alpha = ALPHAS + 2 * i;
+    double *r = krylov_vector(k, R), *q = krylov_vector(k, Q);
+    double *p = krylov_vector(k, P + i % ring), *next = krylov_vector(k, P + (i + 1) % ring);
+    krylov_multiply(k, p, q);
+    krylov_dot(k, p, q, CURVATURE);
+    krylov_divide_with_both_signs(k, rho, CURVATURE, alpha);
+    if (k->variant != X_BY_GEMV)
+        krylov_axpy(k, alpha, p, k->x);
+    else if (i == ring - 1)
+        krylov_combine(k, ONE, krylov_vector(k, P), ring, ALPHAS, 2, ONE, k->x);
+    krylov_axpy(k, alpha + 1, q, r);
+    krylov_dot(k, r, krylov_precondition(k, r, next), next_rho);
+    krylov_divide(k, 1, next_rho, rho, 1, BETA);
+    if (k->scaled)
+        krylov_xpby(k, r, BETA, p, next);
+    else
+        krylov_axpy(k, BETA, p, next);
 }
 
-static void precondition(const peer_cg *cg, int z, int rho)
+/* The direction is kept divided by rho. Then p = r + beta p becomes the axpy p += r / rho, and the
+ * length of the step is 1 / (p, A p). */
+static void iterate_in_place(const krylov *k)
 {
-    const int n = cg->rows;
-    BENCH_CALL(cublasDdgmm(cg->cublas, CUBLAS_SIDE_LEFT, n, 1, vector(cg, R), n,
-                           vector(cg, INVERSE_DIAGONAL), 1, vector(cg, z), n));
-    BENCH_CALL(cublasDdot(cg->cublas, n, vector(cg, R), 1, vector(cg, z), 1, scalar(cg, rho)));
+    const bool branches = k->variant == X_ON_A_BRANCH;
+    double *r = krylov_vector(k, R), *q = krylov_vector(k, Q), *p = krylov_vector(k, P);
+    krylov_multiply(k, p, q);
+    krylov_dot(k, p, q, CURVATURE);
+    krylov_divide_with_both_signs(k, ONE, CURVATURE, ALPHAS);
+    if (branches)
+        peer_begin_branch(k->gpu, 0);
+    krylov_axpy(k, ALPHAS, p, k->x);
+    if (branches)
+        peer_end_branch(k->gpu);
+    krylov_axpy(k, ALPHAS + 1, q, r);
+    krylov_dot(k, r, r, RHO);
+    krylov_divide(k, 1, ONE, RHO, 1, BETA);
+    if (branches)
+        peer_join_branch(k->gpu, 0);
+    krylov_axpy(k, BETA, r, p);
 }
 
-/* cuBLAS cannot divide two scalars, so each quotient is one launch of ours. */
-static void iterate(const peer_cg *cg, bool odd)
+static void queue_graph(const krylov *k)
 {
-    const int rho = odd ? OTHER_RHO : RHO, next_rho = odd ? RHO : OTHER_RHO, z = odd ? P : Z;
-    const int n = cg->rows;
-    const double *alphas = tv_multivec_data(cg->alphas);
-    double *p = vector(cg, odd ? Z : P), *q = vector(cg, Q);
-    peer_product_set_input(&cg->product, p);
-    cg->product.call(cg->product.state);
-    BENCH_CALL(cublasDdot(cg->cublas, n, p, 1, q, 1, scalar(cg, CURVATURE)));
-    BENCH_TV(
-        tv_divide(tv_per_column(cg->signs), cg->scalars[rho], cg->scalars[CURVATURE], cg->alphas));
-    BENCH_CALL(cublasDaxpy(cg->cublas, n, alphas, p, 1, cg->x, 1));
-    BENCH_CALL(
-        cublasDaxpy(cg->cublas, n, alphas + tv_multivec_pitch(cg->alphas), q, 1, vector(cg, R), 1));
-    precondition(cg, z, next_rho);
-    BENCH_TV(tv_divide(tv_real(1), cg->scalars[next_rho], cg->scalars[rho], cg->scalars[BETA]));
-    BENCH_CALL(cublasDaxpy(cg->cublas, n, scalar(cg, BETA), p, 1, vector(cg, z), 1));
-}
-
-static void record_graph(peer_cg *cg)
-{
-    cudaGraph_t graph = NULL;
-    BENCH_CALL(cudaStreamBeginCapture(cg->stream, cudaStreamCaptureModeThreadLocal));
-    for (int k = 0; k < GRAPH_ITERATIONS; ++k)
-        iterate(cg, k % 2 == 1);
-    BENCH_CALL(
-        cublasDdot(cg->cublas, cg->rows, vector(cg, R), 1, vector(cg, R), 1, scalar(cg, SQUARE)));
-    BENCH_CALL(cudaMemcpyAsync(cg->host_square, scalar(cg, SQUARE), sizeof(double),
-                               cudaMemcpyDeviceToHost, cg->stream));
-    BENCH_CALL(cudaStreamEndCapture(cg->stream, &graph));
-    BENCH_CALL(cudaGraphInstantiate(&cg->graph, graph, 0));
-    BENCH_CALL(cudaGraphDestroy(graph));
-}
-
-peer_cg *peer_cg_create(const bench *b, const host_matrix *m, peer_matrix *a, int product_number,
-                        const tv_multivec *rhs, tv_multivec *x)
-{
-    peer_cg *cg = bench_allocate(1, sizeof *cg);
-    *cg = (peer_cg){.stream = tv_queue_stream(tv_context_queue(b->context)),
-                    .rows = (int)m->rows,
-                    .b = tv_multivec_data(rhs),
-                    .x = tv_multivec_data(x)};
-    for (int k = 0; k < INVERSE_DIAGONAL; ++k)
-        cg->vectors[k] = bench_random(b, TV_DOUBLE, cg->rows, 1);
-    cg->vectors[INVERSE_DIAGONAL] = inverse_diagonal_of(b, m);
-    for (int k = 0; k < SCALARS; ++k)
-        cg->scalars[k] = bench_random(b, TV_DOUBLE, 1, 1);
-    cg->signs = bench_random(b, TV_DOUBLE, 1, 2);
-    cg->alphas = bench_random(b, TV_DOUBLE, 1, 2);
-    const double signs[] = {1, -1};
-    BENCH_TV(tv_write(cg->signs, signs, 1));
-    contender products[MAX_PRODUCT_PEERS];
-    peer_products(a, cg->vectors[P], cg->vectors[Q], products);
-    cg->product = products[product_number];
-
-    void *pinned = NULL;
-    BENCH_CALL(cudaMallocHost(&pinned, sizeof(double)));
-    cg->host_square = pinned;
-    BENCH_CALL(cudaMalloc(&cg->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CALL(cublasCreate(&cg->cublas));
-    BENCH_CALL(cublasSetStream(cg->cublas, cg->stream));
-    BENCH_CALL(cublasSetWorkspace(cg->cublas, cg->workspace, CUBLAS_WORKSPACE_BYTES));
-    BENCH_CALL(cublasSetPointerMode(cg->cublas, CUBLAS_POINTER_MODE_DEVICE));
-    iterate(cg, false); /* the libraries' first use is not for a recording */
-    record_graph(cg);
-    return cg;
-}
-
-void peer_cg_solve(void *state)
-{
-    const peer_cg *cg = state;
-    const size_t bytes = (size_t)cg->rows * sizeof(double);
-    BENCH_CALL(cudaMemsetAsync(cg->x, 0, bytes, cg->stream));
-    BENCH_CALL(cudaMemcpyAsync(vector(cg, R), cg->b, bytes, cudaMemcpyDeviceToDevice, cg->stream));
-    precondition(cg, P, RHO);
-    for (int done = 0; done < CG_ITERATIONS; done += GRAPH_ITERATIONS) {
-        BENCH_CALL(cudaGraphLaunch(cg->graph, cg->stream));
-        BENCH_CALL(cudaStreamSynchronize(cg->stream));
-        bench_require(*cg->host_square > 0, "the residual of the peer's CG");
+    for (int i = 0; i < GRAPH_ITERATIONS; ++i) {
+        if (updates_in_place(k))
+            iterate_in_place(k);
+        else
+            iterate(k, i);
     }
 }
 
-void peer_cg_free(peer_cg *cg)
+static void start(const krylov *k)
 {
-    BENCH_CALL(cudaGraphExecDestroy(cg->graph));
-    BENCH_CALL(cublasDestroy(cg->cublas));
-    BENCH_CALL(cudaFree(cg->workspace));
-    BENCH_CALL(cudaFreeHost(cg->host_square));
-    for (int k = 0; k < VECTORS; ++k)
-        tv_multivec_free(cg->vectors[k]);
-    for (int k = 0; k < SCALARS; ++k)
-        tv_multivec_free(cg->scalars[k]);
-    tv_multivec_free(cg->signs);
-    tv_multivec_free(cg->alphas);
-    free(cg);
+    const double *b = tv_multivec_data(k->job->rhs);
+    double *r = krylov_vector(k, R), *p = krylov_vector(k, P);
+    krylov_scale_by_diagonal(k, b, p);
+    krylov_copy(k, k->scaled ? p : b, r);
+    krylov_dot(k, r, p, RHO);
+    if (updates_in_place(k)) {
+        krylov_divide(k, 1, ONE, RHO, 1, BETA);
+        krylov_scal(k, BETA, p);
+    }
 }
+
+static void solve(const krylov *k)
+{
+    start(k);
+    for (int done = 0; done < k->job->iterations; done += GRAPH_ITERATIONS)
+        if (*krylov_run_graph(k) == 0)
+            return;
+}
+
+static const krylov_form forms[] = {
+    {"axpy", X_IN_TURN, .vectors = P + 2},
+    {"x by gemv", X_BY_GEMV, .vectors = P + GRAPH_ITERATIONS},
+    {"axpy", X_IN_TURN, .scaled = true, .vectors = P + 1},
+    {"x on a branch", X_ON_A_BRANCH, .scaled = true, .vectors = P + 1},
+    {"x by gemv", X_BY_GEMV, .scaled = true, .vectors = P + GRAPH_ITERATIONS},
+    {NULL},
+};
+
+const krylov_method peer_cg = {.symmetric = true,
+                               .scalars = SCALARS,
+                               .first_result = RHO,
+                               .results = 1,
+                               .start = start,
+                               .queue_graph = queue_graph,
+                               .solve = solve,
+                               .forms = forms};
 #endif

@@ -1,220 +1,237 @@
-/* cuSPARSE's products, in CSR and in sliced ELL. */
+/* The forms of the sparse product: an SpMV for each column, or one SpMM. SpMM prefers blocks that
+ * are stored by rows, so it is also tried between transposes. */
 #include "config.h"
 
 #ifdef HAVE_CUDA
-#include <cusparse.h>
 #include <stdlib.h>
 
-#include "tools/bench/groups/solvers.h"
+#include "tools/bench/peers/blas.h"
+#include "tools/bench/peers/gpu.h"
+#include "tools/bench/peers/sparse_formats.h"
 
-enum { SLICE_ROWS = 32 };
-enum { CSR_STARTS, CSR_INDICES, CSR_VALUES, ELL_STARTS, ELL_INDICES, ELL_VALUES, ARRAYS };
+struct product_kind {
+    const char *name;
+    sparse_format format;
+    int algorithm;
+};
+
+static const product_kind spmv_kinds[] = {
+    {"CSR 1", CSR, CUSPARSE_SPMV_CSR_ALG1},
+    {"CSR 2", CSR, CUSPARSE_SPMV_CSR_ALG2},
+    {"COO 1", COO, CUSPARSE_SPMV_COO_ALG1},
+    {"sliced ELL 32", ELL_32, CUSPARSE_SPMV_SELL_ALG1},
+    {"sliced ELL 256", ELL_256, CUSPARSE_SPMV_SELL_ALG1},
+    {"sliced ELL 2048", ELL_2048, CUSPARSE_SPMV_SELL_ALG1},
+};
+static const product_kind spmm_kinds[] = {
+    {"CSR 1", CSR, CUSPARSE_SPMM_CSR_ALG1},
+    {"CSR 2", CSR, CUSPARSE_SPMM_CSR_ALG2},
+    {"CSR 3", CSR, CUSPARSE_SPMM_CSR_ALG3},
+    {"COO", COO, CUSPARSE_SPMM_ALG_DEFAULT},
+};
+enum {
+    SPMV_KINDS = sizeof spmv_kinds / sizeof *spmv_kinds,
+    SPMM_KINDS = sizeof spmm_kinds / sizeof *spmm_kinds
+};
+
+/* How SpMM sees the blocks. The two in the middle pay for transposing x, or x and y. */
+typedef enum layout { BY_COLUMNS, X_TRANSPOSED, BOTH_TRANSPOSED, BY_ROWS } layout;
 
 static const double one = 1, zero = 0;
 
-/* One way to multiply. Preprocessing binds the descriptor to the buffer, so each has its own. */
-typedef struct product {
-    cusparseHandle_t cusparse;
+/* Preprocessing binds a descriptor to its buffer, so each product has its own. */
+struct peer_product {
+    const peer_matrix *matrix;
+    const product_kind *kind;
     cusparseSpMatDescr_t a;
-    cusparseDnVecDescr_t x, y;
-    cusparseDnMatDescr_t xs, ys;
-    int algorithm;
     void *buffer;
-} product;
+    panel x, y;
 
-struct peer_matrix {
-    const host_matrix *m;
-    cusparseHandle_t cusparse;
-    void *arrays[ARRAYS];
-    int64_t ell_entries; /* 0 if padding would multiply the entries, as a full row does */
-    product products[MAX_PRODUCT_PEERS];
+    cusparseDnVecDescr_t x_vector, y_vector;
+    cudaGraphExec_t graph;
+
+    cusparseDnMatDescr_t x_block, y_block;
+    cusparseOperation_t x_operation;
+    tv_multivec *x_transposed, *y_transposed;
 };
 
-/* Frees the host's copy. */
-static void *move_to_device(void *host, int64_t count, size_t item_bytes)
-{
-    void *device = NULL;
-    BENCH_CALL(cudaMalloc(&device, (size_t)count * item_bytes));
-    BENCH_CALL(cudaMemcpy(device, host, (size_t)count * item_bytes, cudaMemcpyHostToDevice));
-    free(host);
-    return device;
-}
-
-static void *narrowed_on_device(const int64_t *wide, int64_t count)
-{
-    int32_t *narrow = bench_allocate(count, sizeof *narrow);
-#pragma omp parallel for
-    for (int64_t k = 0; k < count; ++k)
-        narrow[k] = (int32_t)wide[k];
-    return move_to_device(narrow, count, sizeof *narrow);
-}
-
-static void build_sliced_ell(peer_matrix *a)
-{
-    const host_matrix *m = a->m;
-    const int64_t slices = (m->rows + SLICE_ROWS - 1) / SLICE_ROWS;
-    int64_t *starts = bench_allocate(slices + 1, sizeof *starts);
-    for (int64_t row = 0; row < m->rows; ++row) {
-        const int64_t slice = row / SLICE_ROWS;
-        const int64_t end =
-            starts[slice] + (m->row_starts[row + 1] - m->row_starts[row]) * SLICE_ROWS;
-        starts[slice + 1] = end > starts[slice + 1] ? end : starts[slice + 1];
-    }
-    a->ell_entries = starts[slices] <= 8 * m->row_starts[m->rows] ? starts[slices] : 0;
-    if (a->ell_entries > 0) {
-        int32_t *indices = bench_allocate(a->ell_entries, sizeof *indices);
-        double *values = bench_allocate(a->ell_entries, sizeof *values);
-#pragma omp parallel for
-        for (int64_t row = 0; row < slices * SLICE_ROWS; ++row) {
-            int64_t k = row < m->rows ? m->row_starts[row] : 0;
-            const int64_t end = row < m->rows ? m->row_starts[row + 1] : 0,
-                          slice = row / SLICE_ROWS;
-            for (int64_t at = starts[slice] + row % SLICE_ROWS; at < starts[slice + 1];
-                 at += SLICE_ROWS, ++k) {
-                indices[at] = k < end ? (int32_t)m->indices[k] : -1;
-                values[at] = k < end ? m->values[k] : 0;
-            }
-        }
-        a->arrays[ELL_STARTS] = narrowed_on_device(starts, slices + 1);
-        a->arrays[ELL_INDICES] = move_to_device(indices, a->ell_entries, sizeof *indices);
-        a->arrays[ELL_VALUES] = move_to_device(values, a->ell_entries, sizeof *values);
-    }
-    free(starts);
-}
-
-peer_matrix *peer_matrix_create(const bench *b, const host_matrix *m)
-{
-    const int64_t entries = m->row_starts[m->rows];
-    peer_matrix *a = bench_allocate(1, sizeof *a);
-    a->m = m;
-    BENCH_CALL(cusparseCreate(&a->cusparse));
-    BENCH_CALL(cusparseSetStream(a->cusparse, tv_queue_stream(tv_context_queue(b->context))));
-    a->arrays[CSR_STARTS] = narrowed_on_device(m->row_starts, m->rows + 1);
-    a->arrays[CSR_INDICES] = narrowed_on_device(m->indices, entries);
-    const size_t bytes = (size_t)entries * sizeof *m->values;
-    BENCH_CALL(cudaMalloc(&a->arrays[CSR_VALUES], bytes));
-    BENCH_CALL(cudaMemcpy(a->arrays[CSR_VALUES], m->values, bytes, cudaMemcpyHostToDevice));
-    build_sliced_ell(a);
-    return a;
-}
-
-static void free_products(peer_matrix *a)
-{
-    for (product *p = a->products; p < a->products + MAX_PRODUCT_PEERS && p->a; ++p) {
-        BENCH_CALL(cusparseDestroySpMat(p->a));
-        BENCH_CALL(p->x ? cusparseDestroyDnVec(p->x) : cusparseDestroyDnMat(p->xs));
-        BENCH_CALL(p->y ? cusparseDestroyDnVec(p->y) : cusparseDestroyDnMat(p->ys));
-        BENCH_CALL(cudaFree(p->buffer));
-        *p = (product){NULL};
-    }
-}
-
-void peer_matrix_free(peer_matrix *a)
-{
-    free_products(a);
-    for (int k = 0; k < ARRAYS; ++k)
-        BENCH_CALL(cudaFree(a->arrays[k]));
-    BENCH_CALL(cusparseDestroy(a->cusparse));
-    free(a);
-}
-
-static cusparseSpMatDescr_t describe(const peer_matrix *a, bool sliced)
-{
-    const int64_t rows = a->m->rows, entries = a->m->row_starts[rows];
-    void *const *arrays = a->arrays;
-    cusparseSpMatDescr_t matrix = NULL;
-    if (sliced)
-        BENCH_CALL(cusparseCreateSlicedEll(
-            &matrix, rows, rows, entries, a->ell_entries, SLICE_ROWS, arrays[ELL_STARTS],
-            arrays[ELL_INDICES], arrays[ELL_VALUES], CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-    else
-        BENCH_CALL(cusparseCreateCsr(&matrix, rows, rows, entries, arrays[CSR_STARTS],
-                                     arrays[CSR_INDICES], arrays[CSR_VALUES], CUSPARSE_INDEX_32I,
-                                     CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-    return matrix;
-}
-
-#define PLAIN CUSPARSE_OPERATION_NON_TRANSPOSE
 #define SPMV_OF(p)                                                                                 \
-    (p)->cusparse, PLAIN, &one, (p)->a, (p)->x, &zero, (p)->y, CUDA_R_64F,                         \
-        (cusparseSpMVAlg_t)(p)->algorithm
+    (p)->matrix->cusparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, (p)->a, (p)->x_vector, &zero,   \
+        (p)->y_vector, CUDA_R_64F, (cusparseSpMVAlg_t)(p)->kind->algorithm
 #define SPMM_OF(p)                                                                                 \
-    (p)->cusparse, PLAIN, PLAIN, &one, (p)->a, (p)->xs, &zero, (p)->ys, CUDA_R_64F,                \
-        (cusparseSpMMAlg_t)(p)->algorithm
+    (p)->matrix->cusparse, CUSPARSE_OPERATION_NON_TRANSPOSE, (p)->x_operation, &one, (p)->a,       \
+        (p)->x_block, &zero, (p)->y_block, CUDA_R_64F, (cusparseSpMMAlg_t)(p)->kind->algorithm
 
-static void multiply(void *state)
+static peer_product *product_create(peer_matrix *a, const product_kind *kind)
 {
-    const product *p = state;
-    BENCH_CALL(p->x ? cusparseSpMV(SPMV_OF(p), p->buffer) : cusparseSpMM(SPMM_OF(p), p->buffer));
+    peer_product *p = bench_allocate(1, sizeof *p);
+    *p = (peer_product){a, kind, sparse_format_describe(a, kind->format)};
+    return p;
 }
 
-static void prepare_spmv(product *p, const tv_multivec *x, tv_multivec *y)
+void peer_product_free(void *product)
 {
+    peer_product *p = product;
+    peer_graph_free(p->graph);
+    if (p->a)
+        BENCH_CALL(cusparseDestroySpMat(p->a));
+    BENCH_CALL(p->x_vector ? cusparseDestroyDnVec(p->x_vector) : cusparseDestroyDnMat(p->x_block));
+    BENCH_CALL(p->y_vector ? cusparseDestroyDnVec(p->y_vector) : cusparseDestroyDnMat(p->y_block));
+    BENCH_CALL(cudaFree(p->buffer));
+    tv_multivec_free(p->x_transposed);
+    tv_multivec_free(p->y_transposed);
+    free(p);
+}
+
+const product_kind *product_kind_of(const contender *form)
+{
+    const peer_product *p = form->state;
+    return p->kind;
+}
+
+peer_product *peer_spmv_create(peer_matrix *a, const product_kind *kind, double *x, double *y)
+{
+    peer_product *p = product_create(a, kind);
+    BENCH_CALL(cusparseCreateDnVec(&p->x_vector, a->m->rows, x, CUDA_R_64F));
+    BENCH_CALL(cusparseCreateDnVec(&p->y_vector, a->m->rows, y, CUDA_R_64F));
     size_t bytes = 0;
-    BENCH_CALL(cusparseCreateDnVec(&p->x, tv_multivec_rows(x), tv_multivec_data(x), CUDA_R_64F));
-    BENCH_CALL(cusparseCreateDnVec(&p->y, tv_multivec_rows(y), tv_multivec_data(y), CUDA_R_64F));
-    BENCH_CALL(cusparseSpMV_bufferSize(SPMV_OF(p), &bytes));
-    BENCH_CALL(cudaMalloc(&p->buffer, bytes + 1));
+    if (p->a && PEER_CALL(cusparseSpMV_bufferSize(SPMV_OF(p), &bytes)))
+        PEER_CALL(cudaMalloc(&p->buffer, bytes + 1));
 #if CUDART_VERSION >= 12040
-    if (p->algorithm != CUSPARSE_SPMV_SELL_ALG1)
-        BENCH_CALL(cusparseSpMV_preprocess(SPMV_OF(p), p->buffer));
+    if (p->buffer && kind->format == CSR)
+        PEER_CALL(cusparseSpMV_preprocess(SPMV_OF(p), p->buffer));
 #endif
+    return p;
 }
 
-static cusparseDnMatDescr_t describe_columns(const tv_multivec *x)
+void peer_spmv_apply(const peer_product *p, double *x, double *y)
 {
-    cusparseDnMatDescr_t columns = NULL;
-    BENCH_CALL(cusparseCreateDnMat(&columns, tv_multivec_rows(x), tv_multivec_columns(x),
-                                   tv_multivec_pitch(x), tv_multivec_data(x), CUDA_R_64F,
-                                   CUSPARSE_ORDER_COL));
-    return columns;
+    PEER_CALL(cusparseDnVecSetValues(p->x_vector, x));
+    PEER_CALL(cusparseDnVecSetValues(p->y_vector, y));
+    PEER_CALL(cusparseSpMV(SPMV_OF(p), p->buffer));
 }
 
-static void prepare_spmm(product *p, const tv_multivec *x, tv_multivec *y)
+static void multiply_by_spmv(void *state)
 {
-    size_t bytes = 0;
-    p->xs = describe_columns(x);
-    p->ys = describe_columns(y);
-    BENCH_CALL(cusparseSpMM_bufferSize(SPMM_OF(p), &bytes));
-    BENCH_CALL(cudaMalloc(&p->buffer, bytes + 1));
-    BENCH_CALL(cusparseSpMM_preprocess(SPMM_OF(p), p->buffer));
-}
-
-int peer_products(peer_matrix *a, const tv_multivec *x, tv_multivec *y, contender *peers)
-{
-    static const struct {
-        const char *name;
-        int algorithm;
-    } forms[2][MAX_PRODUCT_PEERS] = {{{"cuSPARSE CSR 1", CUSPARSE_SPMV_CSR_ALG1},
-                                      {"cuSPARSE CSR 2", CUSPARSE_SPMV_CSR_ALG2},
-                                      {"cuSPARSE sliced ELL", CUSPARSE_SPMV_SELL_ALG1}},
-                                     {{"cuSPARSE SpMM 1", CUSPARSE_SPMM_CSR_ALG1},
-                                      {"cuSPARSE SpMM 2", CUSPARSE_SPMM_CSR_ALG2},
-                                      {"cuSPARSE SpMM 3", CUSPARSE_SPMM_CSR_ALG3}}};
-    const bool block = tv_multivec_columns(x) > 1;
-    const int count = block || a->ell_entries > 0 ? MAX_PRODUCT_PEERS : MAX_PRODUCT_PEERS - 1;
-    free_products(a);
-    for (int k = 0; k < count; ++k) {
-        product *p = &a->products[k];
-        p->cusparse = a->cusparse;
-        p->algorithm = forms[block][k].algorithm;
-        p->a = describe(a, !block && p->algorithm == CUSPARSE_SPMV_SELL_ALG1);
-        (block ? prepare_spmm : prepare_spmv)(p, x, y);
-        peers[k] = (contender){forms[block][k].name, multiply, p};
+    const peer_product *p = state;
+    if (p->graph) {
+        PEER_CALL(cudaGraphLaunch(p->graph, p->matrix->b->gpu->stream));
+        return;
     }
-    return count;
+    for (int j = 0; j < p->x.columns; ++j)
+        peer_spmv_apply(p, panel_element(TV_DOUBLE, p->x, 0, j),
+                        panel_element(TV_DOUBLE, p->y, 0, j));
 }
 
-void peer_product_set_input(const contender *peer, double *x)
+static void add_spmv(peer_forms *forms, peer_matrix *a, const product_kind *kind, panel x, panel y,
+                     bool recorded)
 {
-    const product *p = peer->state;
-    BENCH_CALL(cusparseDnVecSetValues(p->x, x));
+    peer_product *p = peer_spmv_create(a, kind, x.data, y.data);
+    p->x = x;
+    p->y = y;
+    if (recorded)
+        p->graph = peer_record(a->b->gpu, multiply_by_spmv, p);
+    forms_add(forms, (peer_form){multiply_by_spmv, p, peer_product_free}, "cuSPARSE SpMV %s%s",
+              kind->name, recorded ? " in a graph" : "");
 }
 
-void peer_product_set_output(const contender *peer, double *y)
+static void transpose(const peer_product *p, panel from, panel to)
 {
-    const product *p = peer->state;
-    BENCH_CALL(cusparseDnVecSetValues(p->y, y));
+    PEER_CALL(cublasDgeam(cublas_with_host_scalars(p->matrix->b->gpu), CUBLAS_OP_T, CUBLAS_OP_N,
+                          to.rows, to.columns, &one, from.data, from.pitch, &zero, to.data,
+                          to.pitch, to.data, to.pitch));
+}
+
+/* The transpose of `like`, without padding, in the one column of `storage`. */
+static panel transposed_in(const tv_multivec *storage, panel like)
+{
+    return (panel){tv_multivec_data(storage), like.columns, like.rows, like.columns};
+}
+
+static void multiply_by_spmm(void *state)
+{
+    const peer_product *p = state;
+    if (p->x_transposed)
+        transpose(p, p->x, transposed_in(p->x_transposed, p->x));
+    PEER_CALL(cusparseSpMM(SPMM_OF(p), p->buffer));
+    if (p->y_transposed)
+        transpose(p, transposed_in(p->y_transposed, p->y), p->y);
+}
+
+static cusparseDnMatDescr_t describe_block(panel a, cusparseOrder_t order)
+{
+    cusparseDnMatDescr_t block = NULL;
+    const int pitch = order == CUSPARSE_ORDER_COL ? a.pitch : a.columns;
+    BENCH_CALL(cusparseCreateDnMat(&block, a.rows, a.columns, pitch, a.data, CUDA_R_64F, order));
+    return block;
+}
+
+static void describe_blocks(peer_product *p, layout how)
+{
+    const int64_t elements = (int64_t)p->x.rows * p->x.columns;
+    panel x = p->x, y = p->y;
+    if (how == X_TRANSPOSED) {
+        p->x_transposed = bench_random(p->matrix->b, TV_DOUBLE, elements, 1);
+        x = transposed_in(p->x_transposed, x);
+    } else if (how == BOTH_TRANSPOSED) {
+        p->x_transposed = bench_random(p->matrix->b, TV_DOUBLE, elements, 1);
+        p->y_transposed = bench_random(p->matrix->b, TV_DOUBLE, elements, 1);
+        x.data = tv_multivec_data(p->x_transposed);
+        y.data = tv_multivec_data(p->y_transposed);
+    }
+    const cusparseOrder_t order =
+        how == BOTH_TRANSPOSED || how == BY_ROWS ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
+    p->x_block = describe_block(x, order);
+    p->y_block = describe_block(y, order);
+    p->x_operation =
+        how == X_TRANSPOSED ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE;
+}
+
+static void add_spmm(peer_forms *forms, peer_matrix *a, const product_kind *kind, panel x, panel y,
+                     layout how)
+{
+    static const char *const layouts[] = {
+        [BY_COLUMNS] = "by columns",
+        [X_TRANSPOSED] = "after a transpose",
+        [BOTH_TRANSPOSED] = "between transposes",
+        [BY_ROWS] = "by rows",
+    };
+    peer_product *p = product_create(a, kind);
+    p->x = x;
+    p->y = y;
+    describe_blocks(p, how);
+    size_t bytes = 0;
+    if (p->a && PEER_CALL(cusparseSpMM_bufferSize(SPMM_OF(p), &bytes)))
+        PEER_CALL(cudaMalloc(&p->buffer, bytes + 1));
+    if (p->buffer && kind->format == CSR)
+        PEER_CALL(cusparseSpMM_preprocess(SPMM_OF(p), p->buffer));
+    forms_add(forms, (peer_form){multiply_by_spmm, p, peer_product_free}, "cuSPARSE SpMM %s %s",
+              kind->name, layouts[how]);
+}
+
+void add_product_forms(peer_forms *forms, peer_matrix *a, const tv_multivec *x, tv_multivec *y)
+{
+    for (int k = 0; k < SPMV_KINDS; ++k) {
+        if (!sparse_format_suits(a, spmv_kinds[k].format))
+            continue;
+        const int before = forms->count;
+        add_spmv(forms, a, &spmv_kinds[k], panel_of(x), panel_of(y), false);
+        if (forms->count > before)
+            add_spmv(forms, a, &spmv_kinds[k], panel_of(x), panel_of(y), true);
+    }
+    if (tv_multivec_columns(x) == 1)
+        return;
+    for (int k = 0; k < SPMM_KINDS; ++k)
+        for (layout how = BY_COLUMNS; how <= BOTH_TRANSPOSED; ++how)
+            add_spmm(forms, a, &spmm_kinds[k], panel_of(x), panel_of(y), how);
+}
+
+void add_row_major_product_forms(peer_forms *forms, peer_matrix *a, int columns,
+                                 const tv_multivec *x, tv_multivec *y)
+{
+    const panel x_rows = {tv_multivec_data(x), (int)a->m->rows, columns};
+    const panel y_rows = {tv_multivec_data(y), (int)a->m->rows, columns};
+    for (int k = 0; k < SPMM_KINDS; ++k)
+        add_spmm(forms, a, &spmm_kinds[k], x_rows, y_rows, BY_ROWS);
 }
 #endif

@@ -1,20 +1,40 @@
 /* tallvec-bench-petsc: Jacobi CG on the host beside PETSc's, on the 7-point Laplacian. PETSc has
  * the ranks; tallvec has first those, and then as many threads on rank 0 while the others sleep.
+ * The threads are left out if rank 0 is bound to fewer cores than that.
  *
- *   mpirun -n 2 --bind-to none tools/tallvec-bench-petsc */
+ *   mpirun -n 2 --bind-to none tools/tallvec-bench-petsc [-repeat 5] [-side 100] */
 #include "config.h"
 
 #ifdef HAVE_PETSC
-#include <math.h>
+#include <limits.h>
 #include <omp.h>
 #include <petscksp.h>
 #include <stdlib.h>
 #include <tallvec_solver.h>
 #include <unistd.h>
 
+#include "tools/bench/forms.h"
 #include "tools/bench/groups/solvers.h"
+#include "tools/bench/ranges.h"
 
-enum { SIDE = 100, NAP_MICROSECONDS = 500 };
+enum { DEFAULT_SIDE = 100, LARGEST_SIDE = 600, DEFAULT_RUNS = 5, NAP_MICROSECONDS = 500 };
+
+/* A scaled form has the diagonal folded into the matrix, and no preconditioner. */
+typedef struct petsc_form {
+    const char *name;
+    MatType format;
+    bool scaled, single_reduction;
+} petsc_form;
+
+static const petsc_form petsc_forms[] = {
+    {"AIJ", MATMPIAIJ},
+    {"AIJ; single reduction", MATMPIAIJ, .single_reduction = true},
+    {"AIJ; scaled matrix", MATMPIAIJ, .scaled = true},
+    {"SELL", MATMPISELL},
+    {"SELL; scaled matrix", MATMPISELL, .scaled = true},
+    {"SBAIJ", MATMPISBAIJ},
+    {"SBAIJ; scaled matrix", MATMPISBAIJ, .scaled = true},
+};
 
 typedef struct ours {
     tv_solver *solver; /* NULL on a rank that sits out */
@@ -22,10 +42,17 @@ typedef struct ours {
     int threads;
 } ours;
 
+typedef struct petsc_system {
+    Mat a;
+    Vec b, x;
+    double our_residual;
+} petsc_system;
+
 typedef struct theirs {
+    const petsc_system *system;
     Mat a;
     KSP solver;
-    Vec b, x;
+    Vec scales, scaled_b; /* NULL unless the form is scaled */
 } theirs;
 
 /* MPI_Barrier would spin, and take a core from the threads. */
@@ -62,25 +89,27 @@ static ours ours_create(const bench *b, const host_matrix *m, tv_layout *layout,
     return o;
 }
 
+/* PETSc's BLAS takes its threads from OpenMP too, and with more than one it would crowd the ranks.
+ */
 static void ours_solve(void *state)
 {
     const ours *o = state;
     if (o->solver) {
         omp_set_num_threads(o->threads);
         solve_from_zero(o->solver, o->b, o->x);
+        omp_set_num_threads(1);
     }
     sleep_until_all_arrive();
 }
 
-static void ours_check(ours *o, double their_residual)
+/* 0 on a rank that sits out. */
+static double our_residual(ours *o)
 {
+    tv_result result = {0};
     ours_solve(o);
-    if (!o->solver)
-        return;
-    tv_result result;
-    BENCH_TV(tv_solver_result(o->solver, 0, &result));
-    bench_require(fabs(result.residual - their_residual) <= 1e-6 * their_residual,
-                  "CG's residual beside PETSc's");
+    if (o->solver)
+        BENCH_TV(tv_solver_result(o->solver, 0, &result));
+    return result.residual;
 }
 
 static void ours_free(ours *o)
@@ -109,98 +138,183 @@ static Mat their_matrix(const host_matrix *m, const tv_layout *layout)
     return a;
 }
 
-/* The natural norm is PETSc's cheapest: it comes from a dot that CG needs anyway. */
-static theirs theirs_create(const host_matrix *m, const tv_layout *layout)
+static petsc_system system_create(const host_matrix *m, const tv_layout *layout)
 {
-    theirs t = {their_matrix(m, layout)};
+    petsc_system system = {their_matrix(m, layout)};
+    BENCH_CALL(MatCreateVecs(system.a, &system.x, &system.b));
+    BENCH_CALL(VecSet(system.b, 1));
+    return system;
+}
+
+static void system_free(petsc_system *system)
+{
+    BENCH_CALL(VecDestroy(&system->b));
+    BENCH_CALL(VecDestroy(&system->x));
+    BENCH_CALL(MatDestroy(&system->a));
+}
+
+static void scale_by_diagonal(theirs *t)
+{
+    BENCH_CALL(MatCreateVecs(t->a, &t->scales, &t->scaled_b));
+    BENCH_CALL(MatGetDiagonal(t->a, t->scales));
+    BENCH_CALL(VecSqrtAbs(t->scales));
+    BENCH_CALL(VecReciprocal(t->scales));
+    BENCH_CALL(MatDiagonalScale(t->a, t->scales, t->scales));
+}
+
+/* The natural norm is PETSc's cheapest: it comes from a dot that CG needs anyway. */
+static theirs *theirs_create(const petsc_system *system, const petsc_form *form)
+{
+    theirs *t = bench_allocate(1, sizeof *t);
+    t->system = system;
+    BENCH_CALL(MatDuplicate(system->a, MAT_COPY_VALUES, &t->a));
+    if (form->scaled)
+        scale_by_diagonal(t);
+    BENCH_CALL(MatSetOption(t->a, MAT_SYMMETRIC, PETSC_TRUE));
+    PEER_CALL(MatConvert(t->a, form->format, MAT_INPLACE_MATRIX, &t->a));
+
     PC preconditioner = NULL;
-    BENCH_CALL(MatCreateVecs(t.a, &t.x, &t.b));
-    BENCH_CALL(VecSet(t.b, 1));
-    BENCH_CALL(KSPCreate(MPI_COMM_WORLD, &t.solver));
-    BENCH_CALL(KSPSetOperators(t.solver, t.a, t.a));
-    BENCH_CALL(KSPSetType(t.solver, KSPCG));
-    BENCH_CALL(KSPGetPC(t.solver, &preconditioner));
-    BENCH_CALL(PCSetType(preconditioner, PCJACOBI));
-    BENCH_CALL(KSPSetNormType(t.solver, KSP_NORM_NATURAL));
-    BENCH_CALL(KSPSetTolerances(t.solver, 0, 0, PETSC_DEFAULT, CG_ITERATIONS));
+    BENCH_CALL(KSPCreate(MPI_COMM_WORLD, &t->solver));
+    BENCH_CALL(KSPSetOperators(t->solver, t->a, t->a));
+    BENCH_CALL(KSPSetType(t->solver, KSPCG));
+    BENCH_CALL(KSPCGUseSingleReduction(t->solver, form->single_reduction));
+    BENCH_CALL(KSPGetPC(t->solver, &preconditioner));
+    BENCH_CALL(PCSetType(preconditioner, form->scaled ? PCNONE : PCJACOBI));
+    BENCH_CALL(KSPSetNormType(t->solver, KSP_NORM_NATURAL));
+    BENCH_CALL(KSPSetTolerances(t->solver, 0, 0, PETSC_DEFAULT, CG_ITERATIONS));
     return t;
 }
 
 static void theirs_solve(void *state)
 {
     const theirs *t = state;
-    BENCH_CALL(KSPSolve(t->solver, t->b, t->x));
+    const petsc_system *system = t->system;
+    if (t->scales)
+        PEER_CALL(VecPointwiseMult(t->scaled_b, t->scales, system->b));
+    PEER_CALL(KSPSolve(t->solver, t->scales ? t->scaled_b : system->b, system->x));
+    if (t->scales)
+        PEER_CALL(VecPointwiseMult(system->x, t->scales, system->x));
     sleep_until_all_arrive();
 }
 
-static double their_residual(theirs *t)
+static void theirs_free(void *state)
 {
+    theirs *t = state;
+    BENCH_CALL(KSPDestroy(&t->solver));
+    BENCH_CALL(VecDestroy(&t->scales));
+    BENCH_CALL(VecDestroy(&t->scaled_b));
+    BENCH_CALL(MatDestroy(&t->a));
+    free(t);
+}
+
+static bool theirs_is_right(const contender *form, void *state)
+{
+    const petsc_system *system = state;
     Vec r = NULL;
     PetscReal r_norm = 0, b_norm = 0;
-    theirs_solve(t);
-    BENCH_CALL(VecDuplicate(t->b, &r));
-    BENCH_CALL(MatResidual(t->a, t->b, t->x, r));
+    BENCH_CALL(VecSet(system->x, 0));
+    form->call(form->state);
+    BENCH_CALL(VecDuplicate(system->b, &r));
+    BENCH_CALL(MatResidual(system->a, system->b, system->x, r));
     BENCH_CALL(VecNorm(r, NORM_2, &r_norm));
-    BENCH_CALL(VecNorm(t->b, NORM_2, &b_norm));
+    BENCH_CALL(VecNorm(system->b, NORM_2, &b_norm));
     BENCH_CALL(VecDestroy(&r));
-    return r_norm / b_norm;
+    return residuals_agree(r_norm / b_norm, system->our_residual, 1e-6);
 }
 
-static void theirs_free(theirs *t)
+static double of_rank_0(double value)
 {
-    BENCH_CALL(KSPDestroy(&t->solver));
-    BENCH_CALL(VecDestroy(&t->b));
-    BENCH_CALL(VecDestroy(&t->x));
-    BENCH_CALL(MatDestroy(&t->a));
+    BENCH_CALL(MPI_Bcast(&value, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD));
+    return value;
 }
 
-/* A solve outlasts a batch of bench_race, so all ranks make the same calls. */
-static void race(const bench *b, const host_matrix *m, tv_comm *comm)
-{
-    const int ranks = tv_comm_size(comm);
-    tv_layout *spread = NULL, *whole = NULL;
-    BENCH_TV(tv_layout_create_even(&spread, comm, m->rows));
-    BENCH_TV(tv_layout_create(&whole, NULL, m->rows));
-    theirs petsc = theirs_create(m, spread);
-    ours as_ranks = ours_create(b, m, spread, 1);
-    ours as_threads = tv_comm_rank(comm) == 0 ? ours_create(b, m, whole, ranks) : (ours){NULL};
-    const double residual = their_residual(&petsc);
-    ours_check(&as_ranks, residual);
-    ours_check(&as_threads, residual);
+typedef struct problem {
+    host_matrix m;
+    tv_comm *comm;
+} problem;
 
-    contender all[] = {{"PETSc", theirs_solve, &petsc},
-                       {"cg-poisson-ranks", ours_solve, &as_ranks},
-                       {"cg-poisson-threads", ours_solve, &as_threads}};
-    bench_race(b, all, 3);
-    all[0].microseconds /= CG_ITERATIONS;
-    for (int k = 1; k < 3 && tv_comm_rank(comm) == 0; ++k) {
-        const double microseconds = all[k].microseconds / CG_ITERATIONS;
-        bench_report(b, (measurement){all[k].name, TV_DOUBLE, m->rows, 1, microseconds, all, 0});
-        bench_target(all[0].microseconds / microseconds, 1.25, "that CG against PETSc on %d ranks",
-                     ranks);
+static void report(const peer_forms *forms, const problem *p, const contender *field, int count)
+{
+    for (int k = 0; k < count; ++k) {
+        const measurement m = {field[k].name,         TV_DOUBLE,     p->m.rows, 1,
+                               field[k].microseconds, forms->fastest};
+        if (k == 0)
+            forms_report(forms, m);
+        else
+            bench_report(forms->b, m);
+        bench_target(bench_speed_up(m), 1.25, "that CG against PETSc on %d ranks",
+                     tv_comm_size(p->comm));
     }
-    theirs_free(&petsc);
+}
+
+static void race(bench *b, const void *argument)
+{
+    const problem *p = argument;
+    const int ranks = tv_comm_size(p->comm);
+    const bool threads_fit = of_rank_0(omp_get_num_procs()) >= ranks;
+    tv_layout *spread = NULL, *whole = NULL;
+    BENCH_TV(tv_layout_create_even(&spread, p->comm, p->m.rows));
+    BENCH_TV(tv_layout_create(&whole, NULL, p->m.rows));
+    ours as_ranks = ours_create(b, &p->m, spread, 1), as_threads = {NULL};
+    if (threads_fit && tv_comm_rank(p->comm) == 0)
+        as_threads = ours_create(b, &p->m, whole, ranks);
+    petsc_system system = system_create(&p->m, spread);
+    system.our_residual = our_residual(&as_ranks);
+    const double on_threads = our_residual(&as_threads);
+    bench_require(!as_threads.solver || residuals_agree(on_threads, system.our_residual, 1e-6),
+                  "CG's residual on threads");
+
+    bench_begin_table(b);
+    peer_forms forms = {b, theirs_is_right, &system, .steps = CG_ITERATIONS};
+    for (size_t k = 0; k < sizeof petsc_forms / sizeof *petsc_forms; ++k)
+        forms_add(&forms,
+                  (peer_form){theirs_solve, theirs_create(&system, &petsc_forms[k]), theirs_free},
+                  "PETSc (%s)", petsc_forms[k].name);
+    bench_require(forms.count > 0, "CG's residual beside PETSc's");
+    contender field[] = {{"cg-poisson-ranks", ours_solve, &as_ranks},
+                         {"cg-poisson-threads", ours_solve, &as_threads}};
+    const int count = threads_fit ? 2 : 1;
+    forms_race(&forms, field, count);
+    report(&forms, p, field, count);
+
+    forms_clear(&forms);
+    system_free(&system);
     ours_free(&as_ranks);
     ours_free(&as_threads);
     tv_layout_free(spread);
     tv_layout_free(whole);
 }
 
+static int option(const char *name, PetscInt value, int least, int most)
+{
+    BENCH_CALL(PetscOptionsGetInt(NULL, NULL, name, &value, NULL));
+    if (value < least || value > most) {
+        (void)PetscFPrintf(MPI_COMM_WORLD, stderr, "tallvec-bench-petsc: %s: give %d to %d\n", name,
+                           least, most);
+        (void)PetscFinalize();
+        exit(EXIT_USAGE);
+    }
+    return (int)value;
+}
+
 int main(int argc, char **argv)
 {
-    bench b = {.group = "solvers"};
-    tv_comm *comm = NULL;
+    bench b = {.lists_forms = true, .group = "solvers", .agree_on_time = of_rank_0};
+    problem p = {0};
     omp_set_num_threads(1);
     BENCH_CALL(PetscInitialize(&argc, &argv, NULL, NULL));
-    BENCH_TV(tv_comm_create(&comm, MPI_COMM_WORLD));
+    const int runs = option("-repeat", DEFAULT_RUNS, 1, INT_MAX);
+    const int side = option("-side", DEFAULT_SIDE, SMALL_SIDE, LARGEST_SIDE);
+    BENCH_CALL(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+    BENCH_TV(tv_comm_create(&p.comm, MPI_COMM_WORLD));
     BENCH_TV(tv_context_create(&b.context, TV_BACKEND_HOST, 0));
-    if (tv_comm_rank(comm) == 0)
-        bench_begin_table(&b);
-    host_matrix m = poisson_matrix(SIDE);
-    race(&b, &m, comm);
-    host_matrix_free(&m);
+    if (tv_comm_rank(p.comm) > 0)
+        bench_check_code(!freopen("/dev/null", "w", stdout), "freopen");
+    p.m = poisson_matrix(side);
+    ranges_repeat(&b, runs, race, &p);
+    host_matrix_free(&p.m);
     tv_context_free(b.context);
-    tv_comm_free(comm);
+    tv_comm_free(p.comm);
     return PetscFinalize() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 #endif
