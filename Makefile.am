@@ -47,11 +47,13 @@ include solver/solver.am
 include base/base.am
 include spgpu/ops/ops.am
 include spgpu/formulas/formulas.am
+include spgpu/formulas/setup/setup.am
 include spgpu/host/host.am
 include spgpu/gpu/gpu.am
 include spgpu/gpu/runtime/runtime.am
 include spgpu/gpu/vector/vector.am
 include spgpu/gpu/block/block.am
+include spgpu/gpu/setup/setup.am
 include spgpu/gpu/sparse/sparse.am
 include spgpu/gpu/krylov/krylov.am
 include cuda/runtime/runtime.am

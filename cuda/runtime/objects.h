@@ -37,6 +37,7 @@ typedef struct tvi_storage {
     tv_context *context;
     void *data; /* NULL if empty, or if the memory is the caller's */
     bool pooled;
+    bool from_setup; /* it began as a temporary of a set-up */
 } tvi_storage;
 
 struct MultiVectDevice {

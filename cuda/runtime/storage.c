@@ -36,6 +36,16 @@ tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t
     return status;
 }
 
+/* Unless the caller has asked for a pool, freeing waits for all queues, as it does for any storage.
+ */
+static void free_kept_temporary(const tvi_storage *storage)
+{
+    const tv_context *context = storage->context;
+    if (!storage->pooled)
+        (void)context->backend->device->wait(context->device);
+    context->backend->setup->free(context->queue->handle, storage->data);
+}
+
 void tvi_storage_free(tvi_storage *storage)
 {
     if (!storage)
@@ -47,7 +57,9 @@ void tvi_storage_free(tvi_storage *storage)
     if (atomic_fetch_sub(&storage->holders, 1) > 1)
         return;
     const tvk_memory_ops *memory = context->backend->memory;
-    if (storage->data && storage->pooled)
+    if (storage->from_setup)
+        free_kept_temporary(storage);
+    else if (storage->data && storage->pooled)
         memory->pool_free(context->queue->handle, storage->data);
     else if (storage->data)
         (void)memory->free(context->device, TV_MEMORY_DEVICE, storage->data);

@@ -29,6 +29,10 @@ const char *tv_type_name(tv_type type);
  * type itself. */
 tv_type tv_type_real(tv_type type);
 
+/* Where an array of the caller's lies. Pinned and managed memory count as either, and so does all
+ * memory on the host back end. */
+typedef enum tv_location { TV_ON_HOST, TV_ON_DEVICE } tv_location;
+
 typedef struct tv_context tv_context;
 typedef struct tv_queue tv_queue;
 

@@ -12,6 +12,7 @@ const tvk_backend tvk_gpu_backend = {
     .index = &tvk_gpu_index_ops,
     .block = &tvk_gpu_block_ops,
     .dense = &tvk_gpu_dense_ops,
+    .setup = &tvk_gpu_setup_ops,
     .sparse = &tvk_gpu_sparse_ops,
     .cg = &tvk_gpu_cg_ops,
 };

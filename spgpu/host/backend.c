@@ -12,6 +12,7 @@ const tvk_backend tvk_host_backend = {
     .index = &tvk_host_index_ops,
     .block = &tvk_host_block_ops,
     .dense = &tvk_host_dense_ops,
+    .setup = &tvk_host_setup_ops,
     .sparse = &tvk_host_sparse_ops,
     .cg = &tvk_host_cg_ops,
 };

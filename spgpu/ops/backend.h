@@ -14,6 +14,7 @@
 #include "spgpu/ops/index.h"
 #include "spgpu/ops/map.h"
 #include "spgpu/ops/reduce.h"
+#include "spgpu/ops/setup.h"
 #include "spgpu/ops/sparse.h"
 #include "spgpu/ops/transfer.h"
 
@@ -31,6 +32,7 @@ typedef struct tvk_backend {
     const tvk_index_ops *index;
     const tvk_block_ops *block;
     const tvk_dense_ops *dense;
+    const tvk_setup_ops *setup;
     const tvk_sparse_ops *sparse;
     const tvk_cg_ops *cg;
 } tvk_backend;

@@ -221,6 +221,8 @@ static void close_device(tvk_device *device)
         const tvk_device_scope scope(device);
         (void)cudaMemPoolDestroy(device->pool);
     }
+    if (device->setup_pool)
+        (void)cudaMemPoolDestroy(device->setup_pool);
     free(device);
 }
 

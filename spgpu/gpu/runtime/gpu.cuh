@@ -33,6 +33,7 @@ struct tvk_device {
     unsigned long long context_id; /* a device reset changes it */
     tvk_kernel_entry kernels[TVK_KERNEL_ENTRIES];
     cudaMemPool_t pool;
+    cudaMemPool_t setup_pool; /* NULL until a set-up needs it */
     struct tvk_staging *staging;
 };
 

@@ -19,7 +19,12 @@ static tv_status available(tvk_device *device, int64_t *bytes)
     TVK_ENTER(device);
     size_t free_bytes = 0, total_bytes = 0;
     TVK_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
-    *bytes = (int64_t)free_bytes;
+    uint64_t kept = 0, used = 0; /* what set-ups have left in their pool is free for all */
+    if (const cudaMemPool_t pool = device->setup_pool) {
+        TVK_CUDA(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &kept));
+        TVK_CUDA(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
+    }
+    *bytes = (int64_t)(free_bytes + kept - used);
     return TV_OK;
 }
 

@@ -1,0 +1,58 @@
+/* All bodies of set-up code. Both back ends compile each, so a new one is a function in this folder
+ * and a line here. X(name, items, types) stands for a struct tvk_name_args, and a function that is
+ * called for all items, in any order and at the same time:
+ *
+ *   ITEM    tvk_name(const tvk_name_args *args, int64_t item)
+ *   ENTRY   tvk_name(args, int64_t row, int64_t entry), evenly spread however long the rows are
+ *   TEAM    tvk_name(args, int64_t item), by all the lanes of a team (team.h)
+ *
+ * With EACH_TYPE in place of ANY_TYPE, it is TYPED_BODY(tvk_name) in a template (each_type.h). */
+#ifndef SPGPU_FORMULAS_SETUP_BODIES_H
+#define SPGPU_FORMULAS_SETUP_BODIES_H
+
+#include "spgpu/formulas/setup/gather.h"
+#include "spgpu/formulas/setup/import.h"
+
+// clang-format off
+#define TVK_BODIES(X) \
+    /* gather.h */ \
+    X(set_integers, ITEM, ANY_TYPE) \
+    X(copy_integers, ITEM, ANY_TYPE) \
+    X(mark_new_keys, ITEM, ANY_TYPE) \
+    X(list_groups, ITEM, ANY_TYPE) \
+    X(count_composed, ITEM, ANY_TYPE) \
+    X(compose, ITEM, ANY_TYPE) \
+    X(pick_terms, TEAM, EACH_TYPE) \
+    X(sum_terms, ITEM, EACH_TYPE) \
+    /* import.h */ \
+    X(read_row_starts, ITEM, ANY_TYPE) \
+    X(read_columns, ENTRY, ANY_TYPE) \
+    X(find_row, ITEM, ANY_TYPE) \
+    X(list_ghosts, ITEM, ANY_TYPE) \
+    X(count_lower_ghosts, ITEM, ANY_TYPE) \
+    X(number_ghosts, ITEM, ANY_TYPE) \
+    X(key_entries, ENTRY, ANY_TYPE) \
+    X(take_sorted_entries, ITEM, ANY_TYPE) \
+    X(mark_new_columns, ENTRY, ANY_TYPE) \
+    X(merge_repeats, ITEM, ANY_TYPE) \
+    /* the end of the list */
+// clang-format on
+
+#define TVK_BODY_NUMBER(name, items, types) TVK_BODY_##name,
+typedef enum tvk_body { TVK_BODIES(TVK_BODY_NUMBER) TVK_BODY_COUNT } tvk_body;
+
+/* For the back ends: Y(name, function, items) for each function that a line stands for; and its
+ * functions, with a suffix, for the floating types in the order of tv_type. */
+#define TVK_FUNCTIONS_ANY_TYPE(Y, name, items) Y(name, tvk_##name, items)
+#define TVK_FUNCTIONS_EACH_TYPE(Y, name, items)                                                    \
+    Y(name, tvk_##name##_float, items)                                                             \
+    Y(name, tvk_##name##_double, items)                                                            \
+    Y(name, tvk_##name##_cfloat, items)                                                            \
+    Y(name, tvk_##name##_cdouble, items)
+#define TVK_BY_TYPE_ANY_TYPE(name, suffix)                                                         \
+    tvk_##name##suffix, tvk_##name##suffix, tvk_##name##suffix, tvk_##name##suffix
+#define TVK_BY_TYPE_EACH_TYPE(name, suffix)                                                        \
+    tvk_##name##_float##suffix, tvk_##name##_double##suffix, tvk_##name##_cfloat##suffix,          \
+        tvk_##name##_cdouble##suffix
+
+#endif

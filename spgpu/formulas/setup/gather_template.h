@@ -1,0 +1,50 @@
+/* Zero for a negative source. */
+TVK_FORMULA T TYPED_BODY(tvk_term_at)(const tvk_terms *terms, int64_t source)
+{
+    if (source < 0)
+        return TYPED(tvk_from_parts)(0, 0, (const T *)NULL);
+    const bool own = source < terms->own_count;
+    const T *from = (const T *)(own ? terms->own : terms->received);
+    return from[own ? source : source - terms->own_count];
+}
+
+/* For a gather that has sources but no starts. A team takes TVK_PICKS_PER_TEAM sums. */
+TVK_FORMULA void TYPED_BODY(tvk_pick_terms)(const tvk_pick_terms_args *args, int64_t team)
+{
+    const tvk_integers sources = args->gather.sources;
+    const int64_t last = args->gather.count - 1;
+    for (int turn = 0; turn < TVK_PICKS_PER_LANE; turn += TVK_TERMS_AT_ONCE) {
+        TVK_EACH_LANE(k) {
+            const int64_t first = team * TVK_PICKS_PER_TEAM + (turn * TVK_TEAM_LANES + tvk_lane(k));
+            int64_t picks[TVK_TERMS_AT_ONCE];
+            T terms[TVK_TERMS_AT_ONCE];
+            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+                picks[d] = tvk_integer_at(sources, tvk_min(first + d * TVK_TEAM_LANES, last));
+            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+                terms[d] = TYPED_BODY(tvk_term_at)(&args->terms, picks[d]);
+            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+                if (first + d * TVK_TEAM_LANES <= last)
+                    ((T *)args->sums)[first + d * TVK_TEAM_LANES] = terms[d];
+        }
+    }
+}
+
+/* A sum begins with its first term rather than with zero, which keeps the sign of a lone -0. */
+TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64_t item)
+{
+    const int64_t first = tvk_first_source(&args->gather, item);
+    const int64_t end = tvk_first_source(&args->gather, item + 1);
+    T sum = TYPED(tvk_from_parts)(0, 0, (const T *)NULL);
+    for (int64_t k = first; k < end; k += TVK_TERMS_AT_ONCE) {
+        int64_t picks[TVK_TERMS_AT_ONCE];
+        T terms[TVK_TERMS_AT_ONCE];
+        for (int d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+            picks[d] = k + d < end ? tvk_source_at(&args->gather, k + d) : -1;
+        for (int d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+            terms[d] = TYPED_BODY(tvk_term_at)(&args->terms, picks[d]);
+        for (int d = 0; d < TVK_TERMS_AT_ONCE; ++d)
+            if (k + d < end)
+                sum = k + d == first ? terms[d] : TYPED(tvk_add)(sum, terms[d]);
+    }
+    ((T *)args->sums)[item] = sum;
+}
