@@ -17,5 +17,6 @@
 #include <tallvec/layout.h>
 #include <tallvec/market.h>
 #include <tallvec/matrix.h>
+#include <tallvec/output.h>
 
 #endif

@@ -58,7 +58,7 @@ def preprocess(folder: Path, header: str, with_features: bool) -> str:
         for name, lines in stubs.items():
             Path(system, name).write_text("\n".join(["#pragma once", *lines, ""]), "utf-8")
         command = shlex.split(os.environ.get("CPP", "cc -E"))
-        command += ["-std=c11", "-nostdinc", "-dD", f"-I{system}", f"-I{folder}"]
+        command += ["-std=c11", "-nostdinc", "-U__GNUC__", "-dD", f"-I{system}", f"-I{folder}"]
         text = subprocess.check_output([*command, folder / header], encoding="utf-8")
 
     def enumerator(macro: re.Match[str]) -> str:

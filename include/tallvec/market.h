@@ -70,8 +70,8 @@ tv_status tv_market_read(tv_multivec **x, tv_market *file, tv_context *context, 
                          tv_type type);
 
 /* Writes the rows of all ranks as an array file that reads back to the same bits (of a NaN, only
- * the sign). Rank 0 writes, and gzips if the name ends in ".gz". An old file is replaced only once
- * the new one is complete. Collective; waits. */
+ * the sign). Rank 0 writes it as a tv_output, so an old file is replaced only once the new one is
+ * complete, and a name that ends in ".gz" is gzipped. Collective; waits. */
 tv_status tv_market_write(tv_layout *layout, const tv_multivec *x, const char *path);
 
 TV_END_DECLARATIONS

@@ -14,6 +14,13 @@
 #define TV_END_DECLARATIONS
 #endif
 
+/* Has the compiler check a function's arguments against its format. */
+#ifdef __GNUC__
+#define TV_PRINTF_FORMAT(position, first) __attribute__((__format__(__printf__, position, first)))
+#else
+#define TV_PRINTF_FORMAT(position, first)
+#endif
+
 TV_BEGIN_DECLARATIONS
 
 /* The values are PSBLAS's type codes. Complex data needs only the alignment of its real part. */

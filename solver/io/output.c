@@ -1,214 +1,272 @@
-#include "solver/io/output.h"
-
+/* The text of a tv_output, on its way through a buffer and perhaps gzip to a descriptor. zlib's own
+ * files would give up on a stream that is interrupted or does not block. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <locale.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <tallvec/output.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/error.h"
+#include "cuda/runtime/checks.h"
+#include "solver/io/writer.h"
 
-struct tvi_output {
-    const char *path;
-    int descriptor;
-    gzFile stream; /* on a duplicate, so that the descriptor can be synced after it closes */
+enum { BUFFER_BYTES = 1 << 16 };
+
+struct tv_output {
+    tvo_target target;
+    int descriptor; /* the draft or the stream; -1 once committed */
+    int failure;    /* the first errno value */
     locale_t locale;
-    int failure;           /* the first errno */
-    char target[PATH_MAX]; /* empty if written directly */
-    char draft[PATH_MAX];  /* empty while the file has no name */
-    char unnamed[32];      /* the way to it until then */
+    bool gzipped;
+    z_stream zipper;
+    size_t buffered;
+    char buffer[BUFFER_BYTES];
+    unsigned char zipped[BUFFER_BYTES];
+    char path[];
 };
 
-static void note_failure(tvi_output *output)
+static tv_status status_of(const char *path, int failure)
 {
-    if (output->failure == 0)
-        output->failure = errno ? errno : EIO;
-}
-
-static tv_status report(const char *path, int failure)
-{
+    if (!failure)
+        return TV_OK;
+    const char *cause =
+        failure == EBADF ? "that stream is not open for writing" : strerror(failure);
     return TVI_FAIL(failure == ENOMEM ? TV_ERROR_MEMORY : TV_ERROR_FILE, "cannot write %s: %s",
-                    path, strerror(failure));
+                    path, cause);
 }
 
-static bool is_standard_output(const struct stat *file)
+static int write_all(int descriptor, const char *bytes, size_t count)
 {
-    struct stat out;
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev &&
-           out.st_ino == file->st_ino;
+    while (count > 0) {
+        const ssize_t written = write(descriptor, bytes, count);
+        if (written >= 0) {
+            bytes += written;
+            count -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            (void)poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
 }
 
-/* `name` in the folder of `target`. */
-static bool name_beside(const char *target, const char *name, char beside[PATH_MAX])
+/* The signal that comes with a broken pipe, or with the limit on a file's size, would end the
+ * program. It is held back and then taken away. */
+static int write_without_signals(int descriptor, const void *bytes, size_t count)
 {
-    const char *slash = strrchr(target, '/');
-    const int folder_length = slash ? (int)(slash + 1 - target) : 0;
-    errno = ENAMETOOLONG;
-    return snprintf(beside, PATH_MAX, "%.*s%s", folder_length, target, name) < PATH_MAX;
+    sigset_t held, usual;
+    (void)sigemptyset(&held);
+    (void)sigaddset(&held, SIGPIPE);
+    (void)sigaddset(&held, SIGXFSZ);
+    (void)pthread_sigmask(SIG_BLOCK, &held, &usual);
+    const int failure = write_all(descriptor, bytes, count);
+    if (failure == EPIPE || failure == EFBIG)
+        (void)sigtimedwait(&held, NULL, &(struct timespec){0});
+    (void)pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return failure;
 }
 
-/* A name beside the target that is free now. */
-static bool find_draft_name(const char *target, char draft[PATH_MAX])
+static int write_zipped(tv_output *output, bool is_last)
 {
-    struct stat other;
-    for (int attempt = 0;; ++attempt) {
-        char name[64];
-        (void)snprintf(name, sizeof name, "tallvec-%ld-%d.part", (long)getpid(), attempt);
-        if (!name_beside(target, name, draft))
-            return false;
-        if (lstat(draft, &other) != 0)
-            return errno == ENOENT;
+    z_stream *zipper = &output->zipper;
+    zipper->next_in = (unsigned char *)output->buffer;
+    zipper->avail_in = (unsigned)output->buffered;
+    int failure = 0;
+    do {
+        zipper->next_out = output->zipped;
+        zipper->avail_out = BUFFER_BYTES;
+        (void)deflate(zipper, is_last ? Z_FINISH : Z_NO_FLUSH); /* it fails only if misused */
+        failure = write_without_signals(output->descriptor, output->zipped,
+                                        BUFFER_BYTES - zipper->avail_out);
+    } while (!failure && zipper->avail_out == 0);
+    return failure;
+}
+
+static void empty_buffer(tv_output *output, bool is_last)
+{
+    if (output->gzipped)
+        output->failure = write_zipped(output, is_last);
+    else
+        output->failure =
+            write_without_signals(output->descriptor, output->buffer, output->buffered);
+    output->buffered = 0;
+}
+
+static void append(tv_output *output, const char *text, size_t length)
+{
+    while (length > 0 && !output->failure) {
+        const size_t space = BUFFER_BYTES - output->buffered;
+        const size_t count = length < space ? length : space;
+        memcpy(output->buffer + output->buffered, text, count);
+        output->buffered += count;
+        text += count;
+        length -= count;
+        if (output->buffered == BUFFER_BYTES)
+            empty_buffer(output, false);
     }
 }
 
-/* Gives the unnamed file a name, or creates a file if there is none; not by mkstemp, whose files
- * ignore the umask. The descriptor, or -1. */
-static int name_draft(tvi_output *output)
+/* The text comes after what the program has printed, and after what the stream's file holds. */
+static int join_stream(const tvo_target *target)
 {
-    char draft[PATH_MAX];
-    while (find_draft_name(output->target, draft)) {
-        int descriptor = output->descriptor;
-        if (descriptor < 0)
-            descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        else if (linkat(AT_FDCWD, output->unnamed, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) != 0)
-            descriptor = -1;
-        if (descriptor >= 0)
-            memcpy(output->draft, draft, strlen(draft) + 1);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-    }
-    return -1;
+    if (target->stream == STDOUT_FILENO)
+        (void)fflush(stdout);
+    if (S_ISREG(target->identity.st_mode))
+        (void)lseek(target->stream, 0, SEEK_END);
+    return fcntl(target->stream, F_DUPFD_CLOEXEC, 0);
 }
 
-/* A file with no name vanishes however the process ends. NFS, for one, has no such files. */
-static int create_draft(tvi_output *output)
+static int open_descriptor(const tvo_target *target, int *descriptor)
 {
-    char folder[PATH_MAX];
-    if (!name_beside(output->target, ".", folder))
-        return -1;
-    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (descriptor >= 0) {
-        (void)snprintf(output->unnamed, sizeof output->unnamed, "/proc/self/fd/%d", descriptor);
-        if (access(output->unnamed, F_OK) == 0)
-            return descriptor;
-        (void)close(descriptor);
-    }
-    return name_draft(output);
+    if (tvo_is_file(target))
+        return tvo_create_draft(target, descriptor);
+    if (target->kind == TVO_OWN_STREAM)
+        *descriptor = join_stream(target);
+    else
+        *descriptor =
+            openat(target->folder, target->name, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    return *descriptor < 0 ? errno : 0;
 }
 
-/* An old file keeps its permissions, and a link to it stays a link. */
-static int open_descriptor(tvi_output *output)
+static int start(tv_output *output)
 {
-    struct stat old;
-    if (stat(output->path, &old) != 0) {
-        if (errno != ENOENT || *output->path == '\0')
-            return -1;
-        (void)snprintf(output->target, sizeof output->target, "%s", output->path);
-        return create_draft(output);
-    }
-    if (is_standard_output(&old))
-        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (!S_ISREG(old.st_mode))
-        return open(output->path, O_WRONLY | O_CLOEXEC);
-    if (access(output->path, W_OK) != 0 || !realpath(output->path, output->target))
-        return -1;
-    const int descriptor = create_draft(output);
-    if (descriptor >= 0)
-        (void)fchmod(descriptor, old.st_mode & 0777); /* some file systems have no modes */
-    return descriptor;
-}
-
-static bool open_stream(tvi_output *output)
-{
+    enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, MEMORY_LEVEL = 8 }; /* zlib's defaults for gzip */
+    const int failure = tvo_find_target(&output->target, output->path);
+    if (failure)
+        return failure;
     output->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!output->locale)
-        return false;
-    output->descriptor = open_descriptor(output);
-    const int duplicate =
-        output->descriptor < 0 ? -1 : fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0);
-    if (duplicate < 0)
-        return false;
+        return ENOMEM;
     const char *suffix = strrchr(output->path, '.');
-    output->stream = gzdopen(duplicate, suffix && strcmp(suffix, ".gz") == 0 ? "w" : "wT");
-    if (!output->stream)
-        (void)close(duplicate);
-    return output->stream != NULL;
+    output->gzipped = suffix && strcmp(suffix, ".gz") == 0;
+    if (output->gzipped && deflateInit2(&output->zipper, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                                        GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return ENOMEM;
+    return open_descriptor(&output->target, &output->descriptor);
 }
 
-tv_status tvi_output_open(tvi_output **output, const char *path)
+tv_status tv_output_open(tv_output **output, const char *path)
 {
+    TVI_REQUIRE(output);
     *output = NULL;
-    tvi_output *made = tvi_allocate(1, sizeof *made);
+    TVI_REQUIRE(path);
+    tv_output *made = tvi_allocate(1, sizeof *made + strlen(path) + 1);
     if (!made)
         return TV_ERROR_MEMORY;
-    made->path = path;
+    memcpy(made->path, path, strlen(path) + 1);
     made->descriptor = -1;
-    if (!open_stream(made))
-        return tvi_output_close(made, report(path, errno));
-    *output = made;
-    return TV_OK;
-}
-
-void tvi_output_print(tvi_output *output, const char *format, ...)
-{
-    if (output->failure != 0)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    const locale_t callers = uselocale(output->locale);
-    if (gzvprintf(output->stream, format, arguments) <= 0)
-        note_failure(output);
-    uselocale(callers);
-    va_end(arguments);
-}
-
-tv_status tvi_output_close(tvi_output *output, tv_status status)
-{
-    if (!output)
-        return status;
-    const bool replaces = status == TV_OK && *output->target;
-    if (output->stream && gzclose(output->stream) != Z_OK)
-        note_failure(output);
-    if (replaces && output->failure == 0 && fsync(output->descriptor) != 0)
-        note_failure(output);
-    if (replaces && output->failure == 0 && !*output->draft && name_draft(output) < 0)
-        note_failure(output);
-    if (output->descriptor >= 0 && close(output->descriptor) != 0)
-        note_failure(output);
-    if (replaces && output->failure == 0 && rename(output->draft, output->target) != 0)
-        note_failure(output);
-    if (status == TV_OK && output->failure != 0)
-        status = report(output->path, output->failure);
-    if (*output->draft && status != TV_OK)
-        (void)unlink(output->draft);
-    if (output->locale)
-        freelocale(output->locale);
-    free(output);
+    const tv_status status = status_of(path, start(made));
+    if (status == TV_OK)
+        *output = made;
+    else
+        tv_output_free(made);
     return status;
 }
 
-tv_status tvi_output_check(const char *path)
+static tv_status check_usable(const char *call, const tv_output *output)
 {
-    /* Opening and closing a pipe would end its reader. */
-    struct stat old;
-    if (stat(path, &old) == 0 && S_ISFIFO(old.st_mode))
-        return TV_OK;
-    tvi_output *output = NULL;
-    TVI_TRY(tvi_output_open(&output, path));
-    (void)tvi_output_close(output, TV_ERROR_FILE);
+    TVI_TRY(tvi_check_pointer(call, "output", output));
+    TVI_TRY(status_of(output->path, output->failure));
+    if (output->descriptor < 0)
+        return TVI_REFUSE("%s: %s has been committed already", call, output->path);
     return TV_OK;
 }
 
-void tvi_output_draft_name(const char *path, char draft[PATH_MAX])
+/* A piece that is refused must not go missing from a file that is then committed. */
+static tv_status check_piece(const char *call, tv_output *output, const char *name,
+                             const char *text)
 {
-    char target[PATH_MAX];
-    if (!find_draft_name(realpath(path, target) ? target : path, draft))
-        *draft = '\0';
+    TVI_TRY(check_usable(call, output));
+    if (!text)
+        output->failure = EINVAL;
+    return tvi_check_pointer(call, name, text);
+}
+
+tv_status tv_output_write(tv_output *output, const char *text)
+{
+    TVI_TRY(check_piece(__func__, output, "text", text));
+    append(output, text, strlen(text));
+    return status_of(output->path, output->failure);
+}
+
+/* Formats straight into the buffer, unless the text runs past its end. */
+__attribute__((format(printf, 2, 0))) static void
+append_formatted(tv_output *output, const char *format, va_list arguments, va_list again)
+{
+    const size_t space = BUFFER_BYTES - output->buffered;
+    const int length = vsnprintf(output->buffer + output->buffered, space, format, arguments);
+    if (length >= 0 && (size_t)length < space) {
+        output->buffered += (size_t)length;
+        return;
+    }
+    char *text = length < 0 ? NULL : malloc((size_t)length + 1);
+    if (!text) {
+        output->failure = errno;
+        return;
+    }
+    (void)vsnprintf(text, (size_t)length + 1, format, again);
+    append(output, text, (size_t)length);
+    free(text);
+}
+
+tv_status tv_output_print(tv_output *output, const char *format, ...)
+{
+    TVI_TRY(check_piece(__func__, output, "format", format));
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    const locale_t callers = uselocale(output->locale);
+    append_formatted(output, format, arguments, again);
+    uselocale(callers);
+    va_end(again);
+    va_end(arguments);
+    return status_of(output->path, output->failure);
+}
+
+tv_status tv_output_commit(tv_output *output)
+{
+    TVI_TRY(check_usable(__func__, output));
+    empty_buffer(output, true);
+    if (!output->failure && tvo_is_file(&output->target))
+        output->failure = tvo_commit_draft(&output->target, output->descriptor);
+    if (close(output->descriptor) != 0 && !output->failure)
+        output->failure = errno;
+    output->descriptor = -1;
+    return status_of(output->path, output->failure);
+}
+
+void tv_output_free(tv_output *output)
+{
+    if (!output)
+        return;
+    if (output->descriptor >= 0)
+        (void)close(output->descriptor);
+    if (output->gzipped)
+        (void)deflateEnd(&output->zipper);
+    if (output->locale)
+        freelocale(output->locale);
+    tvo_close_target(&output->target);
+    free(output);
+}
+
+tv_status tv_output_check(const char *path)
+{
+    TVI_REQUIRE(path);
+    tvo_target target;
+    int descriptor = -1;
+    int failure = tvo_find_target(&target, path);
+    /* Opening a pipe would wait for its reader, and closing it would send that reader away. */
+    if (!failure && target.kind != TVO_OWN_STREAM && !S_ISFIFO(target.identity.st_mode))
+        failure = open_descriptor(&target, &descriptor);
+    if (descriptor >= 0)
+        (void)close(descriptor);
+    tvo_close_target(&target);
+    return status_of(path, failure);
 }

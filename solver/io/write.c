@@ -2,10 +2,10 @@
  */
 #include <stdlib.h>
 #include <tallvec/market.h>
+#include <tallvec/output.h>
 
 #include "cuda/runtime/checks.h"
 #include "solver/distributed/halo.h"
-#include "solver/io/output.h"
 
 enum { PIECE_ROWS = 1 << 16 };
 
@@ -14,25 +14,25 @@ typedef struct writer {
     const tv_multivec *x;
     tv_multivec *ordered; /* stands in for x, if the layout is from lists */
     void *piece;
-    tvi_output *output; /* on rank 0 */
-    tv_status status;   /* a rank that has failed still passes pieces on */
+    tv_output *output; /* on rank 0 */
+    tv_status status;  /* a rank that has failed still passes pieces on */
 } writer;
 
 /* With the digits that tell any two values of the type apart. */
-static void print_element(tvi_output *output, tv_type type, const void *piece, int64_t k)
+static void print_element(tv_output *output, tv_type type, const void *piece, int64_t k)
 {
     const float *singles = piece;
     const double *doubles = piece;
     if (type == TV_INT32)
-        tvi_output_print(output, "%" PRId32 "\n", ((const int32_t *)piece)[k]);
+        tv_output_print(output, "%" PRId32 "\n", ((const int32_t *)piece)[k]);
     else if (type == TV_FLOAT)
-        tvi_output_print(output, "%.9g\n", (double)singles[k]);
+        tv_output_print(output, "%.9g\n", (double)singles[k]);
     else if (type == TV_DOUBLE)
-        tvi_output_print(output, "%.17g\n", doubles[k]);
+        tv_output_print(output, "%.17g\n", doubles[k]);
     else if (type == TV_CFLOAT)
-        tvi_output_print(output, "%.9g %.9g\n", (double)singles[2 * k], (double)singles[2 * k + 1]);
+        tv_output_print(output, "%.9g %.9g\n", (double)singles[2 * k], (double)singles[2 * k + 1]);
     else
-        tvi_output_print(output, "%.17g %.17g\n", doubles[2 * k], doubles[2 * k + 1]);
+        tv_output_print(output, "%.17g %.17g\n", doubles[2 * k], doubles[2 * k + 1]);
 }
 
 static tv_status pass_piece(writer *w, int owner, int64_t first, int64_t rows, int64_t column)
@@ -96,11 +96,11 @@ static tv_status write_draft(const char *call, writer *w, const char *path)
         TVI_TRY(tvi_in_global_order(call, &w->ordered, w->layout, w->x));
         w->x = w->ordered;
     }
-    TVI_TRY(tvi_agree(comm, tv_comm_rank(comm) == 0 ? tvi_output_open(&w->output, path) : TV_OK));
+    TVI_TRY(tvi_agree(comm, tv_comm_rank(comm) == 0 ? tv_output_open(&w->output, path) : TV_OK));
     if (w->output)
-        tvi_output_print(w->output,
-                         "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
-                         field_of(w->x->type), tv_layout_global_rows(w->layout), w->x->columns);
+        tv_output_print(w->output,
+                        "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
+                        field_of(w->x->type), tv_layout_global_rows(w->layout), w->x->columns);
     return tvi_agree(comm, pass_all(w));
 }
 
@@ -109,8 +109,11 @@ tv_status tv_market_write(tv_layout *layout, const tv_multivec *x, const char *p
     TVI_TRACE(__func__);
     TVI_REQUIRE(layout);
     writer w = {.layout = layout, .x = x};
-    const tv_status status = write_draft(__func__, &w, path);
+    tv_status status = write_draft(__func__, &w, path);
+    if (status == TV_OK && w.output)
+        status = tv_output_commit(w.output);
+    tv_output_free(w.output);
     free(w.piece);
     tv_multivec_free(w.ordered);
-    return tvi_agree(tv_layout_comm(layout), tvi_output_close(w.output, status));
+    return tvi_agree(tv_layout_comm(layout), status);
 }

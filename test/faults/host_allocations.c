@@ -16,7 +16,6 @@ WRAPPED(free);
 WRAPPED(newlocale);
 WRAPPED(freelocale);
 WRAPPED(gzopen);
-WRAPPED(gzdopen);
 WRAPPED(gzclose);
 
 static void *refused(void)
@@ -86,11 +85,6 @@ void __wrap_freelocale(locale_t locale)
 gzFile __wrap_gzopen(const char *path, const char *mode)
 {
     return allocation_fails() ? refused() : counted(__real_gzopen(path, mode));
-}
-
-gzFile __wrap_gzdopen(int descriptor, const char *mode)
-{
-    return allocation_fails() ? refused() : counted(__real_gzdopen(descriptor, mode));
 }
 
 int __wrap_gzclose(gzFile stream)

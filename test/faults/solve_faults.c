@@ -4,17 +4,20 @@
  *   FAULT_DISK_BYTES=N    once it writes results, no file grows past N bytes
  *   FAULT_STALL=1         it stalls for good before a file of results is complete, and makes a link
  *                         `stalled` that says whether this folder takes files with no name
- *   FAULT_NO_PROC=1       it has no /proc, through which such a file would get its name
+ *   FAULT_NO_TMPFILE=1    no folder takes such files
+ *   FAULT_SIGNAL=N        it gets that signal part of the way through copying a draft
  *   FAULT_TERMINAL=1      it shows progress, as on a terminal
  *   FAULT_SHOW_PEAK=1     at its end, it prints the most memory that it had allocated */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "test/faults/fault.h"
 
@@ -32,19 +35,20 @@ __attribute__((destructor)) static void show_peak(void)
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker fixes these names
-WRAPPED(gzvprintf);
+WRAPPED(write);
 WRAPPED(fsync);
-WRAPPED(access);
+WRAPPED(openat);
+WRAPPED(sendfile);
 WRAPPED(isatty);
 
 /* MPI could not start under such a limit. */
-int __wrap_gzvprintf(gzFile stream, const char *format, va_list arguments)
+ssize_t __wrap_write(int descriptor, const void *text, size_t count)
 {
     const char *setting = getenv("FAULT_DISK_BYTES");
     const rlim_t bytes = setting ? strtoul(setting, NULL, 10) : 0;
     if (setting && setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}) != 0)
         abort();
-    return __real_gzvprintf(stream, format, arguments);
+    return __real_write(descriptor, text, count);
 }
 
 int __wrap_fsync(int descriptor)
@@ -57,12 +61,30 @@ int __wrap_fsync(int descriptor)
         pause();
 }
 
-int __wrap_access(const char *path, int mode)
+int __wrap_openat(int folder, const char *path, int flags, ...)
 {
-    if (!getenv("FAULT_NO_PROC") || strncmp(path, "/proc/", strlen("/proc/")) != 0)
-        return __real_access(path, mode);
-    errno = ENOENT;
-    return -1;
+    const bool is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+    if (is_unnamed && getenv("FAULT_NO_TMPFILE")) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    va_list arguments;
+    va_start(arguments, flags);
+    const mode_t mode = is_unnamed || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return __real_openat(folder, path, flags, mode);
+}
+
+/* The pause gives another thread the time to take the signal. */
+ssize_t __wrap_sendfile(int file, int draft, off_t *offset, size_t count)
+{
+    const char *number = getenv("FAULT_SIGNAL");
+    if (!number || *offset > 0)
+        return __real_sendfile(file, draft, offset, count);
+    const ssize_t copied = __real_sendfile(file, draft, offset, 10);
+    if (kill(getpid(), (int)strtol(number, NULL, 10)) != 0 || usleep(100000) != 0)
+        abort();
+    return copied;
 }
 
 int __wrap_isatty(int descriptor)

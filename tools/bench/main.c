@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tallvec/output.h>
 
 #include "tools/bench/bench.h"
 #include "tools/bench/ranges.h"
@@ -157,6 +159,16 @@ static void run_groups(bench *b, const void *argument)
     }
 }
 
+/* Only a complete run takes the place of an older file. */
+static void save_csv(const char *path, const char *text)
+{
+    tv_output *output = NULL;
+    BENCH_TV(tv_output_open(&output, path));
+    BENCH_TV(tv_output_write(output, text));
+    BENCH_TV(tv_output_commit(output));
+    tv_output_free(output);
+}
+
 int main(int argc, char **argv)
 {
     const options chosen = parse(argc, argv);
@@ -170,8 +182,12 @@ int main(int argc, char **argv)
     /* The PSBLAS routines have only this to go by. */
     bench_check_code(setenv("TALLVEC_BACKEND", tv_backend_name(device.backend), 1), "setenv");
 
+    char *csv_text = NULL;
+    size_t csv_bytes = 0;
     if (chosen.csv_path) {
-        b.csv = fopen(chosen.csv_path, "w");
+        BENCH_TV(tv_output_check(chosen.csv_path));
+        (void)signal(SIGPIPE, SIG_IGN); /* the file is wanted even if the table has no reader */
+        b.csv = open_memstream(&csv_text, &csv_bytes);
         if (!b.csv)
             stop(EXIT_SYSTEM_FAILURE, chosen.csv_path, strerror(errno));
         bench_begin_csv(&b);
@@ -191,6 +207,9 @@ int main(int argc, char **argv)
 #endif
     if (b.csv && (ferror(b.csv) || fclose(b.csv) != 0))
         stop(EXIT_SYSTEM_FAILURE, chosen.csv_path, strerror(errno));
+    if (b.csv)
+        save_csv(chosen.csv_path, csv_text);
+    free(csv_text);
     tv_context_free(b.context);
     return EXIT_SUCCESS;
 }

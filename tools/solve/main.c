@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <math.h>
 #include <omp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };
@@ -23,15 +21,21 @@ typedef struct job {
     report report;
 } job;
 
-/* Prints the message of a failure. One with a file counts as `file_failure`: a name that is wrong
- * is the user's mistake, but a disk that fills up is not. */
-static int exit_status_of(const job *j, tv_status status, int file_failure)
+/* Prints the message of a failure. */
+static bool succeeded(const job *j, tv_status status)
 {
     show_progress(&j->watch, "");
-    if (status == TV_OK)
-        return EXIT_CONVERGED;
-    if (j->speaks)
+    if (status != TV_OK && j->speaks)
         (void)fprintf(stderr, "tallvec-solve: %s\n", last_cause());
+    return status == TV_OK;
+}
+
+/* The same, giving the exit status. A failure with a file counts as `file_failure`: a name that is
+ * wrong is the user's mistake, but a disk that fills up is not. */
+static int exit_status_of(const job *j, tv_status status, int file_failure)
+{
+    if (succeeded(j, status))
+        return EXIT_CONVERGED;
     switch (status) {
     case TV_ERROR_CONVERGENCE:
         return EXIT_NOT_CONVERGED;
@@ -73,7 +77,6 @@ static tv_status configure_solver(job *j)
 static tv_status set_up(job *j)
 {
     tv_comm *comm = j->all.comm;
-    TVI_TRY(tvi_agree(comm, j->speaks ? check_output_paths(&j->chosen) : TV_OK));
     TVI_TRY(create_context(&j->context, &j->all, j->chosen.backend));
     if (j->chosen.reproducible)
         TVI_TRY(tv_context_set_reproducible(j->context, true));
@@ -104,43 +107,23 @@ static tv_status find_worst(const job *j, tv_result *worst)
     return TV_OK;
 }
 
-static char output_draft[PATH_MAX], history_draft[PATH_MAX];
-
-static void remove_drafts_and_end(int number)
+/* The files come before the summary, which may have no reader. One that cannot be written does not
+ * cost the others. Returns whether all went well. */
+static bool deliver(job *j)
 {
-    (void)unlink(output_draft);
-    (void)unlink(history_draft);
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-}
-
-/* Past a limit on the size of files, a write then fails as it does on a full disk. */
-static void guard_drafts(const options *chosen)
-{
-    (void)signal(SIGXFSZ, SIG_IGN);
-    if (chosen->output_path)
-        tvi_output_draft_name(chosen->output_path, output_draft);
-    if (chosen->history_path)
-        tvi_output_draft_name(chosen->history_path, history_draft);
-    const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t k = 0; k < sizeof endings / sizeof *endings; ++k)
-        if (signal(endings[k], remove_drafts_and_end) == SIG_IGN)
-            (void)signal(endings[k], SIG_IGN); /* as under nohup */
-}
-
-static tv_status deliver(job *j)
-{
-    if (j->speaks)
-        guard_drafts(&j->chosen);
-    TVI_TRY(find_worst(j, &j->report.worst));
+    const char *solution = j->chosen.output_path, *history = j->chosen.history_path;
+    bool complete = true;
+    if (solution)
+        complete &= succeeded(j, tv_market_write(j->problem.layout, j->problem.x, solution));
+    if (history) {
+        const tv_status status = j->speaks ? write_history(&j->watch, history) : TV_OK;
+        complete &= succeeded(j, tvi_agree(j->all.comm, status));
+    }
+    if (!succeeded(j, find_worst(j, &j->report.worst)))
+        return false;
     if (j->speaks)
         print_report(&j->report, &j->chosen, &j->problem);
-    (void)fflush(stdout); /* a failure stays, for flush_output */
-    if (j->chosen.output_path)
-        TVI_TRY(tv_market_write(j->problem.layout, j->problem.x, j->chosen.output_path));
-    TVI_TRY(tvi_agree(j->all.comm,
-                      j->watch.traces ? write_history(&j->watch, j->chosen.history_path) : TV_OK));
-    return flush_output(j);
+    return succeeded(j, flush_output(j)) && complete;
 }
 
 static int solve(job *j)
@@ -153,19 +136,32 @@ static int solve(job *j)
     const double start = omp_get_wtime();
     status = tv_solve(j->solver, j->problem.b, j->problem.x);
     j->report.solve_seconds = omp_get_wtime() - start;
+    protect_results();
     const int solved = exit_status_of(j, status, EXIT_SYSTEM_FAILURE);
     if (solved > EXIT_NOT_CONVERGED)
         return solved;
-    status = deliver(j);
-    return status == TV_OK ? solved : exit_status_of(j, status, EXIT_SYSTEM_FAILURE);
+    return deliver(j) ? solved : EXIT_SYSTEM_FAILURE;
+}
+
+/* The paths are checked before MPI starts, or /dev/fd/5 could name one of MPI's own descriptors. A
+ * process does not know its rank by then, so all check the outputs, and only rank 0 is heard. */
+static tv_status start_job(job *j, int argc, char **argv)
+{
+    tv_status usage = parse_options(argc, argv, &j->chosen);
+    const bool solves = j->chosen.action == SOLVE;
+    if (usage == TV_OK && solves)
+        usage = check_inputs(&j->chosen);
+    const tv_status outputs = usage == TV_OK && solves ? check_outputs(&j->chosen) : usage;
+
+    const tv_status started = start_ranks(&j->all);
+    j->speaks = j->all.rank == 0;
+    TVI_TRY(started);
+    return tvi_agree(j->all.comm, j->speaks ? outputs : usage);
 }
 
 static int run(job *j, int argc, char **argv)
 {
-    tv_status status = start_ranks(&j->all);
-    j->speaks = j->all.rank == 0;
-    if (status == TV_OK)
-        status = tvi_agree(j->all.comm, parse_options(argc, argv, &j->chosen));
+    const tv_status status = start_job(j, argc, argv);
     if (status != TV_OK)
         return exit_status_of(j, status, EXIT_BAD_INPUT);
     if (j->chosen.action == SOLVE)

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
-#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 enum { LARGEST_POISSON_SIDE = 1000000 };
@@ -216,32 +214,4 @@ tv_status parse_options(int argc, char **argv, options *chosen)
         return TVI_REFUSE("'%s' is a second matrix file; right-hand sides go after --rhs",
                           argv[optind + 1]);
     return TV_OK;
-}
-
-static bool same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    if (!other)
-        return false;
-    if (stat(path, &a) != 0 || stat(other, &b) != 0)
-        return strcmp(path, other) == 0;
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static tv_status check_output_path(const char *name, const char *path, const options *chosen)
-{
-    if (!path)
-        return TV_OK;
-    if (same_file(path, chosen->matrix_path) || same_file(path, chosen->rhs_path))
-        return TVI_REFUSE("%s %s would replace an input file", name, path);
-    return tvi_output_check(path);
-}
-
-/* Before the solve, so that a typing error does not cost its result. */
-tv_status check_output_paths(const options *chosen)
-{
-    if (chosen->output_path && same_file(chosen->output_path, chosen->history_path))
-        return TVI_REFUSE("--output and --history both name %s", chosen->output_path);
-    TVI_TRY(check_output_path("--output", chosen->output_path, chosen));
-    return check_output_path("--history", chosen->history_path, chosen);
 }

@@ -29,8 +29,18 @@ typedef struct options {
 
 /* Local. */
 tv_status parse_options(int argc, char **argv, options *chosen);
-tv_status check_output_paths(const options *chosen);
 void print_help(void);
+
+/* paths.c. Both local. */
+
+tv_status check_inputs(const options *chosen);
+tv_status check_outputs(const options *chosen);
+
+/* process.c */
+
+/* From now on a closed pipe is a failure to write, and a signal that ends the program waits for a
+ * file that is being put in place. */
+void protect_results(void);
 
 /* ranks.c */
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solver/io/output.h"
 #include "tools/solve/solve.h"
 
 static const double progress_interval = 0.1;
@@ -57,25 +56,27 @@ tv_status write_history(const watch *w, const char *path)
 {
     if (w->out_of_memory)
         return TVI_FAIL(TV_ERROR_MEMORY, "no host memory for the history in %s", path);
-    tvi_output *output = NULL;
-    TVI_TRY(tvi_output_open(&output, path));
+    tv_output *output = NULL;
+    TVI_TRY(tv_output_open(&output, path));
     int64_t longest = 0;
-    tvi_output_print(output, "iteration");
+    tv_output_print(output, "iteration");
     for (int64_t j = 0; j < w->columns; ++j) {
-        tvi_output_print(output, w->columns == 1 ? ",residual" : ",residual_%" PRId64, j + 1);
+        tv_output_print(output, w->columns == 1 ? ",residual" : ",residual_%" PRId64, j + 1);
         if (w->traces[j].length > longest)
             longest = w->traces[j].length;
     }
     for (int64_t iteration = 0; iteration < longest; ++iteration) {
-        tvi_output_print(output, "\n%" PRId64, iteration);
+        tv_output_print(output, "\n%" PRId64, iteration);
         for (const trace *t = w->traces; t < w->traces + w->columns; ++t)
             if (iteration < t->length)
-                tvi_output_print(output, ",%.17g", t->residuals[iteration]);
+                tv_output_print(output, ",%.17g", t->residuals[iteration]);
             else
-                tvi_output_print(output, ",");
+                tv_output_print(output, ",");
     }
-    tvi_output_print(output, "\n");
-    return tvi_output_close(output, TV_OK);
+    tv_output_print(output, "\n");
+    const tv_status status = tv_output_commit(output);
+    tv_output_free(output);
+    return status;
 }
 
 void free_watch(watch *w)

@@ -36,6 +36,16 @@ void save_text(const char *text)
     save_bytes(text, strlen(text));
 }
 
+const char *start_of(const char *path)
+{
+    static char text[128];
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    assert_int_equal(fclose(file), 0);
+    return text;
+}
+
 tv_status read_file(const char *path, tv_market_values accepted, tv_type type,
                     tv_market_header *header, tv_csr *csr)
 {

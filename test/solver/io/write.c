@@ -2,12 +2,10 @@
 #include <glob.h>
 #include <locale.h>
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "test/solver/io/files.h"
@@ -32,16 +30,6 @@ static void check_reads_back(const fixture *f, const void *host, int64_t rows, c
     assert_int_equal(csr.row_starts[csr.rows], rows);
     assert_memory_equal(csr.values, host, rows * tv_type_size(f->type));
     tv_csr_free(&csr);
-}
-
-static const char *start_of(const char *path)
-{
-    static char text[128];
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    assert_int_equal(fclose(file), 0);
-    return text;
 }
 
 static void any_bits_come_back(const fixture *f)
@@ -76,28 +64,14 @@ static void a_failed_write_keeps_the_old_file(const fixture *f)
     save_text("old");
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ROWS, usual.rlim_max}), 0);
     const tv_status status = write_column(f, host, ROWS, "a.mtx");
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_fails(status, TV_ERROR_FILE, "cannot write a.mtx: File too large");
     assert_string_equal(start_of("a.mtx"), "old");
     glob_t leftovers;
-    assert_int_equal(glob("a.mtx?*", 0, NULL, &leftovers), GLOB_NOMATCH);
+    assert_int_equal(glob("*.part", 0, NULL, &leftovers), GLOB_NOMATCH);
     free(host);
-}
-
-static void links_and_permissions_stay(const fixture *f)
-{
-    const double host[] = {2.5};
-    save_text("old");
-    assert_int_equal(chmod("a.mtx", 0640), 0);
-    assert_int_equal(symlink("a.mtx", "link.mtx"), 0);
-    assert_ok(write_column(f, host, 1, "link.mtx"));
-    check_reads_back(f, host, 1, "a.mtx");
-    struct stat about;
-    assert_true(stat("a.mtx", &about) == 0 && (about.st_mode & 0777) == 0640);
-    assert_fails(write_column(f, host, 1, "."), TV_ERROR_FILE, "directory");
 }
 
 /* Few machines have such a locale installed, so the test compiles its own. */
@@ -124,7 +98,6 @@ int main(void)
     const test_case cases[] = {
         CASE(any_bits_come_back, ON_HOST, ALL_TYPES),
         CASE(a_failed_write_keeps_the_old_file, ON_HOST, DOUBLE_ONLY),
-        CASE(links_and_permissions_stay, ON_HOST, DOUBLE_ONLY),
         CASE(a_decimal_comma_changes_nothing, ON_HOST, DOUBLE_ONLY),
     };
     return run_in_scratch(cases, COUNT_OF(cases));
