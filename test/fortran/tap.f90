@@ -31,26 +31,40 @@ contains
         procedure(test_case) :: test
         integer, parameter :: BACKENDS(2) = [TV_BACKEND_HOST, TV_BACKEND_CUDA]
         character(len=:), allocatable :: title
-        character(len=8) :: only
+        character(len=80) :: only
         integer :: i, devices, required
 
         call get_environment_variable("TALLVEC_TEST_BACKEND", only)
+        if (all(only /= ["    ", "host", "cuda"])) then
+            call bail_out("TALLVEC_TEST_BACKEND is '"//trim(only)//"': use host or cuda")
+        end if
         call get_environment_variable("TALLVEC_TEST_REQUIRE_GPU", length=required)
+        if (required > 0) then
+            call tv_check(tv_device_count(TV_BACKEND_CUDA, devices))
+            if (devices == 0) call bail_out("TALLVEC_TEST_REQUIRE_GPU is set, but there is no GPU")
+        end if
         do i = 1, size(BACKENDS)
             title = tv_string(tv_backend_name(BACKENDS(i)))
             if (only /= "" .and. only /= title) cycle
             title = title//": "//name
             call tv_check(tv_device_count(BACKENDS(i), devices))
-            passing = devices > 0 .or. required == 0
+            passing = .true.
             if (devices > 0) then
                 call run_on(BACKENDS(i), test)
-            else if (passing) then
+            else
                 title = title//" # SKIP no GPU"
             end if
             cases = cases + 1
             print "(a, 1x, i0, 2a)", trim(merge("ok    ", "not ok", passing)), cases, " - ", title
         end do
     end subroutine run
+
+    subroutine bail_out(reason)
+        character(len=*), intent(in) :: reason
+
+        print "(2a)", "Bail out! ", reason
+        stop 1, quiet=.true.
+    end subroutine bail_out
 
     subroutine run_on(backend, test)
         integer, intent(in) :: backend

@@ -31,6 +31,6 @@ check_on_ranks() {
     for count in "$@"; do
         TALLVEC_TEST_SCRATCH=$(mktemp -d -p "$scratch") OMP_NUM_THREADS=1 \
             check_ranks "$count" "$program (${backends[*]})" \
-            on_ranks "$count" "$TALLVEC_BUILD/$program"
+            passes_its_cases on_ranks "$count" "$TALLVEC_BUILD/$program"
     done
 }

@@ -12,14 +12,21 @@ typedef struct instance {
     fixture fixture;
 } instance;
 
+/* NULL if the variable is unset or empty, as in the scripts and in Fortran. */
+static const char *setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}
+
 bool small_sizes_only(void)
 {
-    return getenv("TALLVEC_TEST_SMALL") != NULL;
+    return setting("TALLVEC_TEST_SMALL") != NULL;
 }
 
 bool sanitizes_gpu(void)
 {
-    const char *only = getenv("TALLVEC_TEST_BACKEND");
+    const char *only = setting("TALLVEC_TEST_BACKEND");
     return small_sizes_only() && only && strcmp(only, "cuda") == 0;
 }
 
@@ -47,6 +54,8 @@ void check_status(tv_status got, tv_status expected, const char *words, const ch
     _fail(file, line);
 }
 
+static bool has_used_gpu;
+
 static void run_instance(void **state)
 {
     instance *test = *state;
@@ -54,9 +63,10 @@ static void run_instance(void **state)
         skip();
     int devices = 0;
     assert_ok(tv_device_count(test->fixture.backend, &devices));
-    if (devices == 0 && !getenv("TALLVEC_TEST_REQUIRE_GPU"))
+    if (devices == 0 && !setting("TALLVEC_TEST_REQUIRE_GPU"))
         skip();
     assert_ok(tv_context_create(&test->fixture.context, test->fixture.backend, 0));
+    has_used_gpu |= test->fixture.backend == TV_BACKEND_CUDA;
     seed_random(1);
     test->source->run(&test->fixture);
 }
@@ -75,11 +85,21 @@ static unsigned type_in_turn(unsigned types, long turn)
     return types & -types;
 }
 
+static bool gpu_is_present(void)
+{
+    int devices = 0;
+    return tv_device_count(TV_BACKEND_CUDA, &devices) == TV_OK && devices > 0;
+}
+
 int run_suite(const test_case *cases, size_t count)
 {
     const tv_backend backends[] = {TV_BACKEND_HOST, TV_BACKEND_CUDA};
-    const char *only = getenv("TALLVEC_TEST_BACKEND");
-    const char *turn = getenv("TALLVEC_TEST_TYPE_TURN");
+    const char *only = setting("TALLVEC_TEST_BACKEND");
+    if (only && strcmp(only, "host") != 0 && strcmp(only, "cuda") != 0) {
+        printf("Bail out! TALLVEC_TEST_BACKEND is '%s': use host or cuda\n", only);
+        return 1;
+    }
+    const char *turn = setting("TALLVEC_TEST_TYPE_TURN");
     if (!turn && sanitizes_gpu())
         turn = "0";
     const size_t most = count * COUNT_OF(backends) * (TV_CDOUBLE + 1);
@@ -112,5 +132,10 @@ int run_suite(const test_case *cases, size_t count)
     const int failed = _cmocka_run_group_tests("tallvec", tests, made, NULL, NULL);
     free(tests);
     free(instances);
+    /* This holds for a suite in which no case asked for the GPU, too. */
+    if (!failed && setting("TALLVEC_TEST_REQUIRE_GPU") && !has_used_gpu && !gpu_is_present()) {
+        printf("Bail out! TALLVEC_TEST_REQUIRE_GPU is set, but there is no GPU\n");
+        return 1;
+    }
     return failed != 0;
 }

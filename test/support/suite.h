@@ -1,7 +1,7 @@
 /* Runs cmocka tests over back ends and element types, and reports in TAP.
  *
- *   TALLVEC_TEST_BACKEND=host|cuda   run only that back end's tests
- *   TALLVEC_TEST_REQUIRE_GPU=1       a missing GPU is a failure instead of a skip
+ *   TALLVEC_TEST_BACKEND=host|cuda   run only that back end's tests; any other value fails
+ *   TALLVEC_TEST_REQUIRE_GPU=1       a missing GPU is a failure, whichever cases are run
  *   TALLVEC_TEST_SMALL=1             skip the large sizes, for sanitizers
  *   TALLVEC_TEST_TYPE_TURN=N         each case in one of its types only, which N picks; or "all" */
 #ifndef TEST_SUPPORT_SUITE_H

@@ -14,17 +14,45 @@ export OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
 export UCX_TLS=self,posix
 
+bail_out() {
+    echo "Bail out! $1"
+    exit 1
+}
+
+[[ ${TALLVEC_TEST_BACKEND:-host} =~ ^(host|cuda)$ ]] ||
+    bail_out "TALLVEC_TEST_BACKEND is '$TALLVEC_TEST_BACKEND': use host or cuda"
+[ -z "${TALLVEC_TEST_REQUIRE_GPU:-}" ] || "$TALLVEC_BUILD/test/support/have_gpu" ||
+    bail_out "TALLVEC_TEST_REQUIRE_GPU is set, but there is no GPU"
+
+# The exit status of a command that had nothing to test, as in Automake.
+nothing_ran=77
+
 # check DESCRIPTION COMMAND...: passes if the command does; its output is shown if it does not.
 check() {
-    local description=$1
+    local description=$1 check_status=0
     shift
+    ("$@") >"$scratch/check.log" 2>&1 || check_status=$?
+    if [ "$check_status" = "$nothing_ran" ]; then
+        skip "$description" "none of its cases ran"
+        return
+    fi
     cases=$((cases + 1))
-    if ("$@") >"$scratch/check.log" 2>&1; then
+    if [ "$check_status" = 0 ]; then
         echo "ok $cases - $description"
     else
         echo "not ok $cases - $description"
         sed 's/^/# /' "$scratch/check.log"
     fi
+}
+
+# passes_its_cases COMMAND...: for `check`, a command that speaks TAP itself.
+passes_its_cases() {
+    local tap=$scratch/inner.tap inner_status=0
+    "$@" >"$tap" || inner_status=$?
+    cat "$tap"
+    [ "$inner_status" = 0 ] && grep -q '^1\.\.' "$tap" || return 1
+    grep -v '# SKIP' "$tap" | grep -q '^not ok' && return 1
+    grep -v '# SKIP' "$tap" | grep -q '^ok' || return "$nothing_ran"
 }
 
 # skip DESCRIPTION REASON
@@ -53,10 +81,8 @@ find_backends() {
     backends=()
     [ "${TALLVEC_TEST_BACKEND:-host}" = host ] && backends+=(host)
     [ "${TALLVEC_TEST_BACKEND:-cuda}" = cuda ] || return 0
-    if "$TALLVEC_BUILD/test/support/have_gpu"; then
+    if [ -n "${TALLVEC_TEST_REQUIRE_GPU:-}" ] || "$TALLVEC_BUILD/test/support/have_gpu"; then
         backends+=(cuda)
-    elif [ -n "${TALLVEC_TEST_REQUIRE_GPU:-}" ]; then
-        check "a GPU is present" false
     else
         skip "cuda" "no GPU"
     fi
