@@ -23,6 +23,10 @@ void tvi_set_error(const char *format, ...) __attribute__((format(printf, 1, 2),
             return tried_;                                                                         \
     } while (0)
 
+/* A step of work that goes on after a failure, to clean up or to tell the other ranks: `call` is
+ * made only while `status` is TV_OK, and then sets it. */
+#define TVI_THEN(status, call) ((void)((status) = (status) == TV_OK ? (call) : (status)))
+
 /* Zeroed host memory for `count` items, to be given to free(); NULL, with the message set for
  * TV_ERROR_MEMORY, if there is none. All of the libraries' small allocations come through here. */
 void *tvi_allocate(int64_t count, size_t item_bytes) __attribute__((malloc));

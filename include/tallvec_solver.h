@@ -18,5 +18,6 @@
 #include <tallvec/market.h>
 #include <tallvec/matrix.h>
 #include <tallvec/output.h>
+#include <tallvec/precond.h>
 
 #endif

@@ -19,14 +19,51 @@ void tvi_small_identity(int64_t n, double complex *a)
         AT(a, j, j) = 1;
 }
 
-void tvi_small_multiply(int64_t n, const double complex *a, const double complex *b,
-                        double complex *product)
+void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tvi_small *product)
 {
-    clear(n, product);
-    for (int64_t j = 0; j < n; ++j)
-        for (int64_t k = 0; k < n; ++k)
-            for (int64_t i = 0; i < n; ++i)
-                AT(product, i, j) += AT(a, i, k) * AT(b, k, j);
+    product->rows = adjoint ? a->columns : a->rows;
+    product->columns = b->columns;
+    memset(product->values, 0,
+           (size_t)(product->rows * product->columns) * sizeof *product->values);
+    for (int64_t j = 0; j < b->columns; ++j)
+        for (int64_t k = 0; k < b->rows; ++k)
+            for (int64_t i = 0; i < product->rows; ++i)
+                TVI_AT(product, i, j) +=
+                    (adjoint ? conj(TVI_AT(a, k, i)) : TVI_AT(a, i, k)) * TVI_AT(b, k, j);
+}
+
+void tvi_small_solve_upper(const tvi_small *u, bool adjoint, int64_t n, double complex *x)
+{
+    for (int64_t j = 0; adjoint && j < n; ++j) {
+        for (int64_t i = 0; i < j; ++i)
+            x[j] -= conj(TVI_AT(u, i, j)) * x[i];
+        x[j] /= creal(TVI_AT(u, j, j));
+    }
+    for (int64_t j = n - 1; !adjoint && j >= 0; --j) {
+        x[j] /= creal(TVI_AT(u, j, j));
+        for (int64_t i = 0; i < j; ++i)
+            x[i] -= TVI_AT(u, i, j) * x[j];
+    }
+}
+
+void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x)
+{
+    for (int64_t k = 0; k < g->rows; ++k) {
+        for (int64_t i = k + 1; i < g->rows; ++i) {
+            const double complex factor = TVI_AT(g, i, k) / creal(TVI_AT(g, k, k));
+            for (int64_t j = k + 1; j < g->columns; ++j)
+                TVI_AT(g, i, j) -= factor * TVI_AT(g, k, j);
+            for (int64_t j = 0; j < x->columns; ++j)
+                TVI_AT(x, i, j) -= factor * TVI_AT(x, k, j);
+        }
+    }
+    for (int64_t j = 0; j < x->columns; ++j) {
+        for (int64_t i = x->rows - 1; i >= 0; --i) {
+            for (int64_t k = i + 1; k < x->rows; ++k)
+                TVI_AT(x, i, j) -= TVI_AT(g, i, k) * TVI_AT(x, k, j);
+            TVI_AT(x, i, j) /= creal(TVI_AT(g, i, i));
+        }
+    }
 }
 
 /* A column that has had its turn is marked by NaN on g's diagonal, which loses every comparison. */

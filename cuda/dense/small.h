@@ -1,5 +1,5 @@
-/* Factorisations of the small square matrices that orthonormalisation works with, in double complex
- * and column order. Real input gives real results.
+/* The algebra of small matrices on the host, for orthonormalisation and the Krylov methods, in
+ * double complex and column order. Real input gives real results.
  *
  * These are plain loops and not LAPACK, whose rounding depends on the processor: every rank must
  * come to the same bits, or their decisions could differ. */
@@ -18,9 +18,23 @@ static inline double tvi_square(double complex z)
 
 void tvi_small_identity(int64_t n, double complex *a);
 
-/* product = a b, apart from both */
-void tvi_small_multiply(int64_t n, const double complex *a, const double complex *b,
-                        double complex *product);
+/* Where the functions take a bare array instead, the matrix is n x n. */
+typedef struct tvi_small {
+    int64_t rows, columns;
+    double complex *values;
+} tvi_small;
+
+#define TVI_AT(m, i, j) (m)->values[(i) + (j) * (m)->rows]
+
+/* product = a b, or a^H b. It lies apart from both, and takes the shape that results. */
+void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tvi_small *product);
+
+/* x = U^-1 x, or U^-H x, where U is the leading n x n triangle of u and has a real diagonal. */
+void tvi_small_solve_upper(const tvi_small *u, bool adjoint, int64_t n, double complex *x);
+
+/* x = g^-1 x for a Hermitian g, by elimination without pivoting, which suits a definite one. The
+ * pivots are left on g's diagonal; if one is zero, x is not finite. */
+void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);
 
 /* Cholesky with diagonal pivoting: g + shift I = r^H r, where r is triangular but for the order of
  * its columns, and `inverse` is r's inverse. False if a pivot is not above `least`. Overwrites g.

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <tallvec.h>
 
+#include "spgpu/formulas/element.h"
 #include "spgpu/ops/backend.h"
 #include "spgpu/ops/scalar.h"
 
@@ -38,6 +39,7 @@ typedef struct tvi_storage {
     void *data; /* NULL if empty, or if the memory is the caller's */
     bool pooled;
     bool from_setup; /* it began as a temporary of a set-up */
+    bool pinned;     /* host memory instead, which copies reach without waiting */
 } tvi_storage;
 
 struct MultiVectDevice {
@@ -65,6 +67,9 @@ tv_status tvi_device_scratch(tv_context *context, int64_t bytes, void **memory);
 /* Uninitialised. If `contents` is not NULL, they are uploaded from the host, and the call waits. */
 tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
                              const void *contents);
+tv_status tvi_storage_create_pinned(tvi_storage **storage, tv_context *context, int64_t bytes);
+
+/* Unlike tv_memory_free, this may be called while a graph is recorded. */
 void tvi_storage_free(tvi_storage *storage);
 
 /* Records the library's own calls that work(argument) makes. Unlike tv_graph_begin, this uses no

@@ -2,6 +2,11 @@
 
 #include "cuda/transfer/transfer.h"
 
+static tv_memory_kind kind_of(const tvi_storage *storage)
+{
+    return storage->pinned ? TV_MEMORY_PINNED : TV_MEMORY_DEVICE;
+}
+
 static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *contents)
 {
     const tv_context *context = storage->context;
@@ -9,7 +14,7 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
     if (bytes > 0 && storage->pooled)
         TVI_TRY(memory->pool_allocate(&storage->data, context->queue->handle, (size_t)bytes));
     else if (bytes > 0)
-        TVI_TRY(memory->allocate(&storage->data, context->device, TV_MEMORY_DEVICE, (size_t)bytes));
+        TVI_TRY(memory->allocate(&storage->data, context->device, kind_of(storage), (size_t)bytes));
     if (!contents)
         return TV_OK;
     const tvk_transfer_task upload =
@@ -17,8 +22,8 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
     return tvi_transfer(context->queue, &upload);
 }
 
-tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
-                             const void *contents)
+static tv_status create(tvi_storage **storage, tv_context *context, bool pinned, int64_t bytes,
+                        const void *contents)
 {
     *storage = NULL;
     tvi_storage *made = tvi_allocate(1, sizeof *made);
@@ -26,7 +31,8 @@ tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t
         return TV_ERROR_MEMORY;
     atomic_init(&made->holders, 1);
     made->context = tvi_context_hold(context);
-    made->pooled = context->pooled;
+    made->pinned = pinned;
+    made->pooled = context->pooled && !pinned;
 
     const tv_status status = fill_storage(made, bytes, contents);
     if (status == TV_OK)
@@ -34,6 +40,17 @@ tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t
     else
         tvi_storage_free(made);
     return status;
+}
+
+tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
+                             const void *contents)
+{
+    return create(storage, context, false, bytes, contents);
+}
+
+tv_status tvi_storage_create_pinned(tvi_storage **storage, tv_context *context, int64_t bytes)
+{
+    return create(storage, context, true, bytes, NULL);
 }
 
 /* Unless the caller has asked for a pool, freeing waits for all queues, as it does for any storage.
@@ -62,7 +79,7 @@ void tvi_storage_free(tvi_storage *storage)
     else if (storage->data && storage->pooled)
         memory->pool_free(context->queue->handle, storage->data);
     else if (storage->data)
-        (void)memory->free(context->device, TV_MEMORY_DEVICE, storage->data);
+        (void)memory->free(context->device, kind_of(storage), storage->data);
     free(storage);
     tv_context_free(context);
 }

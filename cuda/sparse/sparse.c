@@ -180,13 +180,12 @@ tv_status tvi_sparse_check_apply(const char *call, tv_coef alpha, const tv_spars
     return TV_OK;
 }
 
-/* Of CG's dot, only the launch with the last slices has the whole. */
 static tv_status multiply_stage(const tv_sparse *a, sparse_stage stage, tvk_sparse_task task)
 {
     task.first_slice = a->stage_starts[stage];
     task.slices = a->stage_starts[stage + 1] - task.first_slice;
     task.panels = stage == STAGE_JOINS ? 0 : panel_count(a);
-    task.cg.takes_step &= a->stage_starts[stage + 1] == a->stage_starts[STAGES];
+    task.dot.adds = task.first_slice > 0;
     if (task.slices == 0 || task.columns == 0)
         return TV_OK;
     return a->context->backend->sparse->multiply(a->context->queue->handle, &task);

@@ -1,5 +1,8 @@
 /* The elementwise operations: each names its arguments, and one routine checks and dispatches. */
+#include "cuda/vector/arithmetic.h"
+
 #include "cuda/runtime/checks.h"
+#include "spgpu/formulas/map.h"
 
 /* Coefficients and operands are in the order of the map's formula. */
 typedef struct map_call {
@@ -230,4 +233,10 @@ tv_status tv_abs(tv_coef alpha, const tv_multivec *x, tv_multivec *y)
 tv_status tv_conjugate(const tv_multivec *x, tv_multivec *y)
 {
     return run(&(map_call){__func__, TVK_MAP_CONJUGATE, .operands = {NAMED(x), NAMED(y)}});
+}
+
+tv_status tvi_replace_small(tv_coef share, const tv_multivec *sizes, tv_coef value, tv_multivec *y)
+{
+    return run(&(map_call){__func__, TVK_MAP_REPLACE_SMALL, .coefs = {NAMED(share), NAMED(value)},
+                           .operands = {NAMED(sizes), NAMED(y)}});
 }

@@ -25,7 +25,7 @@ LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_negated", "tv_output_print", "tv
 # C does not say whether a function writes one value through a pointer or many. An array is declared
 # as `name[]`. One value is named after its type, as in `tv_method *method`, or has a name from here.
 SINGLE_VALUES = {"bytes", "count", "rank"}
-SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "memory", "view", "x"}
+SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "m", "memory", "view", "x"}
 
 
 def parts(pattern: str, text: str) -> tuple[str, ...]:

@@ -4,7 +4,7 @@
 #ifndef TALLVEC_KRYLOV_H
 #define TALLVEC_KRYLOV_H
 
-#include <tallvec/matrix.h>
+#include <tallvec/precond.h>
 
 TV_BEGIN_DECLARATIONS
 
@@ -21,44 +21,47 @@ typedef enum tv_method {
 
 enum { TV_MAX_RESTART = 2000, TV_MAX_BLOCK_CG_COLUMNS = 256 };
 
-typedef enum tv_preconditioner {
-    TV_PRECONDITIONER_NONE,
-    TV_PRECONDITIONER_JACOBI, /* the inverse of the diagonal */
-    /* A polynomial of degree 4 in the matrix, which it scales as Jacobi does unless that is an
-     * operator. For eigenvalues that are nearly real and of one sign. */
-    TV_PRECONDITIONER_CHEBYSHEV
-} tv_preconditioner;
-
 /* Why the solve of a column ended. Only the first is a success. */
 typedef enum tv_outcome {
     TV_OUTCOME_CONVERGED,
     TV_OUTCOME_MAX_ITERATIONS,
-    TV_OUTCOME_STAGNATED, /* rounding, or the restarts, keep the residual above the tolerance */
-    TV_OUTCOME_BREAKDOWN, /* the method would have to divide by zero */
-    TV_OUTCOME_NOT_FINITE /* NaN or Inf in the matrix, in b or in x, or an overflow */
+    TV_OUTCOME_STAGNATED,  /* rounding, or the restarts, keep the residual above the tolerance */
+    TV_OUTCOME_BREAKDOWN,  /* the method would have to divide by zero, or by mere rounding */
+    TV_OUTCOME_NOT_FINITE, /* NaN or Inf in the matrix, in b or in x, or an overflow */
+    TV_OUTCOME_DIVERGED,   /* the residual, or x, has grown past hope */
+    TV_OUTCOME_STOPPED /* by tv_solver_stop, or a TV_ERROR_CONVERGENCE from the caller's function */
 } tv_outcome;
 
-/* "cg", "bicgstab", "gmres", "block-cg"; "none", "jacobi", "chebyshev"; "converged",
- * "max-iterations", "stagnated", "breakdown", "not-finite". Other values give "unknown". */
+/* "cg", "bicgstab", "gmres", "block-cg"; "converged", "max-iterations", "stagnated", "breakdown",
+ * "not-finite", "diverged", "stopped". Other values give "unknown". */
 const char *tv_method_name(tv_method method);
-const char *tv_preconditioner_name(tv_preconditioner preconditioner);
 const char *tv_outcome_name(tv_outcome outcome);
 
-/* The inverses of those, in any letter case. A refusal lists the names that exist. */
+/* The inverse of tv_method_name, in any letter case. A refusal lists the names that exist. */
 tv_status tv_method_from_name(const char *name, tv_method *method);
-tv_status tv_preconditioner_from_name(const char *name, tv_preconditioner *preconditioner);
 
-/* Jacobi and Chebyshev fail with TV_ERROR_MATRIX, naming the first such row, if a diagonal entry is
- * zero or has no finite inverse. Jacobi refuses an operator. Collective; waits. */
+/* Makes a solver for a square matrix, with a preconditioner of its own as from tv_precond_create.
+ * Collective; waits. */
 tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
                            tv_preconditioner preconditioner);
 
 void tv_solver_free(tv_solver *solver);
 
-/* A column has converged when |b - A x| <= tolerance |b| in the Euclidean norm, with the residual
- * recomputed from x. The default is 1e-8, or 1e-5 in single precision. With 0, a solve takes
- * exactly the maximum of iterations, unless that residual is found to be exactly zero. */
+/* A column has converged when r = b - A x, recomputed from x, passes three tests in the Euclidean
+ * norm. S holds the 1-norms of A's rows, and u is the unit roundoff.
+ *
+ *   1. |r| <= tolerance |b|
+ *   2. |r / S| <= 100 tolerance |b / S|, or r / S is down to the rounding of A x
+ *   3. u | |A| |x| | <= 0.001 |b|
+ *
+ * An operator has no rows to measure, and takes the first alone. The default is 1e-8, or 1e-5 in
+ * single precision. If both tolerances are 0, a solve takes exactly the maximum of iterations,
+ * unless the residual is found to be exactly zero or the method cannot go on. */
 tv_status tv_solver_set_tolerance(tv_solver *solver, double tolerance);
+
+/* Lets |r| <= tolerance suffice: in those tests, a column's relative tolerance is at least this
+ * over its |b|, and the third takes the larger of this and |b|. The default is 0. */
+tv_status tv_solver_set_absolute_tolerance(tv_solver *solver, double tolerance);
 
 /* The default is 10000. */
 tv_status tv_solver_set_max_iterations(tv_solver *solver, int64_t iterations);
@@ -67,14 +70,33 @@ tv_status tv_solver_set_max_iterations(tv_solver *solver, int64_t iterations);
  * methods ignore it. */
 tv_status tv_solver_set_restart(tv_solver *solver, int64_t iterations);
 
-/* Makes the caller's function the preconditioner, an approximate inverse of A; NULL brings back the
- * one of tv_solver_create. It must be one linear map throughout a solve, and for the forms of CG
- * Hermitian and definite. It must not use this solver. */
+/* Makes m the preconditioner, and keeps it alive; NULL brings back the one of tv_solver_create. It
+ * may belong to another matrix with the same rows, type and context, and serve other solvers too.
+ * For the forms of CG it must be Hermitian and definite. With one that is TV_TRAIT_VARIABLE, each
+ * method takes its flexible form, except block CG, which refuses it. */
+tv_status tv_solver_use_precond(tv_solver *solver, tv_precond *m);
+
+/* The same for a function of the caller's, without traits. It must not use this solver. */
 tv_status tv_solver_set_preconditioner(tv_solver *solver, tv_operator *apply, void *data);
 
+/* The preconditioner in use, which stays the solver's. NULL for NULL. */
+tv_precond *tv_solver_precond(const tv_solver *solver);
+
+/* Makes a solver the preconditioner of others, and keeps it alive: M r is its solve from zero, by
+ * the settings that it then has, however that ends. With tolerance 0 that is a fixed number of
+ * steps. Such solves use the first test alone, and leave no results. M is TV_TRAIT_VARIABLE.
+ * Collective. */
+tv_status tv_precond_create_solver(tv_precond **m, tv_solver *solver);
+
 /* Called for each column with iteration 0, 1, ... in turn, up to a few dozen at a time.
- * `residual` is the method's own estimate of |b - A x| / |b|. It must not use the solver. */
+ * `residual` is the method's own estimate of |b - A x| / |b|; or of |r / S| / |b / S|, once the
+ * solve goes on for the second test. Of the solver's functions, it may call only tv_solver_stop. */
 typedef void tv_monitor(void *data, int64_t column, int64_t iteration, double residual);
+
+/* Ends the solve in progress, on all ranks, within a few dozen iterations. Columns that have not
+ * converged by then get TV_OUTCOME_STOPPED. For a monitor, operator or preconditioner on any rank;
+ * outside a solve it does nothing. */
+tv_status tv_solver_stop(tv_solver *solver);
 
 /* NULL, the default, is no monitor. Ranks may differ in this setting. */
 tv_status tv_solver_set_monitor(tv_solver *solver, tv_monitor *monitor, void *data);
@@ -88,8 +110,9 @@ tv_status tv_solver_prepare(tv_solver *solver, int64_t columns);
  * first guess, so zero it if you have none; where b is zero, x becomes zero.
  *
  * Each column stops on its own. Unless all converge, the call fails with TV_ERROR_CONVERGENCE: the
- * message then names the first column that did not, and the likely cause; x holds the last
- * iterates, and tv_solver_result tells the rest. Collective; waits. */
+ * message then names the first column that did not, the likely cause and a remedy, and
+ * tv_solver_result tells the rest. Such a column's x is near the best that the solve has passed,
+ * and no worse than the first guess. Collective; waits. */
 tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
 
 typedef struct tv_result {

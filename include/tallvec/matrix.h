@@ -52,6 +52,23 @@ typedef tv_status tv_operator(void *data, const tv_multivec *x, tv_multivec *y);
 tv_status tv_matrix_create_operator(tv_matrix **a, tv_context *context, tv_layout *layout,
                                     tv_type type, tv_operator *apply, void *data);
 
+/* What a caller may promise, or must admit, of a tv_operator. Traits are combined with |. */
+typedef enum tv_trait {
+    /* It only queues work on the context's current queue, the same for the same operands throughout
+     * a solve, as if tv_graph_begin had been called. On one rank, CG then runs it many iterations
+     * ahead, or replays it without calling it. */
+    TV_TRAIT_RECORDABLE = 1,
+    /* Its bits do not depend on the ranks, threads or back end, so the reproducible mode takes it.
+     */
+    TV_TRAIT_REPRODUCIBLE = 2,
+    /* It is a preconditioner that is not one linear map, such as an iteration of its own. */
+    TV_TRAIT_VARIABLE = 4
+} tv_trait;
+
+/* Sets the traits of an operator, which has none at first; the same on all ranks. It cannot be
+ * TV_TRAIT_VARIABLE. */
+tv_status tv_matrix_set_traits(tv_matrix *a, int traits);
+
 /* Solvers keep their matrix alive, so the order of frees does not matter. */
 void tv_matrix_free(tv_matrix *a);
 

@@ -5,7 +5,7 @@
 
 #include "solver/distributed/halo.h"
 
-static const char create_call[] = "tv_matrix_create", apply_call[] = "tv_matrix_apply";
+static const char create_call[] = "tv_matrix_create";
 static const char set_values_call[] = "tv_matrix_set_values";
 
 static bool is_owned(const tvi_column_map *map, int64_t column)
@@ -275,17 +275,6 @@ tv_layout *tv_matrix_column_layout(const tv_matrix *a)
     return a ? a->column_layout : NULL;
 }
 
-tv_status tvi_matrix_check_operand(const char *call, const tv_matrix *a, const char *name,
-                                   const tv_multivec *x)
-{
-    const int64_t rows = tv_layout_local_rows(a->layout);
-    if (a->local)
-        return tvi_sparse_check_operand(call, a->local, name, x, rows);
-    const tv_multivec model = {
-        .rows = rows, .columns = tv_multivec_columns(x), .type = a->type, .context = a->context};
-    return tvi_check_alike(call, name, x, "an operand of the matrix", &model);
-}
-
 static tv_status reserve_local(const char *call, tv_matrix *a, int64_t columns)
 {
     TVI_TRY(tvi_sparse_reserve(call, a->local, columns));
@@ -324,27 +313,4 @@ tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec 
         status = tvi_sparse_multiply(a->local, TVI_INTERIOR_ROWS, task);
     TVI_TRY(tvi_halo_end(a->halo, status, &ghosts));
     return tvi_sparse_multiply(a->local, TVI_BOUNDARY_ROWS, task);
-}
-
-tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x, tv_multivec *y)
-{
-    if (a->callback.apply)
-        return tvi_call_back("operator", a->callback, status, x, y);
-    tvk_sparse_task task = {0};
-    if (status == TV_OK)
-        status = tvi_sparse_check_apply(apply_call, tv_real(1), a->local, x, tv_real(0), y, &task);
-    return tvi_matrix_multiply(a, status, x, task);
-}
-
-tv_status tv_matrix_apply(tv_coef alpha, tv_matrix *a, const tv_multivec *x, tv_coef beta,
-                          tv_multivec *y)
-{
-    TVI_TRACE(apply_call);
-    TVI_REQUIRE(a);
-    if (a->callback.apply)
-        return tvi_operator_apply(apply_call, alpha, a, x, beta, y);
-    tvk_sparse_task task = {0};
-    const tv_status status = tvi_sparse_check_apply(apply_call, alpha, a->local, x, beta, y, &task);
-    TVI_TRY(tvi_matrix_reserve(apply_call, a, status, task.columns));
-    return tvi_agree(tv_layout_comm(a->layout), tvi_matrix_multiply(a, TV_OK, x, task));
 }

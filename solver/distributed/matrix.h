@@ -8,14 +8,12 @@
 #include "cuda/sparse/sparse.h"
 #include "solver/distributed/layout.h"
 
+/* A linear map of the caller's. solver/operator/ calls it. */
 typedef struct tvi_callback {
     tv_operator *apply;
     void *data;
+    int traits;
 } tvi_callback;
-
-/* Calls it whatever `status` is, since it may communicate. Gives the first failure. */
-tv_status tvi_call_back(const char *role, tvi_callback callback, tv_status status,
-                        const tv_multivec *x, tv_multivec *y);
 
 struct tv_matrix {
     atomic_long holders;
@@ -47,16 +45,8 @@ static inline bool tvi_matrix_is_square(const tv_matrix *a)
 tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
                            tv_context *context, tv_layout *layout, tv_type type);
 
-/* tv_matrix_apply for an operator. */
-tv_status tvi_operator_apply(const char *call, tv_coef alpha, tv_matrix *a, const tv_multivec *x,
-                             tv_coef beta, tv_multivec *y);
-
 /* Another hold, to be given up with tv_matrix_free. */
 tv_matrix *tvi_matrix_hold(tv_matrix *a);
-
-/* x has the matrix's context and type, and this rank's rows. */
-tv_status tvi_matrix_check_operand(const char *call, const tv_matrix *a, const char *name,
-                                   const tv_multivec *x);
 
 /* Makes room for products of that many columns, and refuses ranks that differ in it. Collective. */
 tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns);
@@ -65,8 +55,5 @@ tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, i
  * exchange in it, all ranks call it and the result is this rank's alone. */
 tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
                               tvk_sparse_task task);
-
-/* y = A x in the same manner, also for an operator, and for columns that there is room for. */
-tv_status tvi_matrix_apply(tv_matrix *a, tv_status status, const tv_multivec *x, tv_multivec *y);
 
 #endif

@@ -8,6 +8,8 @@
  *         beta = (shadow, r) / rho * alpha / omega,   rho = (shadow, r)
  *         p = r + beta (p - omega v)
  *
+ * If M varies, y takes in M p and M s as they were, and is the correction itself.
+ *
  * A column that would divide by zero ends its run, and so starts again with another shadow. Only if
  * that happens at once has it broken down. The coefficients of a column that has ended are zero. */
 #include <stdlib.h>
@@ -54,16 +56,18 @@ static void start(tv_solver *solver, column *columns)
 
 static tv_status find_alpha(tv_solver *solver, column *columns, bool first, tvi_pair shadow_and_v)
 {
-    TVI_TRY(tvi_global_dots(solver, 1, &shadow_and_v));
+    TVI_TRY(tvi_global_dots(&solver->run, 1, &shadow_and_v));
     for (int64_t j = 0; j < solver->r->columns; ++j) {
         column *c = &columns[j];
-        const double complex sigma = tvi_dot_at(solver, j);
+        const double complex sigma = tvi_dot_at(&solver->run, j);
         c->alpha = 0;
         if (!c->running)
             continue;
         if (!isfinite(tvi_modulus(sigma)))
             fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
-        else if (!(c->running = divide(solver, c->rho, sigma, &c->alpha)) && first)
+        else
+            c->running = divide(solver, c->rho, sigma, &c->alpha);
+        if (first && !c->running && isfinite(tvi_modulus(sigma)))
             fail(solver, columns, j, TV_OUTCOME_BREAKDOWN);
     }
     return TV_OK;
@@ -74,20 +78,20 @@ static tv_status find_alpha(tv_solver *solver, column *columns, bool first, tvi_
 static tv_status find_omega(tv_solver *solver, column *columns, const tv_multivec *t,
                             const tv_multivec *s)
 {
-    TVI_TRY(tvi_global_dots(solver, 2, (tvi_pair[]){{t, s}, {t, t}}));
+    TVI_TRY(tvi_global_dots(&solver->run, 2, (tvi_pair[]){{t, s}, {t, t}}));
     bool in_range = true;
     for (int64_t j = 0; j < t->columns; ++j) {
         column *c = &columns[j];
-        const double square = creal(tvi_dot_at(solver, 2 * j + 1));
-        c->t_dot_s = c->running ? tvi_dot_at(solver, 2 * j) : 0;
+        const double square = creal(tvi_dot_at(&solver->run, 2 * j + 1));
+        c->t_dot_s = c->running ? tvi_dot_at(&solver->run, 2 * j) : 0;
         (void)divide(solver, c->t_dot_s, square, &c->omega);
         in_range = in_range && (!c->running || (square > 0x1p-900 && square < 0x1p900));
     }
     if (in_range)
         return TV_OK;
-    TVI_TRY(tvi_global_norms(solver, 0, t));
+    TVI_TRY(tvi_global_norms(&solver->run, 0, t));
     for (int64_t j = 0; j < t->columns; ++j) {
-        const double norm = tvi_norm_at(solver, j);
+        const double norm = tvi_norm_at(&solver->run, j);
         (void)divide(solver, columns[j].t_dot_s / norm, norm, &columns[j].omega);
     }
     return TV_OK;
@@ -97,20 +101,24 @@ static tv_status find_omega(tv_solver *solver, column *columns, const tv_multive
 static tv_status find_beta(tv_solver *solver, column *columns, const tv_multivec *shadow,
                            const tv_multivec *r, bool *any)
 {
-    TVI_TRY(tvi_global_dots(solver, 2, (tvi_pair[]){{shadow, r}, {r, r}}));
+    TVI_TRY(tvi_global_dots(&solver->run, 2, (tvi_pair[]){{shadow, r}, {r, r}}));
     const double epsilon = tvk_epsilon(r->type);
     *any = false;
     for (int64_t j = 0; j < r->columns; ++j) {
         column *c = &columns[j];
-        const double complex rho = tvi_dot_at(solver, 2 * j);
-        const double norm = sqrt(creal(tvi_dot_at(solver, 2 * j + 1)));
+        const double complex rho = tvi_dot_at(&solver->run, 2 * j);
+        const double norm = sqrt(creal(tvi_dot_at(&solver->run, 2 * j + 1)));
         c->beta = c->beta_omega = 0;
         if (c->running && !isfinite(norm))
             fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
-        c->running = c->running && tvi_count_iteration(solver, j, norm) &&
-                     tvi_modulus(rho) > epsilon * epsilon * norm &&
-                     divide(solver, rho, c->rho, &c->beta) &&
-                     divide(solver, c->beta * c->alpha, c->omega, &c->beta);
+        if (c->running)
+            c->running = tvi_count_iteration(solver, j, norm * solver->progress[j].unit);
+        if (tvi_modulus(rho) <= epsilon * epsilon * norm)
+            c->running = false;
+        if (c->running)
+            c->running = divide(solver, rho, c->rho, &c->beta);
+        if (c->running)
+            c->running = divide(solver, c->beta * c->alpha, c->omega, &c->beta);
         c->beta_omega = c->beta * c->omega;
         c->rho = rho;
         *any = *any || c->running;
@@ -127,40 +135,50 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     const tv_coef one = tv_real(1);
 
     tvi_residual_in_units(solver, r);
-    TVI_STEP(solver, tv_axpby2(one, r, tv_real(0), shadow, one, tv_real(0), p));
-    TVI_STEP(solver, tv_fill(tv_real(0), y));
+    TVI_THEN(solver->run.status, tv_axpby2(one, r, tv_real(0), shadow, one, tv_real(0), p));
+    TVI_THEN(solver->run.status, tv_fill(tv_real(0), y));
     start(solver, columns);
     for (bool first = true, any = true; any; first = false) {
-        tvi_multiply_preconditioned(solver, p, v);
+        const tv_multivec *mp = tvi_multiply_preconditioned(solver, p, solver->z, v);
         TVI_TRY(find_alpha(solver, columns, first, (tvi_pair){shadow, v}));
-        const tv_coef alpha = TVI_COEF(solver, columns, alpha);
+        const tv_coef alpha = TVI_COEF(&solver->run, columns, alpha);
         tv_multivec *s = r;
-        TVI_STEP(solver, tv_axpby(tv_negated(alpha), v, one, s));
+        TVI_THEN(solver->run.status, tv_axpby(tv_negated(alpha), v, one, s));
+        if (solver->shape.flexible)
+            TVI_THEN(solver->run.status, tv_axpby(alpha, mp, one, y));
 
-        tvi_multiply_preconditioned(solver, s, t);
+        const tv_multivec *ms = tvi_multiply_preconditioned(solver, s, solver->z, t);
         TVI_TRY(find_omega(solver, columns, t, s));
-        const tv_coef omega = TVI_COEF(solver, columns, omega);
+        const tv_coef omega = TVI_COEF(&solver->run, columns, omega);
         r = t;
-        TVI_STEP(solver, tv_axpby(one, s, tv_negated(omega), r));
-        TVI_STEP(solver, tv_axpby2(alpha, p, omega, s, one, one, y));
+        TVI_THEN(solver->run.status, tv_axpby(one, s, tv_negated(omega), r));
+        if (solver->shape.flexible)
+            TVI_THEN(solver->run.status, tv_axpby(omega, ms, one, y));
+        else
+            TVI_THEN(solver->run.status, tv_axpby2(alpha, p, omega, s, one, one, y));
         t = s;
 
         TVI_TRY(find_beta(solver, columns, shadow, r, &any));
-        const tv_coef beta = TVI_COEF(solver, columns, beta);
-        const tv_coef beta_omega = TVI_COEF(solver, columns, beta_omega);
-        TVI_STEP(solver, tv_axpby2(one, r, tv_negated(beta_omega), v, one, beta, p));
+        const tv_coef beta = TVI_COEF(&solver->run, columns, beta);
+        const tv_coef beta_omega = TVI_COEF(&solver->run, columns, beta_omega);
+        TVI_THEN(solver->run.status, tv_axpby2(one, r, tv_negated(beta_omega), v, one, beta, p));
     }
-    return tvi_correct_solution(solver, y, x);
+    tvi_correct_solution(solver, y, x);
+    return TV_OK;
 }
 
 static tv_status prepare(tv_solver *solver)
 {
     bicgstab *work = solver->work = tvi_allocate(1, sizeof *work);
-    if (!work || !(work->columns = tvi_allocate(solver->r->columns, sizeof(column))))
+    if (!work)
+        return TV_ERROR_MEMORY;
+    work->columns = tvi_allocate(solver->r->columns, sizeof *work->columns);
+    if (!work->columns)
         return TV_ERROR_MEMORY;
     for (int k = 0; k < VECTORS; ++k)
         TVI_TRY(tvi_work_vector(solver, &work->vectors[k]));
-    return tvi_steps_create(solver);
+    solver->spare = *work->vectors[V];
+    return solver->shape.preconditioned ? tvi_work_vector(solver, &solver->z) : TV_OK;
 }
 
 static void free_work(void *untyped)
@@ -172,10 +190,12 @@ static void free_work(void *untyped)
     free(work);
 }
 
-static int64_t dots_per_column(const tv_solver *solver)
-{
-    (void)solver;
-    return 2;
-}
-
-const tvi_method tvi_bicgstab_method = {prepare, free_work, run, dots_per_column};
+const tvi_method tvi_bicgstab_method = {
+    .name = "bicgstab",
+    .prepare = prepare,
+    .free_work = free_work,
+    .run = run,
+    .on_breakdown =
+        "the residual is orthogonal to its product with the matrix, which GMRES can get "
+        "past unless the matrix is singular",
+    .on_stagnation = "its restarts gain nothing, so the matrix is singular or needs GMRES"};

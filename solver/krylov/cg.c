@@ -12,9 +12,9 @@
 #include <stdlib.h>
 
 #include "solver/krylov/cg_scalars.h"
-#include "solver/preconditioners/preconditioner.h"
 
-/* Even, so that the direction of the passes comes round. */
+/* In a graph whose iterations cost nothing once their columns have stopped. Even, so that the
+ * direction of the passes comes round. */
 enum { GRAPH_ITERATIONS = 10 };
 _Static_assert(TVK_CG_HISTORY % GRAPH_ITERATIONS == 0, "whole replays fill the history");
 
@@ -22,89 +22,101 @@ typedef struct cg {
     tv_solver *solver;
     tv_multivec *p, *q;
     tvi_cg_scalars scalars;
-    tv_graph *graph;
-    uint64_t graph_queue; /* the serial of the queue that recorded it */
     bool backward;
+
+    tv_graph *graph; /* NULL if the iterations cannot be recorded */
+    bool has_tried_to_record;
+    uint64_t graph_queue; /* the serial of the queue that recorded it */
+    int64_t graph_epoch;
 } cg;
 
 /* Each pass starts at the end where the last one stopped, whose rows are still in the cache. */
-static tvk_cg_pass next_pass(cg *c)
+static bool next_direction(cg *c)
 {
     c->backward = !c->backward;
-    return (tvk_cg_pass){tvi_storage_data(c->scalars.device), c->scalars.alone, c->backward,
-                         c->solver->context->reproducible};
+    return c->backward;
 }
 
 static const tvk_cg_ops *ops_of(const cg *c)
 {
-    return c->solver->context->backend->cg;
+    return c->solver->run.context->backend->cg;
 }
 
-static tvk_sparse_task product_task(const cg *c)
+static tvk_queue *queue_of(const cg *c)
 {
-    return (tvk_sparse_task){
-        .columns = c->p->columns, .x = tvi_columns(c->p), .y = tvi_columns(c->q)};
+    return c->solver->run.context->queue->handle;
 }
 
-static tvk_cg_task update_task(cg *c, const tv_multivec *r)
+static tvk_cg_task next_pass(cg *c, const tv_multivec *r)
 {
-    const tv_multivec *scaling = c->solver->z ? NULL : c->solver->scaling.diagonal;
-    return (tvk_cg_task){.type = c->p->type,
-                         .rows = c->p->rows,
-                         .columns = c->p->columns,
+    const tv_solver *solver = c->solver;
+    const tv_multivec *scaling = solver->z ? NULL : tvi_run_precond(solver)->scaling;
+    return (tvk_cg_task){.type = r->type,
+                         .rows = r->rows,
+                         .columns = r->columns,
                          .scaling = scaling ? tvi_columns(scaling).data : NULL,
                          .r = tvi_columns(r),
                          .p = tvi_columns(c->p),
                          .q = tvi_columns(c->q),
-                         .pass = next_pass(c)};
+                         .pass = {.columns = tvi_storage_data(c->scalars.device),
+                                  .complete = solver->shape.queues_ahead,
+                                  .backward = next_direction(c),
+                                  .binned = solver->shape.reproducible}};
 }
 
-/* (x, y) for a step, where the pass before could not take it. */
-static void take_dot(cg *c, tvk_cg_step step, const tv_multivec *x, const tv_multivec *y)
+/* (x, y), where the pass before could not take it. */
+static void take_dot(cg *c, tvk_cg_dot purpose, const tv_multivec *x, const tv_multivec *y)
 {
-    const tvk_cg_task task = {x->type,
-                              x->rows,
-                              x->columns,
-                              .p = tvi_columns(x),
-                              .q = tvi_columns(y),
-                              .pass = next_pass(c)};
-    if (task.rows > 0 && task.columns > 0)
-        TVI_STEP(c->solver, ops_of(c)->dot(c->solver->context->queue->handle, &task, step));
+    tvk_cg_task task = next_pass(c, x);
+    task.p = tvi_columns(x);
+    task.q = tvi_columns(y);
+    if (task.rows > 0)
+        TVI_THEN(c->solver->run.status, ops_of(c)->dot(queue_of(c), &task, purpose));
 }
 
-/* The first line of the loop. The product's own dot is a plain one. */
+/* The first line of the loop. The product's own dot is not a reproducible one. */
 static tv_status multiply(cg *c)
 {
-    tv_solver *solver = c->solver;
-    if (solver->a->callback.apply || solver->context->reproducible) {
-        tvi_multiply(solver, c->p, c->q);
-        take_dot(c, TVK_CG_STEP_LENGTH, c->p, c->q);
+    const tvi_linop *a = &c->solver->a;
+    if (a->ops->multiply && !c->solver->shape.reproducible) {
+        tvk_cg_column *columns = tvi_storage_data(c->scalars.device);
+        const tvk_sparse_task task = {.kind = TVK_PRODUCT_WITH_DOT,
+                                      .dot = {&columns->dot, &columns->state, sizeof *columns},
+                                      .backward = next_direction(c)};
+        a->ops->multiply(a, &c->solver->run, task, c->p, c->q);
     } else {
-        tvk_sparse_task task = product_task(c);
-        task.cg = next_pass(c);
-        solver->status = tvi_matrix_multiply(solver->a, solver->status, c->p, task);
+        tvi_apply(a, &c->solver->run, c->p, c->q);
+        take_dot(c, TVK_CG_KEPT, c->p, c->q);
     }
-    return tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_LENGTH);
+    return tvi_cg_merge_dot(&c->scalars);
 }
 
 static void update(cg *c, tv_status (*pass)(tvk_queue *, const tvk_cg_task *), const tv_multivec *r)
 {
-    tvk_cg_task task = update_task(c, r);
-    task.pass.takes_step &= !c->solver->z; /* (r, M r) is still to come */
+    tvk_cg_task task = next_pass(c, r);
+    if (c->solver->z)
+        task.pass.complete = false; /* (r, M r) is still to come */
     if (task.rows > 0 && task.columns > 0)
-        TVI_STEP(c->solver, pass(c->solver->context->queue->handle, &task));
+        TVI_THEN(c->solver->run.status, pass(queue_of(c), &task));
 }
 
 /* The last two lines of the loop. With alpha and beta zero they are the line before it, too. */
 static tv_status update_vectors(cg *c)
 {
-    tv_multivec *r = c->solver->r, *z = c->solver->z;
+    tv_solver *solver = c->solver;
+    tv_multivec *r = solver->r, *z = solver->z;
     update(c, ops_of(c)->update_residual, r);
-    if (z) {
-        tvi_precondition(c->solver, r, z);
-        take_dot(c, TVK_CG_STEP_DIRECTION, r, z);
+    if (r->rows == 0)
+        tvi_cg_step_without_rows(&c->scalars);
+    if (z)
+        tvi_apply(&solver->m, &solver->run, r, z);
+    if (solver->shape.flexible) {
+        take_dot(c, TVK_CG_KEPT, z, c->q);
+        TVI_TRY(tvi_cg_merge_dot(&c->scalars));
     }
-    TVI_TRY(tvi_cg_complete_step(&c->scalars, TVK_CG_STEP_DIRECTION));
+    if (z)
+        take_dot(c, TVK_CG_RHO, r, z);
+    TVI_TRY(tvi_cg_merge_direction(&c->scalars));
     update(c, ops_of(c)->update_direction, z ? z : r);
     return TV_OK;
 }
@@ -115,70 +127,77 @@ static tv_status iterate(cg *c)
     return update_vectors(c);
 }
 
-static tv_status iterate_for_graph(void *work)
+/* CG's own passes, and a sparse product, leave alone the columns that have stopped. Another
+ * operator goes on working for them. */
+static bool idles_for_free(const cg *c)
+{
+    return !c->solver->z && c->solver->a.ops->multiply;
+}
+
+static int batch_length(const cg *c)
+{
+    return idles_for_free(c) ? GRAPH_ITERATIONS : 1;
+}
+
+static tv_status iterate_batch(void *work)
 {
     cg *c = work;
-    for (int k = 0; k < GRAPH_ITERATIONS; ++k)
+    for (int k = 0; k < batch_length(c); ++k)
         TVI_TRY(iterate(c));
-    return c->solver->status;
+    return c->solver->run.status;
 }
 
 static tv_status record_graph(cg *c)
 {
-    tv_context *context = c->solver->context;
-    if (c->graph && c->graph_queue == context->queue->serial)
+    tv_solver *solver = c->solver;
+    tv_context *context = solver->run.context;
+    if (c->has_tried_to_record && c->graph_queue == context->queue->serial &&
+        c->graph_epoch == solver->epoch)
         return TV_OK;
     tv_graph_free(c->graph);
-    c->graph = NULL;
     c->graph_queue = context->queue->serial;
+    c->graph_epoch = solver->epoch;
     c->backward = false;
-    return tvi_graph_record(&c->graph, context, iterate_for_graph, c);
+    const tv_status status = tvi_graph_record(&c->graph, context, iterate_batch, c);
+    c->has_tried_to_record = status == TV_OK || status == TV_ERROR_RECORDING;
+    solver->run.status = c->has_tried_to_record ? TV_OK : status;
+    return solver->run.status;
 }
 
-/* Queues up to TVK_CG_HISTORY iterations on one rank: the `left` that may be needed if the back end
- * runs them as one kernel, which ends when the column does, else about as many as `wanted`. */
+/* Queues up to TVK_CG_HISTORY iterations: the `left` that may be needed if the back end runs them
+ * as one kernel, which ends when the column does, else about as many as `wanted`. */
 static tv_status queue_iterations(cg *c, int64_t left, int64_t wanted)
 {
-    tvk_sparse_task product = product_task(c);
-    if (ops_of(c)->iterate && product.columns == 1 &&
-        tvi_sparse_in_one_launch(c->solver->a->local, &product)) {
-        const tvk_cg_task task = update_task(c, c->solver->r);
+    const tvi_linop *a = &c->solver->a;
+    tvk_sparse_task product = {
+        .columns = c->p->columns, .x = tvi_columns(c->p), .y = tvi_columns(c->q)};
+    if (ops_of(c)->iterate && idles_for_free(c) && product.columns == 1 &&
+        a->ops->as_one_launch(a, &product)) {
+        const tvk_cg_task task = next_pass(c, c->solver->r);
         bool is_queued = false;
-        TVI_TRY(ops_of(c)->iterate(c->solver->context->queue->handle, &product, &task,
-                                   (int)tvk_min(left, TVK_CG_HISTORY), &is_queued));
+        TVI_TRY(ops_of(c)->iterate(queue_of(c), &product, &task, (int)tvk_min(left, TVK_CG_HISTORY),
+                                   &is_queued));
         if (is_queued)
             return TV_OK;
     }
     TVI_TRY(record_graph(c));
-    for (int64_t queued = 0; queued < tvk_min(left, wanted); queued += GRAPH_ITERATIONS)
-        TVI_TRY(tv_graph_replay(c->graph));
+    for (int64_t queued = 0; queued < tvk_min(left, wanted); queued += batch_length(c))
+        TVI_TRY(c->graph ? tv_graph_replay(c->graph) : iterate_batch(c));
     return TV_OK;
 }
 
-/* Iterations beyond a column's last do nothing, but their launches cost; so the first looks at the
- * columns come sooner. */
-static tv_status iterate_alone(cg *c)
+/* Even iterations that do nothing cost their launches, so the first looks at the columns come
+ * sooner. */
+static tv_status iterate_ahead(cg *c)
 {
-    TVI_TRY(c->solver->status);
-    int64_t wanted = GRAPH_ITERATIONS;
-    for (int64_t left; (left = tvi_cg_iterations_left(&c->scalars)) > 0;) {
+    for (int64_t done = 0, left; (left = tvi_cg_iterations_left(&c->scalars)) > 0;) {
+        const int64_t wanted = idles_for_free(c) ? tvk_min(done + GRAPH_ITERATIONS, TVK_CG_HISTORY)
+                                                 : tvi_cg_iterations_to_risk(&c->scalars, done);
+        TVI_TRY(c->solver->run.status);
         TVI_TRY(queue_iterations(c, left, wanted));
         TVI_TRY(tvi_cg_download(&c->scalars));
         tvi_cg_report(&c->scalars);
-        wanted = tvk_min(2 * wanted, TVK_CG_HISTORY);
-    }
-    return TV_OK;
-}
-
-/* Unlike CG's own passes, the preconditioner goes on working for columns that have stopped. */
-static tv_status iterate_in_batches(cg *c)
-{
-    for (int64_t done = 0, left; (left = tvi_cg_iterations_left(&c->scalars)) > 0;) {
-        const int64_t end = done + tvk_min(left, tvi_cg_iterations_to_risk(&c->scalars, done));
-        for (; done < end; ++done)
-            TVI_TRY(iterate(c));
-        TVI_TRY(tvi_cg_download(&c->scalars));
-        tvi_cg_report(&c->scalars);
+        done += wanted;
     }
     return TV_OK;
 }
@@ -189,18 +208,16 @@ static tv_status iterate_with_host(cg *c)
         TVI_TRY(iterate(c));
         tvi_cg_report(&c->scalars);
     } while (tvi_cg_iterations_left(&c->scalars) > 0);
-    return c->solver->status;
+    return c->solver->run.status;
 }
 
 static tv_status run(tv_solver *solver, tv_multivec *x)
 {
     cg *c = solver->work;
     c->backward = false;
-    TVI_STEP(solver, tvi_cg_start(&c->scalars, x));
+    TVI_THEN(solver->run.status, tvi_cg_start(&c->scalars, x));
     TVI_TRY(update_vectors(c));
-    if (!c->scalars.alone)
-        return iterate_with_host(c);
-    return solver->z ? iterate_in_batches(c) : iterate_alone(c);
+    return solver->shape.queues_ahead ? iterate_ahead(c) : iterate_with_host(c);
 }
 
 static tv_status prepare(tv_solver *solver)
@@ -212,15 +229,16 @@ static tv_status prepare(tv_solver *solver)
     c->solver = solver;
     TVI_TRY(tvi_work_vector(solver, &c->p));
     TVI_TRY(tvi_work_vector(solver, &c->q));
-    if (!tvi_is_preconditioned_by_scaling(solver))
+    solver->spare = *c->q;
+    if (!solver->shape.by_scaling)
         TVI_TRY(tvi_work_vector(solver, &solver->z));
     TVI_TRY(tvi_cg_scalars_create(&c->scalars, solver));
 
     /* No column runs yet, so these only load the kernels. */
     update(c, ops_of(c)->update_residual, r);
     update(c, ops_of(c)->update_direction, r);
-    TVI_TRY(c->solver->status);
-    if (c->scalars.alone && !solver->z && r->rows > 0 && r->columns > 0)
+    TVI_TRY(solver->run.status);
+    if (solver->shape.queues_ahead && idles_for_free(c) && r->rows > 0 && r->columns > 0)
         TVI_TRY(queue_iterations(c, 1, 1));
     return tv_context_wait(r->context);
 }
@@ -235,11 +253,10 @@ static void free_work(void *work)
     free(c);
 }
 
-static int64_t dots_per_column(const tv_solver *solver)
-{
-    (void)solver;
-    return 2;
-}
-
-const tvi_method tvi_cg_method = {
-    prepare, free_work, run, dots_per_column, .needs_hermitian = true, .moves_x = true};
+const tvi_method tvi_cg_method = {.name = "cg",
+                                  .prepare = prepare,
+                                  .free_work = free_work,
+                                  .run = run,
+                                  .needs_hermitian = true,
+                                  .on_breakdown = TVI_CG_FAILURE,
+                                  .on_stagnation = TVI_CG_FAILURE};

@@ -1,41 +1,25 @@
-/* The message of a solve that has failed. */
-#include <math.h>
+/* The message of a solve that has failed: what happened, the likely cause, and a remedy. */
 #include <stdio.h>
 
-#include "solver/krylov/steps.h"
+#include "solver/krylov/judge.h"
 
-/* (u, A v), and the bound |u| |A v| on it. */
-typedef struct form {
-    double complex value;
-    double bound;
-} form;
+/* Files often have six digits, so a row sum this small a share of its row counts as zero. */
+static const double ZERO_SUM = 1e-6;
 
-static tv_status evaluate_form(tv_solver *solver, const tv_multivec *u, const tv_multivec *v,
-                               form *result)
+/* Whether A takes a constant vector to nothing, as that of a pure Neumann problem does. */
+static tv_status find_zero_row_sums(tv_solver *solver, bool *found)
 {
-    tv_multivec product = tvi_column_range(solver->r, 0, 1);
-    tvi_multiply(solver, v, &product);
-    TVI_TRY(tvi_global_dots(solver, 1, &(tvi_pair){u, &product}));
-    result->value = tvi_dot_at(solver, 0);
-    TVI_TRY(tvi_global_norms(solver, 0, u));
-    result->bound = tvi_norm_at(solver, 0);
-    TVI_TRY(tvi_global_norms(solver, 0, &product));
-    result->bound *= tvi_norm_at(solver, 0);
-    return TV_OK;
-}
-
-/* For a Hermitian matrix, (b, A x) is the conjugate of (x, A b). If they differ by far more than
- * rounding, it is not; the test needs no transpose, and no vectors but those at hand. */
-static tv_status find_asymmetry(tv_solver *solver, const tv_multivec *b, const tv_multivec *x,
-                                int64_t column, bool *found)
-{
-    const tv_multivec u = tvi_column_range(b, column, 1);
-    const tv_multivec v = tvi_column_range(x, column, 1);
-    form forth, back;
-    TVI_TRY(evaluate_form(solver, &u, &v, &forth));
-    TVI_TRY(evaluate_form(solver, &v, &u, &back));
-    const double gap = tvi_modulus(forth.value - conj(back.value));
-    *found = gap > sqrt(tvk_epsilon(b->type)) * (forth.bound + back.bound);
+    tvi_run *run = &solver->run;
+    tv_multivec v = tvi_column_range(solver->first_guess, 0, 1),
+                product = tvi_column_range(solver->r, 0, 1);
+    TVI_THEN(run->status, tv_fill(tv_real(1), &v));
+    tvi_apply(&solver->a, run, &v, &product);
+    TVI_TRY(tvi_global_norms(run, 0, &product));
+    const double of_ones = tvi_norm_at(run, 0);
+    TVI_THEN(run->status, tv_fill_random(0, tv_layout_first_row(solver->a.row_layout), &v));
+    tvi_apply(&solver->a, run, &v, &product);
+    TVI_TRY(tvi_global_norms(run, 0, &product));
+    *found = of_ones < ZERO_SUM * tvi_norm_at(run, 0) && isfinite(tvi_norm_at(run, 0));
     return TV_OK;
 }
 
@@ -48,68 +32,121 @@ static const char *what_happened(tv_outcome outcome)
         return "broke down";
     case TV_OUTCOME_NOT_FINITE:
         return "met NaN or Inf";
+    case TV_OUTCOME_DIVERGED:
+        return "diverged";
+    case TV_OUTCOME_STOPPED:
+        return "was stopped";
     default:
         return "reached the maximum of iterations";
     }
 }
 
-static const char *likely_cause(const tv_solver *solver, const tvi_progress *column,
-                                bool asymmetric)
+/* What needs no look at the matrix, or NULL. */
+static const char *plain_cause(const tvi_progress *column)
 {
     if (!isfinite(column->b_norm))
-        return "the right-hand side is not finite";
-    if (!isfinite(column->r_norm) && column->result.iterations == 0)
-        return "the matrix or the first guess is not finite, or their product overflows";
-    if (asymmetric)
-        return tvk_is_complex(solver->r->type)
-                   ? "the matrix is not Hermitian, as this method needs"
-                   : "the matrix is not symmetric, as this method needs";
-    if (column->indefinite && solver->callback.apply)
-        return "the matrix or the preconditioner is indefinite or singular, and this method needs "
-               "definite ones";
-    if (column->indefinite)
-        return "the matrix is indefinite or singular, and this method needs a definite one";
+        return "the right-hand side is not finite; check how it is computed";
+    if (!isfinite(column->trail.start.residual))
+        return "the matrix or the first guess is not finite, or their product overflows; check "
+               "both, or start from zero";
+    if (column->result.outcome == TV_OUTCOME_STOPPED)
+        return "the caller asked for that; solve again from this x to go on";
+    return NULL;
+}
+
+static const char *precision_cause(const tv_solver *solver)
+{
+    return tvk_is_single(solver->a.type)
+               ? "the tolerance is beyond what this precision can reach for this matrix, which may "
+                 "be singular; raise the tolerance, or use double precision"
+               : "the tolerance is beyond what this precision can reach for this matrix, which may "
+                 "be singular; raise the tolerance to the residual that was reached";
+}
+
+static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress *column)
+{
+    const bool has_own_code =
+        solver->a.version == TVI_UNVERSIONED || solver->m.version == TVI_UNVERSIONED;
     switch (column->result.outcome) {
     case TV_OUTCOME_STAGNATED:
-        if (tvi_has_drifted(column))
-            return "the tolerance is beyond what this precision can reach for this matrix";
-        return solver->method == &tvi_gmres_method
-                   ? "its cycles gain nothing, so the matrix is singular or needs a longer restart "
-                     "or a better preconditioner"
-                   : "its restarts gain nothing, so the matrix is singular or needs GMRES";
+        return column->estimate_was_low ? precision_cause(solver) : solver->method->on_stagnation;
     case TV_OUTCOME_BREAKDOWN:
-        if (solver->method == &tvi_bicgstab_method)
-            return "the residual is orthogonal to its product with the matrix, which GMRES can "
-                   "get past unless the matrix is singular";
-        return solver->method->needs_hermitian ? "the matrix is probably singular or indefinite"
-                                               : "the matrix or the preconditioner is singular";
+        return solver->method->on_breakdown;
     case TV_OUTCOME_NOT_FINITE:
-        return solver->callback.apply || solver->a->callback.apply
-                   ? "the caller's function gives them, or the iterates overflow"
-                   : "the iterates overflow, so the matrix may be singular";
+        return has_own_code
+                   ? "the caller's function gives them, or the iterates overflow; check that "
+                     "function, or scale b down"
+                   : "the iterates overflow, so the matrix is singular, or x is too large "
+                     "for its type; check the matrix, or scale b down";
+    case TV_OUTCOME_DIVERGED:
+        return "the residual grows, so the matrix is singular, or the method or its preconditioner "
+               "does not suit it; try GMRES, whose residual cannot grow, or another preconditioner";
     default:
-        return solver->tolerance == 0 ? "the tolerance is 0"
-                                      : "more iterations or a better preconditioner may help";
+        return solver->method->minimises_residual
+                   ? "more iterations, a longer restart or another preconditioner may help"
+                   : "more iterations or another preconditioner may help";
     }
 }
 
-tv_status tvi_solver_explain(tv_solver *solver, const tv_multivec *b, const tv_multivec *x,
-                             int64_t column)
+static tv_status find_cause(tv_solver *solver, const tvi_progress *column, const char **cause)
+{
+    const bool needs_hermitian = solver->method->needs_hermitian;
+    const bool was_converging =
+        column->result.outcome == TV_OUTCOME_MAX_ITERATIONS &&
+        2 * tvi_trail_best(&column->trail).iteration >= column->result.iterations;
+    const bool at_rounding = column->result.residual < 100 * tvk_epsilon(solver->a.type);
+    bool zero_sums = false;
+    TVI_TRY(find_zero_row_sums(solver, &zero_sums));
+    if (needs_hermitian && tvi_is_asymmetric(solver, sqrt(tvk_epsilon(solver->a.type))))
+        *cause = tvk_is_complex(solver->a.type)
+                     ? "the matrix is not Hermitian, as this method needs; use BiCGStab or GMRES"
+                     : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
+    else if (zero_sums && !was_converging && !at_rounding)
+        *cause =
+            "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
+            "give; fix the value of one unknown, or remove that part, which for a symmetric "
+            "matrix is the mean of b";
+    else if (column->singular)
+        *cause = "the matrix is singular to this precision, and b has a part that no x can give; "
+                 "look for a missing boundary condition or a repeated equation";
+    else if (column->indefinite && !solver->precond->ops->is_scaling)
+        *cause =
+            "the matrix or the preconditioner is indefinite or singular, and this method needs "
+            "definite ones; use GMRES";
+    else if (column->indefinite)
+        *cause = "the matrix is indefinite or singular, and this method needs a definite one; use "
+                 "GMRES";
+    else if (column->result.residual <= tvi_tolerance_of(solver, column) &&
+             column->result.outcome == TV_OUTCOME_MAX_ITERATIONS)
+        *cause =
+            "a few heavy rows make that residual small, but the others are not solved yet; more "
+            "iterations or another preconditioner may help";
+    else
+        *cause = cause_by_outcome(solver, column);
+    return solver->run.status;
+}
+
+tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
 {
     const tvi_progress *failed = &solver->progress[column];
     const tv_result result = failed->result;
-    const bool as_asked = solver->tolerance == 0 && result.outcome == TV_OUTCOME_MAX_ITERATIONS;
-    bool asymmetric = false;
-    if (solver->method->needs_hermitian && !as_asked)
-        TVI_TRY(find_asymmetry(solver, b, x, column, &asymmetric));
-
     char which[80] = "the solve";
-    if (b->columns > 1)
+    if (solver->r->columns > 1)
         (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
-                       b->columns);
+                       solver->r->columns);
+    if (tvi_has_no_tolerance(solver) && result.outcome == TV_OUTCOME_MAX_ITERATIONS)
+        return TVI_FAIL(
+            TV_ERROR_CONVERGENCE,
+            "tv_solve: %s ran the %" PRId64 " iteration%s asked for, since the tolerance "
+            "is 0, and left a relative residual of %.3g",
+            which, result.iterations, result.iterations == 1 ? "" : "s", result.residual);
+
+    const char *cause = plain_cause(failed);
+    if (!cause)
+        TVI_TRY(find_cause(solver, failed, &cause));
     return TVI_FAIL(TV_ERROR_CONVERGENCE,
                     "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
                     "(tolerance %.3g): %s",
                     which, what_happened(result.outcome), result.iterations, result.residual,
-                    solver->tolerance, likely_cause(solver, failed, asymmetric));
+                    tvi_tolerance_of(solver, failed), cause);
 }

@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "solver/operator/scalars.h"
-
-#define AT(matrix, i, j) (matrix)[(i) + (j)*m->ld]
+#include "cuda/dense/scalars.h"
 
 /* If more than this share of w is still in the span after one subtraction, w was rounding. Storing
  * it would make R ill-conditioned. */
@@ -17,34 +15,23 @@ tv_status tvi_gmres_small_create(tvi_gmres_small *m, int64_t restart)
     if (!all)
         return TV_ERROR_MEMORY;
     double complex *g = all + 2 * ld * ld;
-    *m = (tvi_gmres_small){ld, 0, all, all + ld * ld, g, g + ld, g + 2 * ld};
+    *m = (tvi_gmres_small){.r = {ld, ld, all},
+                           .h = {ld, ld, all + ld * ld},
+                           .g = g,
+                           .cosines = g + ld,
+                           .sines = g + 2 * ld};
     return TV_OK;
 }
 
 void tvi_gmres_small_free(tvi_gmres_small *m)
 {
-    free(m->r);
-}
-
-/* x = U^-1 x, for R or H: both have a real diagonal. */
-static void solve_upper(const tvi_gmres_small *m, const double complex *u, int64_t n,
-                        double complex *x)
-{
-    for (int64_t j = n - 1; j >= 0; --j) {
-        x[j] /= creal(AT(u, j, j));
-        for (int64_t i = 0; i < j; ++i)
-            x[i] -= AT(u, i, j) * x[j];
-    }
+    free(m->r.values);
 }
 
 /* Turns V^H w into Q^H w = R^-H V^H w. */
 static void to_orthonormal_basis(const tvi_gmres_small *m, double complex *x)
 {
-    for (int64_t j = 0; j <= m->steps; ++j) {
-        for (int64_t i = 0; i < j; ++i)
-            x[j] -= conj(AT(m->r, i, j)) * x[i];
-        x[j] /= creal(AT(m->r, j, j));
-    }
+    tvi_small_solve_upper(&m->r, true, m->steps + 1, x);
 }
 
 static void rotate(const tvi_gmres_small *m, int64_t i, double complex *x)
@@ -57,31 +44,31 @@ static void rotate(const tvi_gmres_small *m, int64_t i, double complex *x)
 void tvi_gmres_begin(tvi_gmres_small *m, double norm)
 {
     m->steps = 0;
-    m->g[0] = AT(m->r, 0, 0) = norm;
+    m->g[0] = TVI_AT(&m->r, 0, 0) = norm;
 }
 
 void tvi_gmres_project(tvi_gmres_small *m, double complex *c)
 {
     to_orthonormal_basis(m, c);
     for (int64_t i = 0; i <= m->steps; ++i)
-        AT(m->h, i, m->steps) = c[i];
-    solve_upper(m, m->r, m->steps + 1, c);
+        TVI_AT(&m->h, i, m->steps) = c[i];
+    tvi_small_solve_upper(&m->r, false, m->steps + 1, c);
 }
 
 tvi_gmres_step tvi_gmres_extend(tvi_gmres_small *m, double complex *dots, double norm, double unit,
                                 double epsilon)
 {
     const int64_t j = m->steps;
-    double complex *h = &AT(m->h, 0, j);
+    double complex *h = &TVI_AT(&m->h, 0, j);
     to_orthonormal_basis(m, dots);
     for (int64_t i = 0; i <= j; ++i) {
         h[i] += dots[i];
-        AT(m->r, i, j + 1) = dots[i] / unit;
+        TVI_AT(&m->r, i, j + 1) = dots[i] / unit;
     }
     const double in_span = norm > 0 ? fmin(tvi_length(j + 1, dots) / norm, 1) : 1;
     const double rest = norm * sqrt(1 - in_span * in_span);
     h[j + 1] = rest;
-    AT(m->r, j + 1, j + 1) = rest / unit;
+    TVI_AT(&m->r, j + 1, j + 1) = rest / unit;
     const double size = tvi_length(j + 2, h);
     if (!isfinite(size))
         return TVI_GMRES_NOT_FINITE;
@@ -109,5 +96,5 @@ void tvi_gmres_minimise(const tvi_gmres_small *m, double complex *y)
 {
     for (int64_t i = 0; i < m->steps; ++i)
         y[i] = m->g[i];
-    solve_upper(m, m->h, m->steps, y);
+    tvi_small_solve_upper(&m->h, false, m->steps, y);
 }

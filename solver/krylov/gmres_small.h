@@ -5,14 +5,14 @@
 #ifndef SOLVER_KRYLOV_GMRES_SMALL_H
 #define SOLVER_KRYLOV_GMRES_SMALL_H
 
-#include <complex.h>
-#include <stdint.h>
 #include <tallvec/status.h>
 
+#include "cuda/dense/small.h"
+
 typedef struct tvi_gmres_small {
-    int64_t ld, steps;     /* V has steps + 1 columns */
-    double complex *r, *h; /* ld x ld */
-    double complex *g;     /* Q^H times the first residual, rotated as H is */
+    int64_t steps; /* V has steps + 1 columns */
+    tvi_small r, h;
+    double complex *g; /* Q^H times the first residual, rotated as H is */
     double complex *cosines, *sines;
 } tvi_gmres_small;
 

@@ -1,117 +1,158 @@
-/* What comes before a solve: the ranks compare their settings, and the work space and the
- * preconditioner are brought up to date. */
+/* What comes before a solve: the ranks compare their settings, and the preconditioner and the work
+ * space are brought up to date. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "solver/krylov/steps.h"
-#include "solver/preconditioners/preconditioner.h"
 
 void tvi_solver_free_work_space(tv_solver *solver)
 {
     if (solver->work)
         solver->method->free_work(solver->work);
-    tvi_steps_free(solver);
-    tvi_chebyshev_free(solver);
+    tvi_run_free(&solver->run);
     tv_multivec_free(solver->r);
-    tv_multivec_free(solver->old_x);
+    tv_multivec_free(solver->z);
+    tv_multivec_free(solver->first_guess);
     free(solver->progress);
-    free(solver->dots.data);
-    free(solver->norms.data);
     solver->work = NULL;
-    solver->r = solver->old_x = NULL;
+    solver->r = solver->z = solver->first_guess = NULL;
     solver->progress = NULL;
-    solver->dots.data = solver->norms.data = NULL;
-    solver->has_results = false;
 }
 
-static bool uses_chebyshev(const tv_solver *solver)
+/* The results of the latest solve outlive the work space. */
+static tv_status grow_results(tv_solver *solver, int64_t columns)
 {
-    return solver->preconditioner == TV_PRECONDITIONER_CHEBYSHEV && !solver->callback.apply;
-}
-
-static tvi_partials allocate_partials(const tv_solver *solver, tvk_reduction reduction,
-                                      int64_t count)
-{
-    tvi_partials partials = tvi_partials_for(reduction, solver->context, solver->r->type, count);
-    partials.data = tvi_allocate(count, tvi_partial_bytes(partials));
-    return partials;
-}
-
-static tv_status allocate_work_space(tv_solver *solver, int64_t columns)
-{
-    TVI_TRY(tv_multivec_create(&solver->r, solver->context, tv_matrix_type(solver->a),
-                               tv_layout_local_rows(solver->a->layout), columns));
-    solver->progress = tvi_allocate(columns, sizeof *solver->progress);
-    solver->dots =
-        allocate_partials(solver, TVK_DOT, columns * solver->method->dots_per_column(solver));
-    solver->norms = allocate_partials(solver, TVK_NRM2, columns);
-    if (!solver->progress || !solver->dots.data || !solver->norms.data)
+    if (columns <= solver->result_capacity)
+        return TV_OK;
+    tv_result *results = tvi_allocate(columns, sizeof *results);
+    if (!results)
         return TV_ERROR_MEMORY;
-    if (solver->method->moves_x)
-        TVI_TRY(tvi_work_vector(solver, &solver->old_x));
-    if (uses_chebyshev(solver))
-        TVI_TRY(tvi_chebyshev_create(solver));
-    return solver->method->prepare(solver);
+    for (int64_t j = 0; j < solver->result_count; ++j)
+        results[j] = solver->results[j];
+    free(solver->results);
+    solver->results = results;
+    solver->result_capacity = columns;
+    return TV_OK;
+}
+
+static tv_status allocate_work_space(tv_solver *solver)
+{
+    TVI_TRY(grow_results(solver, solver->shape.columns));
+    TVI_TRY(tvi_work_vector(solver, &solver->r));
+    TVI_TRY(tvi_work_vector(solver, &solver->first_guess));
+    solver->progress = tvi_allocate(solver->shape.columns, sizeof *solver->progress);
+    return solver->progress ? solver->method->prepare(solver) : TV_ERROR_MEMORY;
+}
+
+static tvi_work_shape shape_for(const tv_solver *solver, int64_t columns)
+{
+    const int shared_traits = solver->a.traits & solver->m.traits;
+    return (tvi_work_shape){.columns = columns,
+                            .restart = solver->restart,
+                            .reproducible = solver->a.context->reproducible,
+                            .preconditioned =
+                                !tvi_is_identity(solver->precond) || solver->rows.weights,
+                            .by_scaling = solver->precond->ops->is_scaling,
+                            .flexible = solver->m.traits & TV_TRAIT_VARIABLE,
+                            .queues_ahead = tv_comm_size(solver->run.comm) == 1 &&
+                                            (shared_traits & TV_TRAIT_RECORDABLE)};
+}
+
+static bool are_same_shape(tvi_work_shape a, tvi_work_shape b)
+{
+    return a.columns == b.columns && a.restart == b.restart && a.reproducible == b.reproducible &&
+           a.preconditioned == b.preconditioned && a.by_scaling == b.by_scaling &&
+           a.flexible == b.flexible && a.queues_ahead == b.queues_ahead;
 }
 
 static tv_status renew_work_space(tv_solver *solver, int64_t columns)
 {
-    const bool same_mode = solver->work_for.reproducible == solver->context->reproducible;
-    const bool calls_back = solver->callback.apply != NULL;
-    if (solver->r && solver->r->columns == columns && same_mode &&
-        solver->work_for.restart == solver->restart && solver->work_for.calls_back == calls_back)
+    const tvi_work_shape shape = shape_for(solver, columns);
+    if (solver->r && are_same_shape(solver->shape, shape))
         return TV_OK;
     tvi_solver_free_work_space(solver);
-    if (!same_mode)
-        solver->chebyshev.version = 0; /* its estimate has the other mode's bits */
-    solver->work_for =
-        (tvi_work_settings){solver->restart, solver->context->reproducible, calls_back};
-    tv_status status = tvi_agree(solver->comm, allocate_work_space(solver, columns));
-    if (status == TV_OK) /* so that the communicator has room, too */
-        status =
-            tvi_comm_merge(solver->comm, TV_OK, 2, (tvi_partials[]){solver->dots, solver->norms});
+    solver->shape = shape;
+    const int64_t dots =
+        solver->method->dots_per_column ? solver->method->dots_per_column(solver) : 2;
+    tv_status status = tvi_run_reserve(&solver->run, solver->a.type, columns, tvk_max(dots, 2));
+    TVI_THEN(status, tvi_agree(solver->run.comm, allocate_work_space(solver)));
     if (status != TV_OK)
         tvi_solver_free_work_space(solver);
     return status;
 }
 
+static int64_t bits_of(double number)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
 /* Ranks that took different courses would wait for each other for ever. */
 static tv_status check_settings(const char *call, const tv_solver *solver, tv_status status)
 {
-    int64_t bits = 0;
-    memcpy(&bits, &solver->tolerance, sizeof bits);
     const tvi_named_value settings[] = {
-        {"the bit pattern of the tolerance", bits},
+        {"the bit pattern of the tolerance", bits_of(solver->tolerance)},
+        {"the bit pattern of the absolute tolerance", bits_of(solver->absolute_tolerance)},
         {"the maximum of iterations", solver->max_iterations},
         {"the restart", solver->restart},
-        {"the number of preconditioner functions", solver->callback.apply != NULL},
-        {"the reproducible mode", solver->context->reproducible}};
-    return tvi_comm_check_all_same(solver->comm, status, call, TVI_COUNT_OF(settings), settings);
+        {"the number of preconditioner functions or objects",
+         solver->precond != solver->own_precond},
+        {"the traits of the operator", solver->a.traits},
+        {"the traits of the preconditioner", tvi_precond_traits(solver->precond)},
+        {"the reproducible mode", solver->a.context->reproducible}};
+    return tvi_comm_check_all_same(solver->run.comm, status, call, TVI_COUNT_OF(settings),
+                                   settings);
 }
 
 static tv_status check_possible(const char *call, const tv_solver *solver, int64_t columns)
 {
-    if (solver->method == &tvi_block_cg_method && columns > TV_MAX_BLOCK_CG_COLUMNS)
-        return TVI_REFUSE("%s: block CG takes up to %d right-hand sides at once, not %" PRId64,
-                          call, TV_MAX_BLOCK_CG_COLUMNS, columns);
-    if (solver->context->reproducible && (solver->a->callback.apply || solver->callback.apply))
+    const bool a_reproduces = solver->a.traits & TV_TRAIT_REPRODUCIBLE;
+    const bool m_reproduces = tvi_precond_traits(solver->precond) & TV_TRAIT_REPRODUCIBLE;
+    if (solver->method->check)
+        TVI_TRY(solver->method->check(call, solver, columns));
+    if (solver->a.context->reproducible && !(a_reproduces && m_reproduces))
         return TVI_REFUSE(
-            "%s: the reproducible mode cannot answer for the caller's own %s; turn it "
-            "off for this solve",
-            call, solver->callback.apply ? "preconditioner" : "operator");
-    return tvi_check_not_recording(call, solver->context);
+            "%s: the reproducible mode cannot answer for the caller's own %s; declare "
+            "it TV_TRAIT_REPRODUCIBLE if it is, or turn the mode off for this solve",
+            call, a_reproduces ? "preconditioner" : "operator");
+    return tvi_check_not_recording(call, solver->a.context);
+}
+
+/* Recorded work holds the scalars of M, and whatever a caller's function has queued. New values of
+ * a stored matrix or a scaling are written in place. */
+static tv_status refresh_operators(const char *call, tv_solver *solver, int64_t columns)
+{
+    TVI_TRY(solver->a.ops->reserve(call, &solver->a, TV_OK, columns));
+    const tvi_linop m = tvi_precond_operator(solver->precond);
+    TVI_TRY(m.ops->reserve(call, &m, TV_OK, columns));
+    const tvi_linop old_m = solver->m;
+    solver->m = tvi_precond_operator(solver->precond);
+    const bool m_is_new = solver->m.version == TVI_UNVERSIONED ||
+                          (solver->m.version != old_m.version && !solver->precond->ops->is_scaling);
+    if (m_is_new || old_m.self != m.self || solver->a.version == TVI_UNVERSIONED)
+        ++solver->epoch;
+    return TV_OK;
 }
 
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status, int64_t columns)
 {
     TVI_TRACE("set-up");
-    if (status == TV_OK)
-        status = check_possible(call, solver, columns);
+    const int64_t old_version = solver->a.version;
+    solver->a = tvi_matrix_operator(solver->matrix);
+    if (solver->a.version != old_version || old_version == TVI_UNVERSIONED)
+        solver->asymmetry = -1;
+    TVI_THEN(status, check_possible(call, solver, columns));
     TVI_TRY(check_settings(call, solver, status));
-    TVI_TRY(tvi_matrix_reserve(call, solver->a, status, columns));
-    solver->status = TV_OK;
-    if (!solver->callback.apply)
-        TVI_TRY(tvi_scaling_refresh(call, solver));
+    solver->run.status = TV_OK;
+    TVI_TRY(refresh_operators(call, solver, columns));
     TVI_TRY(renew_work_space(solver, columns));
-    return uses_chebyshev(solver) ? tvi_chebyshev_refresh(call, solver) : TV_OK;
+    if (columns == 0)
+        return TV_OK;
+
+    /* The rows are measured in the work space, whose shape may then turn out to be another. */
+    tv_multivec ones = tvi_column_range(solver->r, 0, 1);
+    tv_multivec sums = tvi_column_range(solver->first_guess, 0, 1);
+    TVI_TRY(tvi_measure_rows(call, &solver->rows, solver->matrix, &solver->run, &ones, &sums));
+    return renew_work_space(solver, columns);
 }

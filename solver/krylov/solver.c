@@ -1,41 +1,70 @@
 /* The solver object: its life, settings and results. */
 #include "solver/krylov/solver.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "solver/preconditioners/preconditioner.h"
+#include "base/names.h"
 
-static const tvi_method *const methods[] = {[TV_METHOD_CG] = &tvi_cg_method,
-                                            [TV_METHOD_BICGSTAB] = &tvi_bicgstab_method,
-                                            [TV_METHOD_GMRES] = &tvi_gmres_method,
-                                            [TV_METHOD_BLOCK_CG] = &tvi_block_cg_method};
+static const tvi_method *const methods[] = {
+    [TV_METHOD_CG] = &tvi_cg_method,
+    [TV_METHOD_BICGSTAB] = &tvi_bicgstab_method,
+    [TV_METHOD_GMRES] = &tvi_gmres_method,
+    [TV_METHOD_BLOCK_CG] = &tvi_block_cg_method,
+};
+
+static bool is_method(int number)
+{
+    return number >= 0 && number < TVI_COUNT_OF(methods);
+}
+
+static const char *name_of(int number)
+{
+    return is_method(number) ? methods[number]->name : "unknown";
+}
+
+const char *tv_method_name(tv_method method)
+{
+    return name_of((int)method);
+}
+
+tv_status tv_method_from_name(const char *name, tv_method *method)
+{
+    TVI_REQUIRE(name);
+    TVI_REQUIRE(method);
+    int number = 0;
+    TVI_TRY(tvi_find_name("method", name, name_of, &number));
+    *method = (tv_method)number;
+    return TV_OK;
+}
+
+const char *tv_outcome_name(tv_outcome outcome)
+{
+    static const char *const names[] = {
+        [TV_OUTCOME_CONVERGED] = "converged",   [TV_OUTCOME_MAX_ITERATIONS] = "max-iterations",
+        [TV_OUTCOME_STAGNATED] = "stagnated",   [TV_OUTCOME_BREAKDOWN] = "breakdown",
+        [TV_OUTCOME_NOT_FINITE] = "not-finite", [TV_OUTCOME_DIVERGED] = "diverged",
+        [TV_OUTCOME_STOPPED] = "stopped"};
+    return (unsigned)outcome < (unsigned)TVI_COUNT_OF(names) ? names[outcome] : "unknown";
+}
 
 static tv_status allocate_solver(const char *call, tv_solver **solver, tv_matrix *a,
-                                 tv_method method, tv_preconditioner preconditioner)
+                                 tv_method method)
 {
     TVI_TRY(tvi_check_pointer(call, "solver", solver));
-    TVI_TRY(tvi_check_not_recording(call, tv_matrix_context(a)));
-    if ((unsigned)method > TV_METHOD_BLOCK_CG)
+    if (!is_method((int)method))
         return TVI_REFUSE("%s: %d is no method", call, (int)method);
-    if ((unsigned)preconditioner > TV_PRECONDITIONER_CHEBYSHEV)
-        return TVI_REFUSE("%s: %d is no preconditioner", call, (int)preconditioner);
-    if (a->callback.apply && preconditioner == TV_PRECONDITIONER_JACOBI)
-        return TVI_FAIL(TV_ERROR_MATRIX,
-                        "%s: the Jacobi preconditioner needs a diagonal, which an operator does "
-                        "not have; give a function to tv_solver_set_preconditioner instead",
-                        call);
     *solver = tvi_allocate(1, sizeof **solver);
     if (!*solver)
         return TV_ERROR_MEMORY;
+    const tvi_linop op = tvi_matrix_operator(a);
     **solver = (tv_solver){
-        .a = tvi_matrix_hold(a),
-        .context = tv_matrix_context(a),
-        .comm = tv_layout_comm(a->layout),
         .method = methods[method],
-        .preconditioner = preconditioner,
+        .matrix = tvi_matrix_hold(a),
+        .a = op,
+        .run = tvi_run_for(&op),
+        .asymmetry = -1,
         .restart = 30,
-        .tolerance = tvk_is_single(a->type) ? 1e-5 : 1e-8,
+        .tolerance = tvk_is_single(op.type) ? 1e-5 : 1e-8,
         .max_iterations = 10000,
     };
     return TV_OK;
@@ -48,15 +77,14 @@ tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
     if (solver)
         *solver = NULL;
     TVI_REQUIRE(a);
-    const tvi_named_value choices[] = {{"the method", method},
-                                       {"the preconditioner", preconditioner}};
-    tv_status status = allocate_solver(__func__, solver, a, method, preconditioner);
-    status = tvi_comm_check_all_same(tv_layout_comm(a->layout), status, __func__,
-                                     TVI_COUNT_OF(choices), choices);
+    tv_status status = allocate_solver(__func__, solver, a, method);
+    status = tvi_comm_check_same(tv_layout_comm(tv_matrix_layout(a)), status, __func__,
+                                 "the method", method);
     if (!solver || !*solver)
         return status;
-    if (status == TV_OK)
-        status = tvi_scaling_refresh(__func__, *solver);
+    TVI_THEN(status,
+             tvi_precond_create(__func__, &(*solver)->own_precond, a, TV_OK, preconditioner));
+    TVI_THEN(status, tv_solver_use_precond(*solver, NULL));
     if (status != TV_OK) {
         tv_solver_free(*solver);
         *solver = NULL;
@@ -66,22 +94,36 @@ tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
 
 void tv_solver_free(tv_solver *solver)
 {
-    if (!solver)
+    if (!solver || !tvi_release_last(&solver->holds))
         return;
     tvi_solver_free_work_space(solver);
-    tv_multivec_free(solver->scaling.diagonal);
-    tv_matrix_free(solver->a);
+    tv_precond_free(solver->rows.weights);
+    tv_precond_free(solver->precond);
+    tv_precond_free(solver->own_precond);
+    tv_matrix_free(solver->matrix);
+    free(solver->results);
     free(solver);
+}
+
+static tv_status set_tolerance(const char *call, double tolerance, double *setting)
+{
+    if (!isfinite(tolerance) || tolerance < 0)
+        return TVI_REFUSE("%s: the tolerance is %g, but must be finite and not negative", call,
+                          tolerance);
+    *setting = fabs(tolerance); /* ranks compare its bits, and -0 has others */
+    return TV_OK;
 }
 
 tv_status tv_solver_set_tolerance(tv_solver *solver, double tolerance)
 {
     TVI_REQUIRE(solver);
-    if (!isfinite(tolerance) || tolerance < 0)
-        return TVI_REFUSE("%s: the tolerance is %g, but must be finite and not negative", __func__,
-                          tolerance);
-    solver->tolerance = fabs(tolerance); /* ranks compare its bits, and -0 has others */
-    return TV_OK;
+    return set_tolerance(__func__, tolerance, &solver->tolerance);
+}
+
+tv_status tv_solver_set_absolute_tolerance(tv_solver *solver, double tolerance)
+{
+    TVI_REQUIRE(solver);
+    return set_tolerance(__func__, tolerance, &solver->absolute_tolerance);
 }
 
 tv_status tv_solver_set_max_iterations(tv_solver *solver, int64_t iterations)
@@ -102,11 +144,53 @@ tv_status tv_solver_set_restart(tv_solver *solver, int64_t iterations)
     return TV_OK;
 }
 
+static tv_status check_fit(const char *call, const tv_solver *solver, const tv_precond *m)
+{
+    const tvi_linop *a = &solver->a;
+    if (m->a.context != a->context || m->run.comm != solver->run.comm)
+        return TVI_REFUSE(
+            "%s: the preconditioner has another context or communicator than the matrix", call);
+    if (m->a.type != a->type)
+        return TVI_REFUSE("%s: the preconditioner is for %s, but the matrix holds %s", call,
+                          tv_type_name(m->a.type), tv_type_name(a->type));
+    if (tv_layout_local_rows(m->a.row_layout) != tv_layout_local_rows(a->row_layout))
+        return TVI_REFUSE(
+            "%s: the preconditioner has %" PRId64 " rows on this rank, but the matrix %" PRId64,
+            call, tv_layout_local_rows(m->a.row_layout), tv_layout_local_rows(a->row_layout));
+    if (tvi_precond_runs_solver(m, solver))
+        return TVI_REFUSE("%s: a solver cannot be its own preconditioner, also not through another",
+                          call);
+    return TV_OK;
+}
+
+tv_status tv_solver_use_precond(tv_solver *solver, tv_precond *m)
+{
+    TVI_REQUIRE(solver);
+    if (!m)
+        m = solver->own_precond;
+    TVI_TRY(check_fit(__func__, solver, m));
+    tv_precond *old = solver->precond;
+    solver->precond = tvi_precond_hold(m);
+    tv_precond_free(old);
+    ++solver->epoch;
+    return TV_OK;
+}
+
 tv_status tv_solver_set_preconditioner(tv_solver *solver, tv_operator *apply, void *data)
 {
     TVI_REQUIRE(solver);
-    solver->callback = (tvi_callback){apply, data};
-    return TV_OK;
+    tv_precond *m = NULL;
+    if (apply)
+        TVI_TRY(
+            tvi_precond_for_function(__func__, &m, solver->matrix, (tvi_callback){apply, data}));
+    const tv_status status = tv_solver_use_precond(solver, m);
+    tv_precond_free(m);
+    return status;
+}
+
+tv_precond *tv_solver_precond(const tv_solver *solver)
+{
+    return solver ? solver->precond : NULL;
 }
 
 tv_status tv_solver_set_monitor(tv_solver *solver, tv_monitor *monitor, void *data)
@@ -117,12 +201,11 @@ tv_status tv_solver_set_monitor(tv_solver *solver, tv_monitor *monitor, void *da
     return TV_OK;
 }
 
-void tvi_solver_report(const tv_solver *solver, int64_t column, int64_t iteration, double r_norm)
+tv_status tv_solver_stop(tv_solver *solver)
 {
-    solver->progress[column].estimate = r_norm;
-    if (solver->monitor)
-        solver->monitor(solver->monitor_data, column, iteration,
-                        r_norm == 0 ? 0 : r_norm / solver->progress[column].b_norm);
+    TVI_REQUIRE(solver);
+    solver->run.asks_to_stop = true;
+    return TV_OK;
 }
 
 tv_status tv_solver_result(const tv_solver *solver, int64_t column, tv_result *result)
@@ -131,7 +214,7 @@ tv_status tv_solver_result(const tv_solver *solver, int64_t column, tv_result *r
     TVI_REQUIRE(result);
     if (!solver->has_results)
         return TVI_REFUSE("%s: there is no finished solve to tell of", __func__);
-    TVI_TRY(tvi_check_range(__func__, "columns", column, 1, solver->r->columns));
-    *result = solver->progress[column].result;
+    TVI_TRY(tvi_check_range(__func__, "columns", column, 1, solver->result_count));
+    *result = solver->results[column];
     return TV_OK;
 }

@@ -1,117 +1,113 @@
-/* The solver object, and what a Krylov method supplies. Statuses are carried as in collective.h.
+/* The solver object, and what a Krylov method supplies.
  *
- * tv_solve alone judges a column, by its recomputed residual. A method only runs from there to a
- * goal by its own estimate, or to where it must restart, and is then run again if need be. */
+ * A solve is a sequence of runs. A method only runs from a recomputed residual to a goal by its own
+ * estimate, or to where it must restart. judge.h alone decides whether a column has converged. */
 #ifndef SOLVER_KRYLOV_SOLVER_H
 #define SOLVER_KRYLOV_SOLVER_H
 
-#include <complex.h>
 #include <tallvec/krylov.h>
 
-#include "solver/distributed/matrix.h"
-
-/* The state of one right-hand side, the same on all ranks. */
-typedef struct tvi_progress {
-    tv_result result; /* while it is active, the outcome is what to say if it may not go on */
-    bool active;
-    bool indefinite; /* the method has seen that the matrix is */
-    bool flattered;  /* an estimate has reached the goal when the residual had not */
-    double b_norm, r_norm, goal;
-    double estimate; /* the method's latest, of r_norm */
-    double best_r_norm;
-    int vain_runs; /* in a row, that did not improve on it */
-
-    /* For steps.h. */
-    double unit;
-    double complex factor;
-} tvi_progress;
+#include "solver/krylov/progress.h"
+#include "solver/krylov/row_weights.h"
 
 typedef struct tvi_method {
-    /* Makes solver->work for the columns of solver->r. Not collective. */
+    const char *name;
+    /* Makes solver->work for the columns of solver->r, and sets solver->spare. Not collective. */
     tv_status (*prepare)(tv_solver *solver);
     void (*free_work)(void *work); /* also work that is half made, but never NULL */
-    /* Given r = b - A x, iterates on each active column until its residual is at its goal, its
-     * iterations are used up or it must restart; or sets its outcome, if it fails. All ranks call
-     * it. A failure that is one rank's alone is in its result, or in solver->status. */
+    /* Given r = b - A x, iterates on each active column while tvi_count_iteration says so, or until
+     * it must restart; or sets its outcome, if it fails. All ranks call it. A failure that is one
+     * rank's alone is in its result, or in solver->run.status. */
     tv_status (*run)(tv_solver *solver, tv_multivec *x);
-    /* The most dots that one of its global reductions has for a column. */
+    /* The most dots that one of its global reductions has for a column; 2 if this is NULL. */
     int64_t (*dots_per_column)(const tv_solver *solver);
+    /* Refuses what this method alone cannot do. May be NULL. Not collective. */
+    tv_status (*check)(const char *call, const tv_solver *solver, int64_t columns);
+
+    /* A method that needs a Hermitian matrix minimises the error's energy, and not the residual. */
     bool needs_hermitian;
-    bool moves_x; /* in each iteration, and so without seeing whether it stays finite */
+    bool minimises_residual;
+    /* What to say if it breaks down, or if its restarts gain nothing: a cause and a remedy. */
+    const char *on_breakdown, *on_stagnation;
 } tvi_method;
 
 extern const tvi_method tvi_cg_method, tvi_bicgstab_method, tvi_gmres_method, tvi_block_cg_method;
 
-/* The inverse of the matrix's diagonal, and a binary exponent in the middle of its entries'. */
-typedef struct tvi_scaling {
-    tv_multivec *diagonal; /* NULL for the identity */
-    int exponent;
-    int64_t version; /* of the matrix */
-} tvi_scaling;
-
-typedef struct tvi_chebyshev {
-    tv_multivec *d, *w;
-    double largest; /* eigenvalue */
-    int64_t version;
-} tvi_chebyshev;
-
-/* Coefficients per column, on their way to the device. */
-enum { TVI_COEF_SLOTS = 8 };
-typedef struct tvi_coefs {
-    void *pinned;
-    tv_multivec *device, rows[TVI_COEF_SLOTS];
-    int latest;
-} tvi_coefs;
-
-/* The settings that shape the work space. */
-typedef struct tvi_work_settings {
-    int64_t restart;
-    bool reproducible, calls_back;
-} tvi_work_settings;
+/* What the work space depends on. */
+typedef struct tvi_work_shape {
+    int64_t columns, restart;
+    bool reproducible;
+    bool preconditioned; /* in any run */
+    bool by_scaling;
+    bool flexible;
+    bool queues_ahead; /* one rank, and operators that never need the host */
+} tvi_work_shape;
 
 struct tv_solver {
-    tv_matrix *a;
-    tv_context *context;
-    tv_comm *comm;
+    tvi_holds holds;
     const tvi_method *method;
+    tv_matrix *matrix;
+    tv_precond *own_precond, *precond;
 
-    tv_preconditioner preconditioner;
-    tvi_callback callback; /* takes its place, if set */
-    tvi_scaling scaling;
-    tvi_chebyshev chebyshev;
-
-    double tolerance;
+    double tolerance, absolute_tolerance;
     int64_t max_iterations, restart;
     tv_monitor *monitor;
     void *monitor_data;
 
-    /* All NULL until prepared. */
-    tv_multivec *r;
-    tv_multivec *z; /* for M r, where that is a step of its own */
-    tvi_progress *progress;
-    tvi_partials dots, norms; /* for any global reduction */
-    tv_multivec *old_x;       /* for a method that moves x itself: where its latest run began */
-    tvi_coefs coefs;
-    void *work;
-    tvi_work_settings work_for;
+    /* Of the latest solve that had any. */
+    tv_result *results;
+    int64_t result_count, result_capacity;
     bool has_results;
-    tv_status status; /* see steps.h */
+
+    /* The rest is set by tvi_solver_prepare. */
+    tvi_run run;
+    tvi_linop a, m;
+    tvi_row_weights rows;
+    double asymmetry; /* of A; negative until it is measured */
+    int64_t epoch;    /* changes whenever recorded products with A or M become stale */
+
+    tvi_work_shape shape;
+    tv_multivec *r, *first_guess;
+    tv_multivec *z;    /* for M r, if the method has made it */
+    tv_multivec spare; /* a work vector of the method's, which is free between its runs */
+    tvi_progress *progress;
+    void *work;
+
+    /* Of the solve in progress. */
+    tvi_run_kind run_kind;
+    bool is_inner; /* it is another solver's preconditioner */
+    bool is_silent;
 };
 
-/* tv_solver_prepare, after local work that gave `status`. */
+/* Makes the work space, and brings it up to date, after local work that gave `status`. Collective.
+ */
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status,
                              int64_t columns);
 void tvi_solver_free_work_space(tv_solver *solver);
 
-/* Notes an estimate of the absolute residual, and tells the monitor. */
-void tvi_solver_report(const tv_solver *solver, int64_t column, int64_t iteration, double r_norm);
+/* Whether the solver is to take a fixed number of steps. */
+static inline bool tvi_has_no_tolerance(const tv_solver *solver)
+{
+    return solver->tolerance == 0 && solver->absolute_tolerance == 0;
+}
+
+/* Runs the method from x until each column has its outcome, or is at its last_iteration. */
+tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
+
+/* The same as a preconditioner, from zero, on a solver that is prepared. */
+tv_status tvi_solve_inner(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
+
+/* Takes each column that has failed back to the best x that it has passed, if that is much better.
+ * Without `may_iterate`, only the first guess is within reach. */
+tv_status tvi_recover(tv_solver *solver, const tv_multivec *b, tv_multivec *x, bool may_iterate);
+
+/* Whether m is this solver as a preconditioner, or a solver whose preconditioner is. */
+bool tvi_precond_runs_solver(const tv_precond *m, const tv_solver *solver);
 
 /* TV_ERROR_CONVERGENCE with the message for a column that has failed. Collective. */
-tv_status tvi_solver_explain(tv_solver *solver, const tv_multivec *b, const tv_multivec *x,
-                             int64_t column);
+tv_status tvi_solver_explain(tv_solver *solver, int64_t column);
 
-/* Whether the latest run thought more of a column than its residual bears out. Otherwise the run
- * was cut short, by a restart. */
-bool tvi_has_drifted(const tvi_progress *column);
+/* Whether A is far from Hermitian. The first call for its values is collective, as a step. */
+bool tvi_is_asymmetric(tv_solver *solver, double threshold);
 
 #endif

@@ -21,25 +21,39 @@ TVK_FORMULA bool tvk_signs_differ(double a, double b)
     return (a < 0 && b > 0) || (a > 0 && b < 0);
 }
 
-/* alpha = rho / (p, q). A matrix that is negative definite does as well as a positive one, and even
- * an indefinite one often converges, so a change of sign is only noted. */
-TVK_FORMULA void tvk_cg_step_length(tvk_cg_column *c, double curvature)
+/* The state in which the curvature (p, q) leaves a running column. */
+TVK_FORMULA tvk_cg_state tvk_cg_state_after_product(const tvk_cg_column *c)
 {
-    c->alpha = 0;
-    if (c->state != TVK_CG_RUNNING)
-        return;
-    const double alpha = c->rho / curvature;
-    c->indefinite = c->indefinite || tvk_signs_differ(curvature, c->curvature);
-    c->curvature = curvature;
-    if (curvature == 0)
-        c->state = TVK_CG_BROKEN_DOWN;
-    else if (!isfinite(curvature) || !isfinite(alpha))
-        c->state = TVK_CG_NOT_FINITE;
-    else
-        c->alpha = alpha;
+    if (c->dot == 0)
+        return TVK_CG_BROKEN_DOWN;
+    if (fabs(c->dot) < c->resolution * c->largest_quotient * c->p_square)
+        return TVK_CG_SINGULAR;
+    return isfinite(c->dot) && isfinite(c->rho / c->dot) ? TVK_CG_RUNNING : TVK_CG_NOT_FINITE;
 }
 
-/* beta = rho / the rho before, and whether to go on. */
+/* alpha = rho / (p, q), or 0 if the column takes no step. */
+TVK_FORMULA double tvk_cg_alpha(const tvk_cg_column *c)
+{
+    const bool steps =
+        c->state == TVK_CG_RUNNING && tvk_cg_state_after_product(c) == TVK_CG_RUNNING;
+    return steps ? c->rho / c->dot : 0;
+}
+
+/* A matrix that is negative definite does as well as a positive one, and even an indefinite one
+ * often converges, so a change of sign is only noted. */
+TVK_FORMULA void tvk_cg_step_length(tvk_cg_column *c)
+{
+    c->alpha = tvk_cg_alpha(c);
+    if (c->state != TVK_CG_RUNNING)
+        return;
+    c->state = tvk_cg_state_after_product(c);
+    c->indefinite = c->indefinite || tvk_signs_differ(c->dot, c->curvature);
+    c->curvature = c->dot;
+    c->largest_quotient = fmax(c->largest_quotient, fabs(c->dot) / c->p_square);
+}
+
+/* beta = rho / the rho before, and whether to go on. Where M varies, beta makes the next direction
+ * conjugate to this one (Notay's flexible CG). */
 TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho, double square)
 {
     if (!tvk_cg_is_active(c))
@@ -52,7 +66,8 @@ TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho, double squa
     const double residual = sqrt(square) * c->unit, old_rho = c->rho;
     const bool starting = c->state == TVK_CG_STARTING;
     c->indefinite = c->indefinite || tvk_signs_differ(rho, old_rho);
-    c->beta = starting ? 0 : rho / old_rho;
+    c->beta = starting ? 0 : c->flexible ? -c->dot / c->curvature : rho / old_rho;
+    c->p_square = fabs(rho) + c->beta * c->beta * c->p_square;
     c->rho = rho;
     if (!starting)
         c->history[++c->iterations % TVK_CG_HISTORY] = residual;
@@ -62,37 +77,50 @@ TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho, double squa
         c->state = rho == 0 ? TVK_CG_BROKEN_DOWN : TVK_CG_RUNNING;
 }
 
-TVK_FORMULA void tvk_cg_take_step(tvk_cg_column *c, tvk_cg_step step, double dot, double square)
+/* Takes the sums of the residual's pass. If they are `complete`, they end the iteration. */
+TVK_FORMULA void tvk_cg_deliver_residual(tvk_cg_column *c, bool complete, double rho, double square)
 {
-    if (step == TVK_CG_STEP_LENGTH)
-        tvk_cg_step_length(c, dot);
-    else
-        tvk_cg_step_direction(c, dot, square);
-}
-
-/* Adds a pass's sums to the column's. If they are `complete` then, takes the step. */
-TVK_FORMULA void tvk_cg_deliver(tvk_cg_column *c, tvk_cg_step step, bool complete, tvk_partial sums)
-{
-    const tvk_partial nothing = {{0}};
-    sums = tvk_merge(TVK_DOT, c->sums, sums);
-    c->sums = complete ? nothing : sums;
+    tvk_cg_step_length(c);
+    c->sums.word[0] = rho;
+    c->sums.word[1] = square;
     if (complete)
-        tvk_cg_take_step(c, step, sums.word[0], sums.word[1]);
+        tvk_cg_step_direction(c, rho, square);
 }
 
-/* The same for the first `count` binned sums. One pass makes them whole, so they are not added. */
-TVK_FORMULA void tvk_cg_deliver_binned(tvk_cg_column *c, tvk_cg_step step, bool complete, int count,
-                                       const tvk_binned *sums)
+TVK_FORMULA void tvk_cg_deliver_binned_residual(tvk_cg_column *c, bool complete,
+                                                const tvk_binned *sums)
+{
+    tvk_cg_step_length(c);
+    if (complete) {
+        tvk_cg_step_direction(c, tvk_binned_value(sums[0], false),
+                              tvk_binned_value(sums[1], false));
+        return;
+    }
+    c->binned[0] = sums[0];
+    c->binned[1] = sums[1];
+}
+
+/* Takes a dot that was a pass of its own. */
+TVK_FORMULA void tvk_cg_deliver_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool complete, double dot)
+{
+    if (purpose == TVK_CG_KEPT)
+        c->dot = dot;
+    else if (complete)
+        tvk_cg_step_direction(c, dot, c->sums.word[1]);
+    else
+        c->sums.word[0] = dot;
+}
+
+TVK_FORMULA void tvk_cg_deliver_binned_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool complete,
+                                           const tvk_binned *dot)
 {
     if (!complete)
-        c->binned[0] = sums[0];
-    if (!complete && count > 1)
-        c->binned[1] = sums[1];
-    if (complete)
-        tvk_cg_take_step(c, step, tvk_binned_value(sums[0], false),
-                         step == TVK_CG_STEP_LENGTH
-                             ? 0
-                             : tvk_binned_value(count > 1 ? sums[1] : c->binned[1], false));
+        c->binned[0] = *dot;
+    else if (purpose == TVK_CG_KEPT)
+        c->dot = tvk_binned_value(*dot, false);
+    else
+        tvk_cg_step_direction(c, tvk_binned_value(*dot, false),
+                              tvk_binned_value(c->binned[1], false));
 }
 
 /* What the passes need of a column, read once. */
@@ -100,10 +128,17 @@ typedef struct tvk_cg_factors {
     double alpha, beta, r_scale, x_step;
 } tvk_cg_factors;
 
-TVK_FORMULA tvk_cg_factors tvk_cg_factors_of(const tvk_cg_column *c)
+/* Each thread of the residual's pass works alpha out, and the one that has the sums stores it. */
+TVK_FORMULA tvk_cg_factors tvk_cg_residual_factors(const tvk_cg_column *c)
 {
-    const tvk_cg_factors factors = {
-        c->alpha, c->beta, c->state == TVK_CG_STARTING ? 1 / c->unit : 1, c->alpha * c->unit};
+    const tvk_cg_factors factors = {tvk_cg_alpha(c), 0,
+                                    c->state == TVK_CG_STARTING ? 1 / c->unit : 1, 0};
+    return factors;
+}
+
+TVK_FORMULA tvk_cg_factors tvk_cg_direction_factors(const tvk_cg_column *c)
+{
+    const tvk_cg_factors factors = {0, c->beta, 1, c->alpha * c->unit};
     return factors;
 }
 

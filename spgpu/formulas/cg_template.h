@@ -29,10 +29,3 @@ TVK_FORMULA T TYPED(tvk_cg_direction)(tvk_cg_factors f, T z, T p)
 {
     return TYPED(tvk_add_multiple)((R)f.beta, p, z);
 }
-
-/* sum + the real part of conj(x) y */
-TVK_FORMULA double TYPED(tvk_add_real_dot)(double sum, T x, T y)
-{
-    const tvk_partial partial = {{sum}};
-    return TYPED(tvk_accumulate)(TVK_DOT, partial, x, y).word[0];
-}

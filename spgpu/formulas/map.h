@@ -2,7 +2,26 @@
 #ifndef SPGPU_FORMULAS_MAP_H
 #define SPGPU_FORMULAS_MAP_H
 
+#include "spgpu/formulas/element.h"
 #include "spgpu/ops/map.h"
+
+typedef struct tvk_map_form {
+    int coefs, inputs, operands;
+    int gates[TVK_MAX_OPERANDS];
+} tvk_map_form;
+
+TVK_CONSTEXPR tvk_map_form tvk_form_of(tvk_map map)
+{
+#define TVK_MAP_FORM(name, coefs, inputs, outputs, ...)                                            \
+    {coefs, inputs, (inputs) + (outputs), {__VA_ARGS__}},
+    const tvk_map_form forms[] = {TVK_MAP_LIST(TVK_MAP_FORM)};
+    return forms[map];
+}
+
+TVK_CONSTEXPR bool tvk_map_takes_int32(tvk_map map)
+{
+    return map == TVK_MAP_COPY || map == TVK_MAP_FILL;
+}
 
 /* Where an element stands. Formulas that do not ask pay nothing for it. */
 typedef struct tvk_place {

@@ -29,3 +29,10 @@ TVK_FORMULA tvk_partial TYPED(tvk_accumulate)(tvk_reduction reduction, tvk_parti
     }
     return p;
 }
+
+/* sum + the real part of conj(x) y */
+TVK_FORMULA double TYPED(tvk_add_real_dot)(double sum, T x, T y)
+{
+    const tvk_partial partial = {{sum}};
+    return TYPED(tvk_accumulate)(TVK_DOT, partial, x, y).word[0];
+}

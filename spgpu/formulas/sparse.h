@@ -58,6 +58,17 @@ TVK_FORMULA int32_t tvk_ghost_row(const tvk_sparse_matrix *a, int32_t column)
     return (column < 0 ? column : column - a->owned_columns) + a->lower_ghosts;
 }
 
+TVK_FORMULA bool tvk_is_idle(const tvk_sparse_dot *dot, int64_t column)
+{
+    return *(const int32_t *)((const char *)dot->idle + column * dot->stride_bytes) != 0;
+}
+
+TVK_FORMULA void tvk_deliver_dot(const tvk_sparse_dot *dot, int64_t column, double value)
+{
+    double *sum = (double *)((char *)dot->sums + column * dot->stride_bytes);
+    *sum = dot->adds ? *sum + value : value;
+}
+
 #define TVK_TEMPLATE "spgpu/formulas/sparse_template.h"
 #include "spgpu/formulas/each_type.h"
 

@@ -35,7 +35,8 @@ static void update_plain_residual(const tvk_cg_task *task, int64_t j)
             residual_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1));
     for (int64_t k = 0; k < pieces; ++k)
         total = tvk_merge(TVK_DOT, total, sums[k]);
-    tvk_cg_deliver(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, total);
+    tvk_cg_deliver_residual(&task->pass.columns[j], task->pass.complete, total.word[0],
+                            total.word[1]);
 }
 
 static void update_binned_residual(const tvk_cg_task *task, int64_t j)
@@ -49,8 +50,7 @@ static void update_binned_residual(const tvk_cg_task *task, int64_t j)
         binned_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1), sums[k]);
     for (int64_t k = 0; k < 2 * pieces; ++k)
         tvk_binned_merge(&totals[k % 2], sums[k / 2][k % 2]);
-    tvk_cg_deliver_binned(&task->pass.columns[j], TVK_CG_STEP_DIRECTION, task->pass.takes_step, 2,
-                          totals);
+    tvk_cg_deliver_binned_residual(&task->pass.columns[j], task->pass.complete, totals);
 }
 
 static void update_residuals(const void *untyped)
@@ -59,6 +59,8 @@ static void update_residuals(const void *untyped)
     for (int64_t j = 0; j < task->columns; ++j)
         if (tvk_cg_is_active(&task->pass.columns[j]))
             (task->pass.binned ? update_binned_residual : update_plain_residual)(task, j);
+        else
+            tvk_cg_step_length(&task->pass.columns[j]);
 }
 
 static void update_directions(const void *untyped)
@@ -78,13 +80,13 @@ static void update_directions(const void *untyped)
 
 typedef struct dot_task {
     tvk_cg_task vectors;
-    tvk_cg_step step;
+    tvk_cg_dot purpose;
 } dot_task;
 
 static void take_dots(const void *untyped)
 {
     const tvk_cg_task *task = &((const dot_task *)untyped)->vectors;
-    const tvk_cg_step step = ((const dot_task *)untyped)->step;
+    const tvk_cg_dot purpose = ((const dot_task *)untyped)->purpose;
     for (int64_t j = 0; j < task->columns; ++j) {
         tvk_cg_column *c = &task->pass.columns[j];
         const tvk_reduce_task dot = {TVK_DOT,
@@ -98,11 +100,10 @@ static void take_dots(const void *untyped)
         tvk_binned binned[TVK_MAX_BINNED_PARTS];
         (void)tvk_host_reduce_ops.run(&tvk_host_direct_queue, &dot,
                                       dot.binned ? (void *)binned : &plain); /* cannot fail there */
-        c->sums.word[0] = plain.word[1] = 0;
         if (dot.binned)
-            tvk_cg_deliver_binned(c, step, task->pass.takes_step, 1, binned);
+            tvk_cg_deliver_binned_dot(c, purpose, task->pass.complete, binned);
         else
-            tvk_cg_deliver(c, step, task->pass.takes_step, plain);
+            tvk_cg_deliver_dot(c, purpose, task->pass.complete, plain.word[0]);
     }
 }
 
@@ -116,9 +117,9 @@ static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     return tvk_host_submit(queue, update_directions, task, sizeof *task);
 }
 
-static tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+static tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot purpose)
 {
-    const dot_task whole = {*task, step};
+    const dot_task whole = {*task, purpose};
     return tvk_host_submit(queue, take_dots, &whole, sizeof whole);
 }
 

@@ -19,7 +19,7 @@ TVK_FORMULA void TYPED(residual_lanes)(bool scaled, tvk_cg_factors f, const T *s
 TVK_FORMULA tvk_partial TYPED(residual_loop)(bool scaled, const tvk_cg_task *task, int64_t column,
                                              int64_t first, int64_t end)
 {
-    const tvk_cg_factors f = tvk_cg_factors_of(&task->pass.columns[column]);
+    const tvk_cg_factors f = tvk_cg_residual_factors(&task->pass.columns[column]);
     const T *scaling = task->scaling, *q = (const T *)task->q.data + column * task->q.pitch;
     T *r = (T *)task->r.data + column * task->r.pitch;
     double dots[LANES] = {0}, squares[LANES] = {0};
@@ -47,7 +47,7 @@ TVK_VECTORISED static tvk_partial TYPED(residual_piece)(const tvk_cg_task *task,
 TVK_VECTORISED static void TYPED(binned_piece)(const tvk_cg_task *task, int64_t column,
                                                int64_t first, int64_t end, tvk_binned *sums)
 {
-    const tvk_cg_factors f = tvk_cg_factors_of(&task->pass.columns[column]);
+    const tvk_cg_factors f = tvk_cg_residual_factors(&task->pass.columns[column]);
     const T *scaling = task->scaling, *q = (const T *)task->q.data + column * task->q.pitch;
     T *r = (T *)task->r.data + column * task->r.pitch;
     const tv_type real = IS_SINGLE ? TV_FLOAT : TV_DOUBLE;
@@ -68,7 +68,7 @@ TVK_VECTORISED static void TYPED(binned_piece)(const tvk_cg_task *task, int64_t 
 TVK_FORMULA void TYPED(direction_loop)(bool scaled, const tvk_cg_task *task, int64_t column,
                                        int64_t first, int64_t end)
 {
-    const tvk_cg_factors f = tvk_cg_factors_of(&task->pass.columns[column]);
+    const tvk_cg_factors f = tvk_cg_direction_factors(&task->pass.columns[column]);
     const T *scaling = task->scaling, *r = (const T *)task->r.data + column * task->r.pitch;
     T *p = (T *)task->p.data + column * task->p.pitch, *x = task->pass.columns[column].x;
     TVK_INDEPENDENT

@@ -1,7 +1,7 @@
-/* Slices are dealt into shares by their number alone, so CG's sums do not depend on the threads. */
+/* Slices are dealt into shares by their number alone, so a dot does not depend on the threads. */
 #include "spgpu/formulas/sparse.h"
 
-#include "spgpu/formulas/cg.h"
+#include "spgpu/formulas/reduce.h"
 #include "spgpu/host/host.h"
 
 enum { LANES = TVK_SLICE_LANES };
@@ -39,12 +39,11 @@ static void multiply_block(const tvk_sparse_task *task, int64_t first_column, in
         multiply_share[task->type](task, items * share / shares, items * (share + 1) / shares,
                                    first_column, columns, dots[share]);
 
-    for (int j = 0; task->cg.columns && j < columns; ++j) {
-        tvk_partial dot = {{0}};
+    for (int j = 0; task->kind == TVK_PRODUCT_WITH_DOT && j < columns; ++j) {
+        double dot = 0;
         for (int64_t share = 0; share < shares; ++share)
-            dot.word[0] += dots[share][j];
-        tvk_cg_deliver(&task->cg.columns[first_column + j], TVK_CG_STEP_LENGTH, task->cg.takes_step,
-                       dot);
+            dot += dots[share][j];
+        tvk_deliver_dot(&task->dot, first_column + j, dot);
     }
 }
 

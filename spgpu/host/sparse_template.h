@@ -12,10 +12,10 @@ TVK_FORMULA void TYPED(add_slot)(tvk_slot slot, const T *values, const T *x, T *
         sums[__builtin_ctz(rest)] = kept[__builtin_ctz(rest)];
 }
 
-/* Each lane's sum for one column. Callers pass constants for `offset_bytes` and `has_ghosts` where
- * speed matters. */
+/* Each lane's sum for one column. Callers pass constants for `offset_bytes`, `has_ghosts` and
+ * `moduli` where speed matters. */
 TVK_FORMULA void TYPED(sum_lanes)(const tvk_sparse_task *task, tvk_slice slice, int offset_bytes,
-                                  bool has_ghosts, int64_t column, T *sums)
+                                  bool has_ghosts, bool moduli, int64_t column, T *sums)
 {
     const tvk_sparse_matrix *a = &task->a;
     const bool joined = slice.kind == TVK_JOINED_ROW;
@@ -28,12 +28,12 @@ TVK_FORMULA void TYPED(sum_lanes)(const tvk_sparse_task *task, tvk_slice slice, 
     for (int64_t k = 0; k < slice.slots; ++k) {
         const tvk_slot slot = a->slots[slice.first_slot + k];
         const T *values = (const T *)a->values + (slice.first_slot + k) * LANES;
-        if (offset_bytes == 0 && !joined && slot.base >= 0 &&
+        if (offset_bytes == 0 && !moduli && !joined && slot.base >= 0 &&
             slot.base <= a->owned_columns - LANES) {
             TYPED(add_slot)(slot, values, x + slot.base, sums);
             continue;
         }
-        if (offset_bytes > 0 && !has_ghosts) {
+        if (offset_bytes > 0 && !moduli && !has_ghosts) {
             T gathered[LANES];
             const T *from = x + slot.base;
 #pragma GCC unroll 8
@@ -46,8 +46,8 @@ TVK_FORMULA void TYPED(sum_lanes)(const tvk_sparse_task *task, tvk_slice slice, 
             const int lane = __builtin_ctz(rest);
             const int32_t row = tvk_column_at(slot, offset_at(offsets, offset_bytes, k, lane));
             const bool ghost = has_ghosts && tvk_is_ghost(a->owned_columns, row);
-            sums[lane] = TYPED(tvk_mul_add)(
-                values[lane], ghost ? ghosts[tvk_ghost_row(a, row)] : x[row], sums[lane]);
+            sums[lane] = TYPED(tvk_add_term)(
+                moduli, values[lane], ghost ? ghosts[tvk_ghost_row(a, row)] : x[row], sums[lane]);
         }
     }
 }
@@ -55,22 +55,24 @@ TVK_FORMULA void TYPED(sum_lanes)(const tvk_sparse_task *task, tvk_slice slice, 
 TVK_FORMULA void TYPED(sum_rows)(const tvk_sparse_task *task, tvk_slice slice, int64_t column,
                                  T *sums)
 {
-    if (slice.has_ghosts)
-        TYPED(sum_lanes)(task, slice, slice.offset_bytes, true, column, sums);
+    const bool moduli = task->kind == TVK_PRODUCT_OF_MODULI;
+    if (slice.has_ghosts || moduli)
+        TYPED(sum_lanes)(task, slice, slice.offset_bytes, slice.has_ghosts, moduli, column, sums);
     else if (slice.offset_bytes == 0)
-        TYPED(sum_lanes)(task, slice, 0, false, column, sums);
+        TYPED(sum_lanes)(task, slice, 0, false, false, column, sums);
     else if (slice.offset_bytes == 2)
-        TYPED(sum_lanes)(task, slice, 2, false, column, sums);
+        TYPED(sum_lanes)(task, slice, 2, false, false, column, sums);
     else
-        TYPED(sum_lanes)(task, slice, 4, false, column, sums);
+        TYPED(sum_lanes)(task, slice, 4, false, false, column, sums);
 }
 
-/* Puts `count` sums into consecutive rows. For CG, their share of (x, y) goes to as many `dots`. */
+/* Puts `count` sums into consecutive rows. With a dot, their share of (x, y) goes to as many
+ * `dots`. */
 TVK_FORMULA void TYPED(store_rows)(const tvk_sparse_task *task, int64_t column, int64_t first_row,
                                    int count, const T *sums, double *dots)
 {
     T *y = (T *)task->y.data + column * task->y.pitch + first_row;
-    if (task->cg.columns) {
+    if (task->kind == TVK_PRODUCT_WITH_DOT) {
         const T *x = (const T *)task->x.data + column * task->x.pitch + first_row;
         TVK_INDEPENDENT
         for (int i = 0; i < count; ++i) {
@@ -125,6 +127,7 @@ TVK_VECTORISED static void TYPED(multiply_panel)(const tvk_sparse_task *task, tv
     const T *x = (const T *)task->x.data, *ghosts = (const T *)task->ghosts.data;
     const int64_t x_start = column * task->x.pitch, ghost_start = column * task->ghosts.pitch;
     const int64_t end = panel.first_slot + (int64_t)panel.waves * TVK_WAVE_SLOTS;
+    const bool moduli = task->kind == TVK_PRODUCT_OF_MODULI;
     T sums[PANEL_SUM_BYTES / sizeof(T)] = {0};
     for (int64_t k = panel.first_slot; k < end; ++k) {
         const tvk_slot slot = a->slots[k];
@@ -137,7 +140,7 @@ TVK_VECTORISED static void TYPED(multiply_panel)(const tvk_sparse_task *task, tv
                                  ? ghosts[ghost_start + tvk_ghost_row(a, row)]
                                  : x[x_start + row];
             T *sum = &sums[tvk_sum_in_panel(offset)];
-            *sum = TYPED(tvk_mul_add)(values[lane], factor, *sum);
+            *sum = TYPED(tvk_add_term)(moduli, values[lane], factor, *sum);
         }
     }
     for (int64_t k = 0; k < panel.slices; ++k)
@@ -154,7 +157,7 @@ TVK_VECTORISED static void TYPED(multiply_share)(const tvk_sparse_task *task, in
     for (int64_t k = first; k < end; ++k) {
         for (int j = 0; j < columns; ++j) {
             const int64_t column = first_column + j;
-            if (task->cg.columns && !tvk_cg_is_active(&task->cg.columns[column]))
+            if (task->kind == TVK_PRODUCT_WITH_DOT && tvk_is_idle(&task->dot, column))
                 continue;
             if (task->panels)
                 TYPED(multiply_panel)(task, task->a.panels[k], column, lane_dots[j]);

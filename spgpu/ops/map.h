@@ -3,7 +3,7 @@
 #ifndef SPGPU_OPS_MAP_H
 #define SPGPU_OPS_MAP_H
 
-#include "spgpu/formulas/element.h"
+#include "spgpu/ops/operand.h"
 
 TV_BEGIN_DECLARATIONS
 
@@ -26,28 +26,11 @@ enum { TVK_READ = -1, TVK_UNREAD = -2 };
     X(TVK_MAP_MULTIPLY_ADD, 2, 2, 1, 0, 0, 1)                                                      \
     X(TVK_MAP_DIVIDE, 1, 2, 1, 0, 0, TVK_UNREAD)                                                   \
     X(TVK_MAP_ABS, 1, 1, 1, 0, TVK_UNREAD)                                                         \
+    X(TVK_MAP_REPLACE_SMALL, 2, 1, 1, TVK_READ, TVK_READ)                                          \
     X(TVK_MAP_CONJUGATE, 0, 1, 1, TVK_READ, TVK_UNREAD)
 
 #define TVK_MAP_ENUMERATOR(name, ...) name,
 typedef enum tvk_map { TVK_MAP_LIST(TVK_MAP_ENUMERATOR) } tvk_map;
-
-typedef struct tvk_map_form {
-    int coefs, inputs, operands;
-    int gates[TVK_MAX_OPERANDS];
-} tvk_map_form;
-
-TVK_CONSTEXPR tvk_map_form tvk_form_of(tvk_map map)
-{
-#define TVK_MAP_FORM(name, coefs, inputs, outputs, ...)                                            \
-    {coefs, inputs, (inputs) + (outputs), {__VA_ARGS__}},
-    const tvk_map_form forms[] = {TVK_MAP_LIST(TVK_MAP_FORM)};
-    return forms[map];
-}
-
-TVK_CONSTEXPR bool tvk_map_takes_int32(tvk_map map)
-{
-    return map == TVK_MAP_COPY || map == TVK_MAP_FILL;
-}
 
 typedef struct tvk_map_task {
     tvk_map map;

@@ -23,7 +23,7 @@
 
 #include <stdalign.h>
 
-#include "spgpu/ops/cg.h"
+#include "spgpu/ops/operand.h"
 
 TV_BEGIN_DECLARATIONS
 
@@ -79,18 +79,32 @@ typedef struct tvk_sparse_matrix {
     bool scattered;
 } tvk_sparse_matrix;
 
-/* y = alpha A x + beta y, in the rows of `slices` slices from `first_slice` on. Unless `panels`
- * is 0, they are the slices of the matrix's panels, of which it has so many.
- *
- * With cg.columns set, it is y = A x for the columns that are running, and (x, y) over those rows
- * goes to their TVK_CG_STEP_LENGTH. */
+typedef enum tvk_product {
+    TVK_PRODUCT,          /* y = alpha A x + beta y */
+    TVK_PRODUCT_WITH_DOT, /* y = A x, and the real part of (x, y) as tvk_sparse_dot says */
+    TVK_PRODUCT_OF_MODULI /* y = alpha |A| |x| + beta y, with the modulus of each element */
+} tvk_product;
+
+/* Where each column's dot goes, in device memory. Both arrays have `stride_bytes` from one column
+ * to the next, so they can be fields of a caller's structures. */
+typedef struct tvk_sparse_dot {
+    double *sums;
+    const int32_t *idle; /* a column is left alone unless this is 0 */
+    int64_t stride_bytes;
+    bool adds; /* to the sum of other rows, which is there already */
+} tvk_sparse_dot;
+
+/* A product in the rows of `slices` slices from `first_slice` on. Unless `panels`
+ * is 0, they are the slices of the matrix's panels, of which it has so many. */
 typedef struct tvk_sparse_task {
+    tvk_product kind;
     tv_type type;
     int64_t columns, first_slice, slices, panels;
     tvk_sparse_matrix a;
     tvk_coef alpha, beta;
     tvk_columns x, ghosts, piece_sums, y;
-    tvk_cg_pass cg;
+    tvk_sparse_dot dot;
+    bool backward; /* a hint: the last rows are the likeliest to be in the cache */
 } tvk_sparse_task;
 
 typedef struct tvk_sparse_ops {

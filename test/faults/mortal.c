@@ -74,9 +74,9 @@ static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     return UNLESS_DEAD(real->cg->update_direction(queue, task));
 }
 
-static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot purpose)
 {
-    return UNLESS_DEAD(real->cg->dot(queue, task, step));
+    return UNLESS_DEAD(real->cg->dot(queue, task, purpose));
 }
 
 void make_mortal(tv_context *context)

@@ -1,5 +1,5 @@
 /* The 7-point Laplacian, with the first grid coordinate running fastest. */
-#include "solver/operator/scalars.h"
+#include "cuda/dense/scalars.h"
 #include "tools/solve/solve.h"
 
 enum { STENCIL_POINTS = 7 };

@@ -1,7 +1,7 @@
 /* Many symmetric matrices are saved as "general", so the entries decide. Their mirror images lie on
  * other ranks; instead of moving them, this compares the sum of a hash of all entries with the same
  * sum over the conjugate transpose. Different matrices agree by a chance of about 2^-64. */
-#include "solver/operator/scalars.h"
+#include "cuda/dense/scalars.h"
 #include "spgpu/formulas/binned.h"
 #include "spgpu/formulas/map.h"
 #include "tools/solve/solve.h"

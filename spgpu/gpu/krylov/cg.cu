@@ -1,6 +1,7 @@
 /* CG's passes as a kernel each, and whole iterations as one. */
 #include <cooperative_groups.h>
 
+#include "spgpu/formulas/cg.h"
 #include "spgpu/gpu/sparse/product.cuh"
 
 namespace
@@ -68,14 +69,42 @@ template <class T> __device__ void store_once(T *place, T value)
         __stcs(parts + 1, tvk_im(value));
 }
 
+template <class Real>
+__device__ void deliver_residual(tvk_cg_column *c, bool complete,
+                                 const tvk_plain_sums<TVK_DOT, Real, 2> &sums)
+{
+    tvk_cg_deliver_residual(c, complete, sums.word[0], sums.word[1]);
+}
+
+template <class Real>
+__device__ void deliver_residual(tvk_cg_column *c, bool complete,
+                                 const tvk_binned_sums<TVK_DOT, Real, 2> &sums)
+{
+    tvk_cg_deliver_binned_residual(c, complete, sums.part);
+}
+
+template <class Real>
+__device__ void deliver_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool complete,
+                            const tvk_plain_sums<TVK_DOT, Real, 1> &sum)
+{
+    tvk_cg_deliver_dot(c, purpose, complete, sum.word[0]);
+}
+
+template <class Real>
+__device__ void deliver_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool complete,
+                            const tvk_binned_sums<TVK_DOT, Real, 1> &sum)
+{
+    tvk_cg_deliver_binned_dot(c, purpose, complete, sum.part);
+}
+
 /* Gives this thread's part of the sums. */
 template <bool BINNED, class T>
-__device__ __forceinline__ tvk_cg_sums<BINNED, T, 2>
+__device__ __forceinline__ tvk_real_dots<BINNED, T, 2>
 update_residual_rows(const tvk_cg_task &task, int64_t column, tvk_cg_factors f, bool backward)
 {
     constexpr int DEPTH = depth<T>;
     T *r = tvk_column<T>(task.r, column);
-    tvk_cg_sums<BINNED, T, 2> sums = {};
+    tvk_real_dots<BINNED, T, 2> sums = {};
     const tvk_strides tiles = strided_tiles(task.rows, backward);
     for_rows<DEPTH>(task.rows, tiles, [&](const int32_t(&rows)[DEPTH]) {
         T rs[DEPTH], qs[DEPTH], scalings[DEPTH];
@@ -126,12 +155,16 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     const int64_t column = tvk_grid_row();
     if (column >= task.columns)
         return;
-    const tvk_cg_column *c = &task.pass.columns[column];
-    const tvk_cg_factors f = tvk_cg_factors_of(c);
-    if (!tvk_cg_is_active(c))
+    tvk_cg_column *c = &task.pass.columns[column];
+    if (!tvk_cg_is_active(c)) {
+        if (blockIdx.x == 0 && threadIdx.x == 0)
+            tvk_cg_step_length(c);
         return;
-    const auto sums = update_residual_rows<BINNED, T>(task, column, f, task.pass.backward);
-    tvk_pass_deliver<TVK_CG_STEP_DIRECTION>(task.pass, column, sums, scratch, counters);
+    }
+    auto sums = update_residual_rows<BINNED, T>(task, column, tvk_cg_residual_factors(c),
+                                                task.pass.backward);
+    if (tvk_merge_grid(sums, column, scratch, counters))
+        deliver_residual(c, task.pass.complete, sums);
 }
 
 /* With no sums to merge, each block takes just one batch, and the columns take turns. Blocks start
@@ -146,16 +179,16 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     tvk_strides tiles(depth<T>, 0, 1, false);
     tiles.item = block / (uint32_t)task.columns * depth<T>;
     const tvk_cg_column *c = &task.pass.columns[column];
-    const tvk_cg_factors f = tvk_cg_factors_of(c);
+    const tvk_cg_factors f = tvk_cg_direction_factors(c);
     T *x = static_cast<T *>(c->x);
     if (tvk_cg_moves(c))
         update_direction_rows(task, column, f, x, tiles);
 }
 
-/* A stopped column sums no rows, but takes its step. */
+/* A stopped column sums no rows. */
 template <bool BINNED, class T>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    dot_kernel(const __grid_constant__ tvk_cg_task task, tvk_cg_step step, double *scratch,
+    dot_kernel(const __grid_constant__ tvk_cg_task task, tvk_cg_dot purpose, double *scratch,
                unsigned *counters)
 {
     constexpr int DEPTH = depth<T>;
@@ -164,7 +197,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     if (column >= task.columns)
         return;
     tvk_cg_column *c = &task.pass.columns[column];
-    tvk_cg_sums<BINNED, T, 1> sum = {};
+    tvk_real_dots<BINNED, T, 1> sum = {};
     const uint32_t end = tvk_cg_is_active(c) ? task.rows : 0;
     for_rows<DEPTH>(end, strided_tiles(end, task.pass.backward), [&](const int32_t(&rows)[DEPTH]) {
         T ps[DEPTH], qs[DEPTH];
@@ -174,26 +207,25 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         for (int d = 0; d < DEPTH; ++d)
             tvk_add_real_dot(sum, 0, ps[d], qs[d]);
     });
-    if (!tvk_merge_grid(sum, column, scratch, counters))
-        return;
-    c->sums.word[0] = 0;
-    tvk_deliver_sums(c, step, task.pass.takes_step, sum);
+    if (tvk_merge_grid(sum, column, scratch, counters))
+        deliver_dot(c, purpose, task.pass.complete, sum);
 }
 
-/* Every block merges all blocks' sums, in the same order, and takes the step on its own copy of the
- * column: one barrier of the grid, where passing on one block's result would need two. The steps
- * take turns at the two halves of the scratch memory. */
-template <tvk_cg_step STEP, class Sums>
-__device__ void take_step_in_each_block(tvk_cg_column *c, Sums sums, double *scratch)
+/* Every block merges all blocks' sums, in the same order, and delivers them to its own copy of the
+ * column: one barrier of the grid, where passing on one block's result would need two. The two
+ * merges of an iteration each have a `half` of the scratch memory. */
+template <class Sums, class Deliver>
+__device__ __forceinline__ void deliver_in_each_block(Sums sums, double *scratch, int half,
+                                                      Deliver deliver)
 {
-    double *room = scratch + STEP * (TVK_SCRATCH_BYTES / sizeof(double) / 2);
+    double *room = scratch + half * (TVK_SCRATCH_BYTES / sizeof(double) / 2);
     sums = tvk_merge_block(sums);
     if (threadIdx.x == 0)
         tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
     cooperative_groups::this_grid().sync();
     sums = tvk_merge_block(tvk_load_sums<Sums>(room, gridDim.x, threadIdx.x), gridDim.x);
     if (threadIdx.x == 0)
-        tvk_deliver_sums(c, STEP, true, sums);
+        deliver(sums);
     __syncthreads();
 }
 
@@ -203,6 +235,7 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
                       const __grid_constant__ tvk_cg_task task, int count, double *scratch)
 {
     __shared__ tvk_cg_column c;
+    __shared__ tvk_cg_factors factors;
     if (threadIdx.x == 0)
         c = *task.pass.columns;
     __syncthreads();
@@ -211,17 +244,18 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
     tvk_sparse::slice_walk walk(product, true);
     for (int k = 0; k < count && c.state == TVK_CG_RUNNING; ++k) {
         const bool backward = k % 2 == 0;
-        tvk_cg_sums<BINNED, T, 1> dot = {};
-        tvk_sparse::multiply_slices<T, 1, true>(
+        tvk_real_dots<BINNED, T, 1> dot = {};
+        tvk_sparse::multiply_slices<T, 1, TVK_PRODUCT_WITH_DOT>(
             product, walk, {0, 1}, [&](int, T p, T q) { tvk_add_real_dot(dot, 0, p, q); });
-        take_step_in_each_block<TVK_CG_STEP_LENGTH>(&c, dot, scratch);
-        if (c.state != TVK_CG_RUNNING)
-            break;
-        const auto sums =
-            update_residual_rows<BINNED, T>(task, 0, tvk_cg_factors_of(&c), !backward);
-        take_step_in_each_block<TVK_CG_STEP_DIRECTION>(&c, sums, scratch);
+        deliver_in_each_block(dot, scratch, 0, [&](const auto &total) {
+            deliver_dot(&c, TVK_CG_KEPT, true, total);
+            factors = tvk_cg_residual_factors(&c);
+        });
+        const auto sums = update_residual_rows<BINNED, T>(task, 0, factors, !backward);
+        deliver_in_each_block(sums, scratch, 1,
+                              [&](const auto &totals) { deliver_residual(&c, true, totals); });
         if (tvk_cg_moves(&c))
-            update_direction_rows(task, 0, tvk_cg_factors_of(&c), static_cast<T *>(c.x),
+            update_direction_rows(task, 0, tvk_cg_direction_factors(&c), static_cast<T *>(c.x),
                                   strided_tiles(task.rows, backward));
         walk = tvk_sparse::slice_walk(product, !backward);
         cooperative_groups::this_grid().sync();
@@ -256,12 +290,12 @@ tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
     });
 }
 
-tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_step step)
+tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot purpose)
 {
     TVK_ENTER(queue->device);
     return tvk_for_sums(task->type, task->pass.binned, [&](auto zero, auto binned) {
         return tvk_launch_early(queue, dot_kernel<binned.value, decltype(zero)>,
-                                grid_for(queue, *task), THREADS, *task, step,
+                                grid_for(queue, *task), THREADS, *task, purpose,
                                 (double *)queue->scratch, queue->counters);
     });
 }

@@ -11,7 +11,7 @@ namespace tvk_sparse
 /* The barriers keep all warps in step, so none hides another's wait for memory. Instead, each batch
  * of waves takes three steps, a turn apart: its places are fetched, its terms gathered and added.
  */
-template <class T> class wave_pipeline
+template <class T, bool MODULI> class wave_pipeline
 {
   public:
     __device__ wave_pipeline(const tvk_sparse_task &task, tvk_panel panel, int64_t column)
@@ -91,7 +91,7 @@ template <class T> class wave_pipeline
 #pragma unroll
         for (int d = 0; d < BATCH; ++d) {
             if (t.sum[d] >= 0)
-                sums[t.sum[d]] = tvk_mul_add(t.entries[d], t.factors[d], sums[t.sum[d]]);
+                sums[t.sum[d]] = tvk_add_term(MODULI, t.entries[d], t.factors[d], sums[t.sum[d]]);
             __syncthreads();
         }
     }
@@ -104,7 +104,7 @@ template <class T> class wave_pipeline
 };
 
 /* Each warp ends several slices at a time, since their rows lie behind a chain of loads. */
-template <class T, bool CG, class AddToDot>
+template <class T, tvk_product KIND, class AddToDot>
 __device__ __forceinline__ void store_panel(const tvk_sparse_task &task, tvk_panel panel,
                                             column_group group, const T *sums, AddToDot add_to_dot)
 {
@@ -123,7 +123,7 @@ __device__ __forceinline__ void store_panel(const tvk_sparse_task &task, tvk_pan
             rows[d] = tvk_row_of_lane(&task.a, slices[d], lane);
 #pragma unroll
         for (int d = 0; d < BATCH; ++d)
-            if (CG && rows[d] >= 0 && slices[d].kind != TVK_PIECE)
+            if (with_dot<KIND> && rows[d] >= 0 && slices[d].kind != TVK_PIECE)
                 xs[d] = tvk_column<T>(task.x, group.first)[rows[d]];
 #pragma unroll
         for (int d = 0; d < BATCH; ++d) {
@@ -131,13 +131,13 @@ __device__ __forceinline__ void store_panel(const tvk_sparse_task &task, tvk_pan
                 break;
             T sum[1] = {sums[(first + d) * TVK_WARP + lane]};
             const auto own_x = [&](int) { return xs[d]; };
-            store_slice<T, 1, CG>(task, slices[d], rows[d], group, sum, own_x, add_to_dot);
+            store_slice<T, 1, KIND>(task, slices[d], rows[d], group, sum, own_x, add_to_dot);
         }
     }
 }
 
 /* This thread's part of the product, as in multiply_slices. The whole block calls. */
-template <class T, bool CG, class AddToDot>
+template <class T, tvk_product KIND, class AddToDot>
 __device__ __forceinline__ void multiply_panels(const tvk_sparse_task &task, column_group group,
                                                 AddToDot add_to_dot)
 {
@@ -148,8 +148,8 @@ __device__ __forceinline__ void multiply_panels(const tvk_sparse_task &task, col
         for (int sum = threadIdx.x; sum < panel.slices * TVK_WARP; sum += TVK_WAVE_LANES)
             sums[sum] = T();
         __syncthreads();
-        wave_pipeline<T>(task, panel, group.first).add_to(sums);
-        store_panel<T, CG>(task, panel, group, sums, add_to_dot);
+        wave_pipeline<T, of_moduli<KIND>>(task, panel, group.first).add_to(sums);
+        store_panel<T, KIND>(task, panel, group, sums, add_to_dot);
         __syncthreads();
     }
 }

@@ -1,9 +1,8 @@
-/* What the kernels of a Krylov iteration share. Their blocks stride over the rows, which fixes the
- * order of the sums; the grid's other two dimensions number the columns. */
+/* What the product shares with other kernels that end in dots. Their blocks stride over the rows,
+ * which fixes the order of the sums; the grid's other two dimensions number the columns. */
 #ifndef SPGPU_GPU_SPARSE_PASSES_CUH
 #define SPGPU_GPU_SPARSE_PASSES_CUH
 
-#include "spgpu/formulas/cg.h"
 #include "spgpu/gpu/vector/merge.cuh"
 
 /* `columns` may stand for groups of them, each with work for `blocks` blocks. They share one wave
@@ -38,36 +37,13 @@ struct tvk_strides {
 
 /* COUNT real dots of vectors of T. */
 template <bool BINNED, class T, int COUNT>
-using tvk_cg_sums = tvk_sums<BINNED, TVK_DOT, decltype(tvk_re(T())), COUNT>;
+using tvk_real_dots = tvk_sums<BINNED, TVK_DOT, decltype(tvk_re(T())), COUNT>;
 
 template <class Sums, class T> __device__ void tvk_add_real_dot(Sums &sums, int result, T x, T y)
 {
     sums.add(result, tvk_re(x), tvk_re(y));
     if (sizeof x > sizeof tvk_re(x))
         sums.add(result, tvk_im(x), tvk_im(y));
-}
-
-template <class Real, int COUNT>
-__device__ void tvk_deliver_sums(tvk_cg_column *c, tvk_cg_step step, bool complete,
-                                 const tvk_plain_sums<TVK_DOT, Real, COUNT> &sums)
-{
-    tvk_cg_deliver(c, step, complete, {{sums.word[0], COUNT > 1 ? sums.word[COUNT - 1] : 0}});
-}
-
-template <class Real, int COUNT>
-__device__ void tvk_deliver_sums(tvk_cg_column *c, tvk_cg_step step, bool complete,
-                                 const tvk_binned_sums<TVK_DOT, Real, COUNT> &sums)
-{
-    tvk_cg_deliver_binned(c, step, complete, COUNT, sums.part);
-}
-
-/* Merges all threads' sums for a column, and hands them to its step. The whole block calls. */
-template <tvk_cg_step STEP, class Sums>
-__device__ void tvk_pass_deliver(const tvk_cg_pass &pass, int64_t column, Sums sums,
-                                 double *scratch, unsigned *counters)
-{
-    if (tvk_merge_grid(sums, column, scratch, counters))
-        tvk_deliver_sums(&pass.columns[column], STEP, pass.takes_step, sums);
 }
 
 #endif

@@ -8,8 +8,8 @@ using namespace tvk_sparse;
 constexpr int THREADS = 256;
 constexpr int BLOCK_WIDTH = 4;
 
-template <int WIDTH, bool CG>
-constexpr int resident_blocks = resident_threads<(CG || WIDTH > 1)> / THREADS;
+template <int WIDTH, tvk_product KIND>
+constexpr int resident_blocks = resident_threads<(KIND != TVK_PRODUCT || WIDTH > 1)> / THREADS;
 
 /* More would take from the L1 cache the room that the loads in flight need. */
 constexpr int MOST_SUM_BYTES = 128 << 10;
@@ -17,8 +17,9 @@ constexpr int MOST_SUM_BYTES = 128 << 10;
 /* What a kernel has in shared memory beside a panel's sums is less than this. */
 constexpr int OTHER_SHARED_BYTES = 1 << 10;
 
-/* CG's stopped columns take their step at once, and are left out. */
-template <int WIDTH, bool CG> __device__ column_group choose_columns(const tvk_sparse_task &task)
+/* Idle columns are left out. */
+template <int WIDTH, tvk_product KIND>
+__device__ column_group choose_columns(const tvk_sparse_task &task)
 {
     column_group group = {tvk_grid_row() * WIDTH, 0};
 #pragma unroll
@@ -26,59 +27,58 @@ template <int WIDTH, bool CG> __device__ column_group choose_columns(const tvk_s
         const int64_t column = group.first + j;
         if (column >= task.columns)
             break;
-        if (!CG || tvk_cg_is_active(&task.cg.columns[column]))
+        if (!with_dot<KIND> || !tvk_is_idle(&task.dot, column))
             group.active |= 1U << j;
-        else if (task.cg.takes_step && blockIdx.x == 0 && threadIdx.x == 0)
-            tvk_cg_step_length(&task.cg.columns[column], 0);
     }
     return group;
 }
 
-/* Calls multiply(group, add_to_dot) for the block's columns. CG's dots are then merged together. */
-template <class T, int WIDTH, bool CG, class Multiply>
+/* Calls multiply(group, add_to_dot) for the block's columns. Their dots are then merged together.
+ */
+template <class T, int WIDTH, tvk_product KIND, class Multiply>
 __device__ __forceinline__ void multiply_columns(const tvk_sparse_task &task, double *scratch,
                                                  unsigned *counters, Multiply multiply)
 {
-    const column_group group = choose_columns<WIDTH, CG>(task);
+    const column_group group = choose_columns<WIDTH, KIND>(task);
     if (!group.active)
         return;
-    tvk_cg_sums<false, T, WIDTH> dots = {};
+    tvk_real_dots<false, T, WIDTH> dots = {};
     multiply(group, [&](int j, T x, T y) { tvk_add_real_dot(dots, j, x, y); });
-    const bool has_total = CG && tvk_merge_grid(dots, tvk_grid_row(), scratch, counters);
+    const bool has_total =
+        with_dot<KIND> && tvk_merge_grid(dots, tvk_grid_row(), scratch, counters);
 #pragma unroll
     for (int j = 0; j < WIDTH; ++j)
         if (has_total && group.has(j))
-            tvk_cg_deliver(&task.cg.columns[group.first + j], TVK_CG_STEP_LENGTH,
-                           task.cg.takes_step, dots.partial(j));
+            tvk_deliver_dot(&task.dot, group.first + j, dots.word[j]);
 }
 
-template <class T, int WIDTH, bool CG>
-__global__ void __launch_bounds__(THREADS, (resident_blocks<WIDTH, CG>))
+template <class T, int WIDTH, tvk_product KIND>
+__global__ void __launch_bounds__(THREADS, (resident_blocks<WIDTH, KIND>))
     slices_kernel(const __grid_constant__ tvk_sparse_task task, double *scratch, unsigned *counters)
 {
     tvk_await_previous();
-    const slice_walk walk(task, task.cg.backward);
-    multiply_columns<T, WIDTH, CG>(task, scratch, counters, [&](column_group group, auto add) {
-        multiply_slices<T, WIDTH, CG>(task, walk, group, add);
+    const slice_walk walk(task, task.backward);
+    multiply_columns<T, WIDTH, KIND>(task, scratch, counters, [&](column_group group, auto add) {
+        multiply_slices<T, WIDTH, KIND>(task, walk, group, add);
     });
 }
 
-template <class T, bool CG>
+template <class T, tvk_product KIND>
 __global__ void __launch_bounds__(TVK_WAVE_LANES, 1)
     panels_kernel(const __grid_constant__ tvk_sparse_task task, double *scratch, unsigned *counters)
 {
-    multiply_columns<T, 1, CG>(task, scratch, counters, [&](column_group group, auto add) {
-        multiply_panels<T, CG>(task, group, add);
+    multiply_columns<T, 1, KIND>(task, scratch, counters, [&](column_group group, auto add) {
+        multiply_panels<T, KIND>(task, group, add);
     });
 }
 
-template <class T, int WIDTH, bool CG>
+template <class T, int WIDTH, tvk_product KIND>
 tv_status launch_slices(tvk_queue *queue, const tvk_sparse_task &task)
 {
-    const dim3 grid = tvk_pass_grid(queue, resident_blocks<WIDTH, CG>,
+    const dim3 grid = tvk_pass_grid(queue, resident_blocks<WIDTH, KIND>,
                                     tvk_divide_up(task.slices, THREADS / TVK_WARP),
                                     tvk_divide_up(task.columns, WIDTH), task.a.scattered);
-    return tvk_launch_early(queue, slices_kernel<T, WIDTH, CG>, grid, THREADS, task,
+    return tvk_launch_early(queue, slices_kernel<T, WIDTH, KIND>, grid, THREADS, task,
                             (double *)queue->scratch, queue->counters);
 }
 
@@ -93,11 +93,12 @@ tv_status panel_limits(const tvk_device *device, tvk_panel_limits *limits)
 }
 
 /* The kernel is allowed the most that any matrix takes, since other threads may launch it too. */
-template <class T, bool CG> tv_status launch_panels(tvk_queue *queue, const tvk_sparse_task &task)
+template <class T, tvk_product KIND>
+tv_status launch_panels(tvk_queue *queue, const tvk_sparse_task &task)
 {
     tvk_panel_limits limits;
     TVI_TRY(panel_limits(queue->device, &limits));
-    const auto kernel = panels_kernel<T, CG>;
+    const auto kernel = panels_kernel<T, KIND>;
     TVK_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   limits.sum_bytes));
     const dim3 grid = tvk_pass_grid(queue, 1, task.panels, task.columns, true);
@@ -106,12 +107,13 @@ template <class T, bool CG> tv_status launch_panels(tvk_queue *queue, const tvk_
                              (double *)queue->scratch, queue->counters);
 }
 
-template <class T, bool CG> tv_status launch(tvk_queue *queue, const tvk_sparse_task &task)
+template <class T, tvk_product KIND> tv_status launch(tvk_queue *queue, const tvk_sparse_task &task)
 {
     if (task.panels)
-        return launch_panels<T, CG>(queue, task);
-    return task.columns == 1 || task.a.scattered ? launch_slices<T, 1, CG>(queue, task)
-                                                 : launch_slices<T, BLOCK_WIDTH, CG>(queue, task);
+        return launch_panels<T, KIND>(queue, task);
+    constexpr int WIDTH = of_moduli<KIND> ? 1 : BLOCK_WIDTH;
+    return task.columns == 1 || task.a.scattered ? launch_slices<T, 1, KIND>(queue, task)
+                                                 : launch_slices<T, WIDTH, KIND>(queue, task);
 }
 
 tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
@@ -119,7 +121,14 @@ tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
     TVK_ENTER(queue->device);
     return tvk_for_floating_type(task->type, [&](auto zero) {
         using T = decltype(zero);
-        return task->cg.columns ? launch<T, true>(queue, *task) : launch<T, false>(queue, *task);
+        switch (task->kind) {
+        case TVK_PRODUCT_WITH_DOT:
+            return launch<T, TVK_PRODUCT_WITH_DOT>(queue, *task);
+        case TVK_PRODUCT_OF_MODULI:
+            return launch<T, TVK_PRODUCT_OF_MODULI>(queue, *task);
+        default:
+            return launch<T, TVK_PRODUCT>(queue, *task);
+        }
     });
 }
 

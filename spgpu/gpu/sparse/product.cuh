@@ -11,11 +11,14 @@ namespace tvk_sparse
 
 static_assert(TVK_SLICE_LANES == (int)TVK_WARP, "a slice has a lane for each thread of a warp");
 
-/* What the registers allow: the threads of a multiprocessor, which are fewer with CG's sums or
+/* What the registers allow: the threads of a multiprocessor, which are fewer with a dot's sums or
  * several columns, and the slots whose loads are all in flight before the first is used. */
 template <bool MORE_SUMS> constexpr int resident_threads = MORE_SUMS ? 768 : 1024;
-template <class T, int WIDTH, bool CG>
-constexpr int depth = (WIDTH == 1 ? 7 + CG : 4) / (sizeof(T) > 8 ? 2 : 1);
+template <tvk_product KIND> constexpr bool with_dot = KIND == TVK_PRODUCT_WITH_DOT;
+template <tvk_product KIND> constexpr bool of_moduli = KIND == TVK_PRODUCT_OF_MODULI;
+template <class T, int WIDTH, tvk_product KIND>
+constexpr int depth = (WIDTH == 1 && !of_moduli<KIND> ? 7 + with_dot<KIND> : 4) /
+                      (sizeof(T) > 8 ? 2 : 1);
 
 /* The matrix is read once, so it should not push the vectors out of the cache. */
 template <class T> __device__ T load_once(const T *value)
@@ -67,7 +70,7 @@ __device__ inline tvk_slot slot_from(tvk_slot fetched, int holder)
 }
 
 /* Adds a slice's slots to this lane's sums, DEPTH at a time. */
-template <class T, int WIDTH, int DEPTH, bool GHOSTS>
+template <class T, int WIDTH, int DEPTH, bool GHOSTS, bool MODULI = false>
 __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice slice,
                                           int offset_bytes, column_group group, T (&sums)[WIDTH])
 {
@@ -108,7 +111,8 @@ __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice
 #pragma unroll
             for (int d = 0; d < DEPTH; ++d) {
                 const T *factor = x + read * source.pitch + columns[d];
-                if (GHOSTS && tvk_is_ghost(task.a.owned_columns, columns[d]))
+                if (GHOSTS && (!MODULI || slice.has_ghosts) &&
+                    tvk_is_ghost(task.a.owned_columns, columns[d]))
                     factor = tvk_column<T>(task.ghosts, group.first + read) +
                              tvk_ghost_row(&task.a, columns[d]);
                 if (present[d] || LOADS_ALL)
@@ -120,7 +124,7 @@ __device__ __forceinline__ void add_slots(const tvk_sparse_task &task, tvk_slice
 #pragma unroll
             for (int d = 0; d < DEPTH; ++d)
                 if (present[d])
-                    sums[j] = tvk_mul_add(entries[d], factors[d], sums[j]);
+                    sums[j] = tvk_add_term(MODULI, entries[d], factors[d], sums[j]);
         }
     }
 }
@@ -134,11 +138,14 @@ template <class T> __device__ T sum_over_lanes(T sum)
     return sum;
 }
 
-template <class T, int WIDTH, int DEPTH>
+template <class T, int WIDTH, tvk_product KIND>
 __device__ __forceinline__ void sum_rows(const tvk_sparse_task &task, tvk_slice slice,
                                          column_group group, T (&sums)[WIDTH])
 {
-    if (slice.has_ghosts)
+    constexpr int DEPTH = depth<T, WIDTH, KIND>;
+    if constexpr (of_moduli<KIND>) /* It runs once or twice in a solve, so one form serves. */
+        add_slots<T, WIDTH, DEPTH, true, true>(task, slice, slice.offset_bytes, group, sums);
+    else if (slice.has_ghosts)
         add_slots<T, WIDTH, (DEPTH + 1) / 2, true>(task, slice, slice.offset_bytes, group, sums);
     else if (slice.offset_bytes == 0)
         add_slots<T, WIDTH, DEPTH, false>(task, slice, 0, group, sums);
@@ -148,9 +155,9 @@ __device__ __forceinline__ void sum_rows(const tvk_sparse_task &task, tvk_slice 
         add_slots<T, WIDTH, DEPTH, false>(task, slice, 4, group, sums);
 }
 
-/* Ends a slice whose lanes have their sums. For CG, add_to_dot(j, x_value, y_value) is called with
- * this lane's row in column j of the group, whose x_value is own_x(j). */
-template <class T, int WIDTH, bool CG, class OwnX, class AddToDot>
+/* Ends a slice whose lanes have their sums. With a dot, add_to_dot(j, x_value, y_value) is called
+ * with this lane's row in column j of the group, whose x_value is own_x(j). */
+template <class T, int WIDTH, tvk_product KIND, class OwnX, class AddToDot>
 __device__ __forceinline__ void store_slice(const tvk_sparse_task &task, tvk_slice slice,
                                             int32_t row, column_group group, T (&sums)[WIDTH],
                                             OwnX own_x, AddToDot add_to_dot)
@@ -167,7 +174,7 @@ __device__ __forceinline__ void store_slice(const tvk_sparse_task &task, tvk_sli
     /* All of x's loads go before y's stores, which they could not overtake. */
 #pragma unroll
     for (int j = 0; j < WIDTH; ++j)
-        if (CG && row >= 0)
+        if (with_dot<KIND> && row >= 0)
             add_to_dot(j, own_x(j), sums[j]);
 #pragma unroll
     for (int j = 0; j < WIDTH; ++j) {
@@ -175,7 +182,7 @@ __device__ __forceinline__ void store_slice(const tvk_sparse_task &task, tvk_sli
             continue;
         const int64_t column = group.first + j;
         T *y = tvk_column<T>(task.y, column) + row;
-        if (CG)
+        if (with_dot<KIND>)
             *y = tvk_add(sums[j], T()); /* -0 becomes 0, as in tvk_store_row */
         else
             tvk_store_row(tvk_coef_at(&task.alpha, column, y), sums[j],
@@ -222,7 +229,7 @@ class slice_walk
 };
 
 /* This thread's part of the product. The dots of columns that the group lacks are to be ignored. */
-template <class T, int WIDTH, bool CG, class AddToDot>
+template <class T, int WIDTH, tvk_product KIND, class AddToDot>
 __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, slice_walk walk,
                                                 column_group group, AddToDot add_to_dot)
 {
@@ -230,11 +237,11 @@ __device__ __forceinline__ void multiply_slices(const tvk_sparse_task &task, sli
         const tvk_slice slice = walk.take();
         const int32_t row = tvk_row_of_lane(&task.a, slice, threadIdx.x % TVK_WARP);
         T sums[WIDTH] = {};
-        sum_rows<T, WIDTH, depth<T, WIDTH, CG>>(task, slice, group, sums);
+        sum_rows<T, WIDTH, KIND>(task, slice, group, sums);
         const auto own_x = [&](int j) {
             return tvk_column<T>(task.x, group.first + (WIDTH == 1 ? 0 : group.read_for(j)))[row];
         };
-        store_slice<T, WIDTH, CG>(task, slice, row, group, sums, own_x, add_to_dot);
+        store_slice<T, WIDTH, KIND>(task, slice, row, group, sums, own_x, add_to_dot);
     }
 }
 

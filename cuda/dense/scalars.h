@@ -1,7 +1,7 @@
-/* The solvers' numbers on the host: double complex whatever the element type, with the same bits in
- * every build. Shared with tallvec-solve. */
-#ifndef SOLVER_OPERATOR_SCALARS_H
-#define SOLVER_OPERATOR_SCALARS_H
+/* Numbers on the host: double complex whatever the element type, with the same bits in
+ * every build. */
+#ifndef CUDA_DENSE_SCALARS_H
+#define CUDA_DENSE_SCALARS_H
 
 #include <complex.h>
 

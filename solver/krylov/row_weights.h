@@ -1,0 +1,29 @@
+/* The sizes of a matrix's rows, by which a solve sees past a few heavy ones. S holds their 1-norms,
+ * and 1 for a row that is empty. */
+#ifndef SOLVER_KRYLOV_ROW_WEIGHTS_H
+#define SOLVER_KRYLOV_ROW_WEIGHTS_H
+
+#include "solver/preconditioners/preconditioner.h"
+
+/* The second test of convergence allows this many times the tolerance. So where no row is more
+ * times another, the rows are even: the first test implies the second. */
+enum { TVI_WEIGHTED_ALLOWANCE = 100 };
+
+/* All zeros for an operator, which has no rows to measure. */
+typedef struct tvi_row_weights {
+    int64_t version; /* of the matrix */
+    bool reproducible;
+    double norm;         /* |S| */
+    double spread;       /* the largest of S over the least */
+    tv_precond *weights; /* the scaling W = 1 / S; NULL if the rows are even */
+} tvi_row_weights;
+
+/* Measures the rows, unless that has been done for these values. `ones` and `sums` are one column
+ * each, and are overwritten. Collective. */
+tv_status tvi_measure_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
+                           tv_multivec *ones, tv_multivec *sums);
+
+/* The step y = |A| |x|. */
+void tvi_multiply_moduli(const tvi_linop *a, tvi_run *run, const tv_multivec *x, tv_multivec *y);
+
+#endif
