@@ -43,6 +43,12 @@ typedef enum tv_market_values { TV_MARKET_FINITE, TV_MARKET_ANY } tv_market_valu
 tv_status tv_market_open(tv_market **file, tv_comm *comm, const char *path,
                          tv_market_values accepted);
 
+/* The same for a file of vectors with the layout's rows, such as right-hand sides. Knowing their
+ * length, it accepts two more forms: a matrix of one row, which is described and read as a column,
+ * and bare real numbers with no banner, as one vector or as a row on each line. Collective. */
+tv_status tv_market_open_vectors(tv_market **file, tv_layout *layout, const char *path,
+                                 tv_market_values accepted);
+
 void tv_market_close(tv_market *file);
 
 tv_status tv_market_describe(const tv_market *file, tv_market_header *header);

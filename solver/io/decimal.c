@@ -117,7 +117,7 @@ const char *tvm_scan_decimal(const tv_market *file, const char *text, double *va
         number.end = scan_digits(fraction, &number.integer);
         number.exponent = -(int)(number.end - fraction);
     }
-    if (number.end == text + number.has_point)
+    if (number.end == text + number.has_point || number.end - text > TVM_LINE_LIMIT)
         return NULL;
     const char *end = scan_exponent(number.end, &number);
     *value = value_of(file, &number);

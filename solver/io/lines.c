@@ -53,21 +53,27 @@ tv_status tvm_start_stream(tv_market *file)
     return TV_OK;
 }
 
-/* Brings a whole line into the buffer, and finds where it stops. */
+/* Brings a whole line into the buffer, or as much as fits, and finds where it stops. */
 static tv_status find_line_end(tv_market *file, char **stop)
 {
+    file->line_goes_on = false;
     for (;;) {
         *stop = file->unread + strcspn(file->unread, "\r\n");
         const bool overlong = *stop - file->unread > TVM_LINE_LIMIT;
-        if (overlong && *tvm_skip_blanks(file->unread) != '%')
+        const bool is_long_comment = overlong && *tvm_skip_blanks(file->unread) == '%';
+        if (overlong && !is_long_comment && !file->takes_long_lines)
             return TVM_FAIL(file, "the line is longer than the limit of %d characters",
                             TVM_LINE_LIMIT);
         /* A carriage return at the buffer's end may be half of a line's end. */
         if (*stop + (**stop == '\r') < file->end || file->stream_ended)
             break;
-        if (overlong) {
+        if (is_long_comment) {
             file->unread = *stop - 1;
             *file->unread = '%';
+        } else if (file->end - file->unread == TVM_BUFFER_BYTES) {
+            file->line_goes_on = true;
+            *stop = file->end;
+            break;
         }
         TVI_TRY(refill(file));
     }
@@ -77,8 +83,33 @@ static tv_status find_line_end(tv_market *file, char **stop)
     return TV_OK;
 }
 
+static tv_status take_line(tv_market *file, const char **line)
+{
+    char *stop = NULL;
+    TVI_TRY(find_line_end(file, &stop));
+    *line = tvm_skip_blanks(file->unread);
+    file->unread = stop + (stop < file->end) + (stop[0] == '\r' && stop[1] == '\n');
+    *stop = '\0';
+    return TV_OK;
+}
+
+tv_status tvm_extend_line(tv_market *file, const char **text)
+{
+    if (!file->line_goes_on || (**text != '%' && file->end - *text > TVM_BUFFER_BYTES / 2))
+        return TV_OK;
+    if (*text == file->end)
+        return TVM_FAIL(file, "a value and its blanks are longer than the limit of %d characters",
+                        TVM_LINE_LIMIT);
+    file->unread = file->buffer + (*text - file->buffer);
+    return take_line(file, text);
+}
+
 tv_status tvm_next_line(tv_market *file, const char **line)
 {
+    *line = file->held_line;
+    file->held_line = NULL;
+    if (*line)
+        return TV_OK;
     for (;;) {
         for (; *file->unread == '\n'; ++file->unread)
             ++file->line_number;
@@ -89,11 +120,7 @@ tv_status tvm_next_line(tv_market *file, const char **line)
             return TV_OK;
         }
         ++file->line_number;
-        char *stop = NULL;
-        TVI_TRY(find_line_end(file, &stop));
-        *line = tvm_skip_blanks(file->unread);
-        file->unread = stop + (stop < file->end) + (stop[0] == '\r' && stop[1] == '\n');
-        *stop = '\0';
+        TVI_TRY(take_line(file, line));
         if (**line != '\0')
             return TV_OK;
     }
@@ -103,6 +130,6 @@ tv_status tvm_next_data(tv_market *file, const char **line)
 {
     do
         TVI_TRY(tvm_next_line(file, line));
-    while (*line && **line == '%');
+    while (*line && (**line == '%' || (file->is_bare && **line == '#')));
     return TV_OK;
 }

@@ -25,9 +25,15 @@ enum { TVM_LARGEST_POWER = 280 };
 struct tv_market {
     tv_market_header header;
     tv_market_values accepted;
+    bool is_bare;       /* there is no banner, and the header is inferred */
+    bool has_one_index; /* the entries of a vector name no column */
+    bool is_transposed; /* the file has a row where the header has a column */
     bool entries_taken;
     gzFile stream;
     bool stream_ended;
+    bool takes_long_lines;
+    bool line_goes_on;     /* past the end of the buffer */
+    const char *held_line; /* for tvm_next_line to give again */
     int64_t line_number, bytes_read, entries_read;
     tvm_power powers[2 * TVM_LARGEST_POWER + 1];
     char *unread, *end; /* within the buffer; *end is 0 */
@@ -50,6 +56,10 @@ tv_status tvm_next_line(tv_market *file, const char **line);
 
 /* The same, passing over comments. */
 tv_status tvm_next_data(tv_market *file, const char **line);
+
+/* If the file takes long lines, one that does not fit the buffer comes back unfinished. Calling
+ * this between values keeps the next ones in the buffer, and may move *text. */
+tv_status tvm_extend_line(tv_market *file, const char **text);
 
 static inline bool tvm_is_blank(char c)
 {
@@ -92,6 +102,8 @@ const char *tvm_scan_decimal(const tv_market *file, const char *text, double *va
 /* In any letter case; `word` is in lower case. Moves only if it matches. */
 bool tvm_take_word(const char **text, const char *word);
 
+int64_t tvm_count_words(const char *text);
+
 /* `what` names the number in messages. */
 tv_status tvm_take_real(const tv_market *file, const char **text, const char *what, double *value);
 tv_status tvm_take_whole(const tv_market *file, const char **text, const char *what,
@@ -108,6 +120,46 @@ tvm_quote tvm_quote_word(const char *text);
 
 /* What the first bytes of a file show it to be, and what to do; NULL if they show nothing. */
 const char *tvm_foreign_format(const char *start, size_t bytes);
+
+/* array.c */
+
+typedef struct tvm_position {
+    int64_t row, column;
+} tvm_position;
+
+enum { TVM_ANY_NUMBER = -1 };
+
+/* The way through the values of an array. It starts as zeros. */
+typedef struct tvm_array {
+    const char *text; /* at the next value; NULL after the last line */
+    tvm_position at;
+    bool by_rows;
+    int64_t per_line; /* or TVM_ANY_NUMBER */
+    int64_t on_line;  /* the values that have been taken from a line which has more */
+
+    /* What tvm_watch_bare has seen. */
+    double corner;
+    int64_t rows_in_sequence;
+    bool starts_with_sizes;
+} tvm_array;
+
+/* Call the first before a value is taken from `text`, and the second after. */
+tv_status tvm_find_value(tv_market *file, tvm_array *array);
+tv_status tvm_pass_value(tv_market *file, tvm_array *array);
+
+/* bare.c */
+
+bool tvm_starts_bare_numbers(const char *text);
+
+/* Fills in the header, and leaves the line to be read again. */
+tv_status tvm_describe_bare(tv_market *file, const char *first_line, int64_t rows);
+
+/* The first sees each value, so that the second can refuse a table that is ambiguous. */
+void tvm_watch_bare(const tv_market *file, tvm_array *array, double value);
+tv_status tvm_check_bare(const tv_market *file, const tvm_array *array, tv_type type);
+
+/* The failure for a file that ends too soon, or too late. */
+tv_status tvm_refuse_bare_length(const tv_market *file, const tvm_array *array, bool is_short);
 
 /* entries.c */
 

@@ -41,6 +41,17 @@ bool tvm_take_word(const char **text, const char *word)
     return true;
 }
 
+int64_t tvm_count_words(const char *text)
+{
+    int64_t count = 0;
+    for (; !tvm_at_end(text); text = tvm_skip_blanks(text)) {
+        ++count;
+        while (!ends_word(text))
+            ++text;
+    }
+    return count;
+}
+
 static tv_status refuse_word(const tv_market *file, const char *text, const char *what,
                              const char *fault)
 {

@@ -11,16 +11,10 @@ typedef struct input {
     tv_market_header header;
 } input;
 
-static tv_status open_input(input *in, tv_comm *comm)
+static tv_status open_matrix(input *matrix, tv_comm *comm)
 {
-    if (!in->path)
-        return TV_OK;
-    TVI_TRY(tv_market_open(&in->file, comm, in->path, TV_MARKET_FINITE));
-    return tv_market_describe(in->file, &in->header);
-}
-
-static tv_status check_matrix(const input *matrix)
-{
+    TVI_TRY(tv_market_open(&matrix->file, comm, matrix->path, TV_MARKET_FINITE));
+    TVI_TRY(tv_market_describe(matrix->file, &matrix->header));
     const tv_market_header *h = &matrix->header;
     if (h->rows != h->columns)
         return TVI_REFUSE("%s is " TVI_SHAPE ", but the matrix of a system must be square",
@@ -33,8 +27,11 @@ static tv_status check_matrix(const input *matrix)
     return TV_OK;
 }
 
-static tv_status check_rhs(const input *rhs, int64_t rows, tv_method method)
+static tv_status open_rhs(input *rhs, tv_layout *layout, tv_method method)
 {
+    TVI_TRY(tv_market_open_vectors(&rhs->file, layout, rhs->path, TV_MARKET_FINITE));
+    TVI_TRY(tv_market_describe(rhs->file, &rhs->header));
+    const int64_t rows = tv_layout_global_rows(layout);
     const bool is_block = method == TV_METHOD_BLOCK_CG;
     const int most = is_block ? TV_MAX_BLOCK_CG_COLUMNS : MOST_RIGHT_HAND_SIDES;
     const tv_market_header *h = &rhs->header;
@@ -127,15 +124,13 @@ static tv_status make_vectors(problem *p, const input *matrix, const input *rhs)
 static tv_status load(problem *p, options *chosen, const ranks *all, tv_context *context,
                       input *matrix, input *rhs)
 {
-    TVI_TRY(open_input(matrix, all->comm));
-    TVI_TRY(open_input(rhs, all->comm));
+    if (matrix->path)
+        TVI_TRY(open_matrix(matrix, all->comm));
     const int64_t side = chosen->poisson_side;
     const int64_t rows = matrix->file ? matrix->header.rows : side * side * side;
-    if (matrix->file)
-        TVI_TRY(check_matrix(matrix));
-    if (rhs->file)
-        TVI_TRY(check_rhs(rhs, rows, chosen->method));
     TVI_TRY(tv_layout_create_even(&p->layout, all->comm, rows));
+    if (rhs->path)
+        TVI_TRY(open_rhs(rhs, p->layout, chosen->method));
     const tv_type type = element_type(chosen->single, matrix, rhs);
     if (rhs->file)
         TVI_TRY(tvi_agree(all->comm, check_rhs_room(rhs, p->layout, all, context, type)));

@@ -16,6 +16,7 @@ static const tv_type types[TYPES] = {TV_DOUBLE, TV_CDOUBLE, TV_FLOAT, TV_CFLOAT,
 static int descriptor;
 static char path[32];
 static tv_context *context;
+static tv_layout *three_rows, *vectors; /* the latter is NULL while the input is read as a matrix */
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -31,7 +32,9 @@ static void start(void)
 {
     descriptor = memfd_create("input", 0);
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    require(descriptor >= 0 && tv_context_create(&context, TV_BACKEND_HOST, 0) == TV_OK, "start");
+    require(descriptor >= 0 && tv_context_create(&context, TV_BACKEND_HOST, 0) == TV_OK &&
+                tv_layout_create(&three_rows, NULL, 3) == TV_OK,
+            "start");
 }
 
 /* The data, after a comment of `comment_bytes` if that is not 0. */
@@ -60,13 +63,19 @@ static bool accepted(tv_status status)
     return false;
 }
 
+static tv_status open_input(tv_market **file, tv_market_values values)
+{
+    return vectors ? tv_market_open_vectors(file, vectors, path, values)
+                   : tv_market_open(file, NULL, path, values);
+}
+
 /* Into *x if that is given, else into *csr. */
 static bool read_input(tv_type type, tv_market_values values, tv_market_header *header, tv_csr *csr,
                        tv_multivec **x)
 {
     tv_market *file = NULL;
     tv_layout *layout = NULL;
-    if (!accepted(tv_market_open(&file, NULL, path, values)))
+    if (!accepted(open_input(&file, values)))
         return false;
     require(tv_market_describe(file, header) == TV_OK &&
                 tv_layout_create(&layout, NULL, header->rows) == TV_OK,
@@ -141,6 +150,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* The choices come from the data, so that an input is an ordinary file. */
     const size_t choice = crc32_z(0, data, size);
     const tv_market_values values = choice % 2 ? TV_MARKET_ANY : TV_MARKET_FINITE;
+    vectors = choice >> 31 ? three_rows : NULL;
     tv_market_header header;
     tv_csr csr = {0};
     save(data, size, 0);

@@ -226,7 +226,18 @@ static void faults_are_named(const fixture *f)
         {GENERAL "99999999999999999999 2 1\n", "too large"},
         {BANNER("array real general") "2 2 4\n", "an array is 'rows columns'"},
         {BANNER("array real general") "5000000000 5000000000\n", "too many entries"},
-        {BANNER("array real general") "2 2\n1 2\n3 4\n", ":3: unexpected '2'"},
+        {BANNER("array real general") "2 2\n1 2\n3 4\n",
+         ":3: a square array with 2 values on a line is ambiguous"},
+        {BANNER("array real symmetric") "2 2\n1\n2 3\n",
+         ":4: unexpected '3': each line must have 1 value"},
+        {BANNER("coordinate complex hermitian") "2 2 2\n2 1 1 1\n2 2 1 1e-9\n",
+         ":4: a hermitian matrix has a real diagonal"},
+        {BANNER("array complex hermitian") "2 2\n1 0\n2 1\n3 -1\n",
+         ":5: a hermitian matrix has a real diagonal"},
+        {BANNER("coordinate integer general") "2 2 1\n1 1 1.5\n",
+         ":3: the value is '1.5', but the banner says 'integer'"},
+        {BANNER("array unsigned-integer general") "1 1\n15e-1\n",
+         ":3: the value is '15e-1', but the banner"},
         {BANNER("coordinate real symmetric") "2 3 0\n", "must be square, but this one is 2 x 3"},
         {GENERAL "2 2 2\n1 1 1\n", ":3: the file ends after 1 of the 2 entries"},
         {GENERAL "2 2 1\n1 1 1\n\n2 2 1\n", ":5: more entries than the 1"},
@@ -259,8 +270,9 @@ static void faults_are_named(const fixture *f)
         {"PK\x03\x04", "unpack it"},
     };
     for (size_t k = 0; k < COUNT_OF(faults); ++k) {
+        const tv_type type = strstr(faults[k][0], "complex") ? TV_CDOUBLE : f->type;
         save_text(faults[k][0]);
-        assert_fails(try_file(f->type), TV_ERROR_FORMAT, faults[k][1]);
+        assert_fails(try_file(type), TV_ERROR_FORMAT, faults[k][1]);
     }
     const char damaged[] = GENERAL "2 2 1\n1 1 1\0005\n";
     save_bytes(damaged, sizeof damaged - 1);
