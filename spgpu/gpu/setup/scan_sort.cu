@@ -26,6 +26,25 @@ __host__ __device__ inline cudaError_t tvk_no_pending_error()
 #ifndef NDEBUG
 #define NDEBUG
 #endif
+
+/* The CUB of CUDA 12 brings in two headers of Thrust that use exceptions, which we compile without.
+ * Nothing in them is called. */
+#if CUDART_VERSION < 13000
+#include <thrust/system/error_code.h>
+#define try if (true)
+// clang-format off
+#define catch(...) else
+// clang-format on
+#include <thrust/system_error.h>
+#undef try
+#undef catch
+#include <cub/util_device.cuh>
+#include <thrust/iterator/iterator_traits.h>
+#define throw (void)
+#include <thrust/system/cuda/detail/util.h>
+#undef throw
+#endif
+
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #undef cudaGetLastError

@@ -103,8 +103,8 @@ tv_status launch_panels(tvk_queue *queue, const tvk_sparse_task &task)
                                   limits.sum_bytes));
     const dim3 grid = tvk_pass_grid(queue, 1, task.panels, task.columns, true);
     const unsigned sum_bytes = task.a.most_panel_slices * TVK_WARP * sizeof(T);
-    return tvk_launch_shaped(queue, kernel, {grid, TVK_WAVE_LANES, sum_bytes, false}, task,
-                             (double *)queue->scratch, queue->counters);
+    const tvk_launch_shape shape = {grid, TVK_WAVE_LANES, sum_bytes, false};
+    return tvk_launch_shaped(queue, kernel, shape, task, (double *)queue->scratch, queue->counters);
 }
 
 template <class T, tvk_product KIND> tv_status launch(tvk_queue *queue, const tvk_sparse_task &task)
