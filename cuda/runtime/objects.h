@@ -24,7 +24,7 @@ struct tv_context {
     tv_queue *queue;     /* the current one */
     tv_graph *recording; /* NULL unless recording */
     bool lent_stream;    /* whether a caller has asked for the stream during that recording */
-    uint64_t queues_made;
+    uint64_t queues_made, patterns_made;
     bool pooled, reproducible;
     void *host_scratch;
     size_t host_scratch_bytes;

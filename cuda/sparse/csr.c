@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda/sparse/format.h"
+
 static tv_status check_row_starts(const char *call, const tvi_csr *csr)
 {
     TVI_TRY(tvi_check_pointer(call, "row_starts", csr->row_starts));
@@ -123,4 +125,48 @@ tv_status tvi_csr_tidy(const char *call, tvi_csr *csr)
     const tv_status status = entries ? copy_merged(csr, entries) : TV_ERROR_MEMORY;
     free(entries);
     return status;
+}
+
+static tvi_csr_input input_of(const tvi_csr *csr, int64_t first_column, int64_t owned_columns)
+{
+    return (tvi_csr_input){.first_row = csr->first_row,
+                           .rows = csr->rows,
+                           .columns = csr->columns,
+                           .first_column = first_column,
+                           .owned_columns = owned_columns,
+                           .row_starts = tvi_int64s(csr->row_starts),
+                           .indices = tvi_int64s(csr->indices),
+                           .base = csr->base,
+                           .type = csr->type,
+                           .values = csr->values};
+}
+
+tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context,
+                            const tvi_csr *csr, const tvi_column_map *map)
+{
+    const tvi_csr_input input = input_of(csr, map->first, map->owned);
+    tvi_setup setup = tvi_setup_begin(call, context);
+    tvi_imported imported = tvi_csr_import(&setup, &input);
+    *a = tvi_sparse_from_import(&setup, &imported);
+    return tvi_setup_end(&setup);
+}
+
+tv_status tvi_sparse_stage_values(const char *call, tv_sparse *a, const tvi_csr *csr, void **staged)
+{
+    tvi_csr_input *input = *staged = tvi_allocate(1, sizeof *input);
+    if (!input)
+        return TV_ERROR_MEMORY;
+    *input = input_of(csr, a->first_column, a->columns);
+    tvi_setup setup = tvi_setup_begin(call, a->context);
+    (void)tvi_sparse_stage_csr(&setup, a, input);
+    return tvi_setup_end(&setup);
+}
+
+tv_status tvi_sparse_write_values(tv_sparse *a, const void *staged)
+{
+    tvi_setup setup = tvi_setup_begin("tv_matrix_set_values", a->context);
+    const tvi_new_values values = tvi_sparse_stage_csr(&setup, a, staged);
+    tvi_sparse_write(&setup, a, &values);
+    tvi_setup_wait(&setup);
+    return tvi_setup_end(&setup);
 }

@@ -7,7 +7,7 @@
 #include "cuda/sparse/import.h"
 
 /* Gives NULL if the set-up fails. Otherwise the CSR may be released at once, but the queue may
- * still be reading it. NULL values stand for zeros. Waits twice, or four times for panels. */
+ * still be reading it. NULL values stand for zeros. Waits twice, and more for panels. */
 tv_sparse *tvi_sparse_from_csr(tvi_setup *setup, const tvk_csr *csr);
 
 /* The same, and the matrix remembers the global columns and the order of the caller's entries. It
@@ -16,6 +16,19 @@ tv_sparse *tvi_sparse_from_import(tvi_setup *setup, tvi_imported *imported);
 
 /* The matrix as a CSR of temporaries. */
 tvk_csr tvi_sparse_to_csr(tvi_setup *setup, const tv_sparse *a);
+
+/* The arrays of tv_sparse_export. They get global column numbers, which are below `columns`. */
+typedef struct tvi_csr_output {
+    int64_t columns;
+    tv_location where;
+    tvk_integers row_starts, indices;
+    int base;
+    tv_type type;
+    void *values;
+} tvi_csr_output;
+
+/* Checks and fills them. Waits. */
+void tvi_sparse_export(tvi_setup *setup, const tv_sparse *a, const tvi_csr_output *out);
 
 /* New values that have been checked and are ready to be written, so that ranks can agree first. */
 typedef struct tvi_new_values {
@@ -48,7 +61,7 @@ typedef struct tvi_column_values {
 /* Zero where a row has no such entry. */
 void tvi_sparse_get_diagonal(tvi_setup *setup, const tv_sparse *a, void *diagonal);
 
-/* a(i, j) = left(i) a(i, j) right(j). NULL, for `left` or for right.owned, stands for ones. */
+/* a(i, j) = left(i) a(i, j) right(j). NULL, for `left` or for both of `right`, stands for ones. */
 void tvi_sparse_scale(tvi_setup *setup, tv_sparse *a, const void *left, tvi_column_values right);
 
 /* a(i, i) += alpha d(i), where the entry exists. NULL stands for ones. */

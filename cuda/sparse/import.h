@@ -4,7 +4,7 @@
 
 #include "cuda/sparse/gather.h"
 
-/* The arrays of tv_sparse_create_from, with global column numbers. They hold the rows from
+/* The arrays of tv_sparse_import, with global column numbers. They hold the rows from
  * `first_row` on of a matrix that may have more. The `owned_columns` from `first_column` on are the
  * rows of x, and any others that occur are ghosts. Both firsts count from 0. */
 typedef struct tvi_csr_input {

@@ -1,250 +1,165 @@
-/* Cuts the slices into panels of equal work, and deals each panel's entries out to waves. */
-#include "cuda/sparse/panels.h"
-
+/* Cuts the slices into panels of equal work, and deals each panel's entries out to waves. The
+ * bodies are in spgpu/formulas/setup/panels.h. */
 #include <stdlib.h>
-#include <string.h>
 
-enum { CACHE_LINE_BYTES = 128 };
+#include "cuda/sparse/sliced.h"
 
 /* With fewer waves for each worker, starting and ending the panels costs more than they save. */
 enum { LEAST_WAVES = 32 };
 
-typedef struct pooled_entry {
-    int64_t entry; /* in the CSR */
-    int32_t column;
-    uint16_t sum;
-} pooled_entry;
+/* At most 2^8 panels are sorted at once, so their entries stay below the sort's limit. */
+enum { KEY_BITS = 32, MOST_PANEL_BITS = 8 };
 
-typedef struct wave {
-    int filled;   /* places that are taken or passed over */
-    int32_t base; /* of the slot that is being filled */
-} wave;
+/* The host's copy of the panels, which are few. */
+typedef struct panel_list {
+    int64_t count;
+    tvk_panel *panels;
+    int64_t *starts; /* of their entries */
+} panel_list;
 
-/* A panel's entries, and what it takes to deal them. */
-typedef struct dealer {
-    pooled_entry *entries, *spare;
-    wave *waves;
-    int32_t *next_waves; /* for each sum, the first that it may appear in */
-    int64_t entry_count, wave_room;
-} dealer;
-
-static bool are_near(const source *from, int64_t a, int64_t b)
+bool tvg_may_have_panels(const tvk_csr *csr, tvk_panel_limits limits)
 {
-    return llabs(a - b) * (int64_t)from->value_bytes < CACHE_LINE_BYTES;
-}
-
-/* The entries that are near neither the one before in their lane, nor the one before in their slot.
- */
-static int64_t count_lone_entries(const source *from, const planned_slice *planned)
-{
-    int64_t count = 0, before[LANES] = {0};
-    for (cursor c = cursor_at_start(from, planned); c.lanes; advance(&c, c.lanes)) {
-        int64_t beside = 0;
-        for (uint32_t rest = c.lanes; rest; rest &= rest - 1) {
-            const int lane = first_lane(rest);
-            const int64_t column = c.column[lane];
-            count += !are_near(from, column, before[lane]) && !are_near(from, column, beside);
-            beside = before[lane] = column;
-        }
-    }
-    return count;
-}
-
-/* Slices with narrow offsets are not counted, since the nearest cache may serve them. */
-bool tvg_needs_panels(const source *from, tvk_panel_limits limits, const sparse_plan *plan)
-{
-    const int64_t entries = tvi_csr_start(from->csr, from->csr->rows);
-    if (entries < (int64_t)limits.workers * LEAST_WAVES * TVK_WAVE_LANES)
-        return false;
-    int64_t lone = 0;
-#pragma omp parallel for schedule(guided) reduction(+ : lone) if (from->in_parallel)
-    for (int64_t k = 0; k < plan->slice_count; ++k)
-        if (plan->slices[k].slice.offset_bytes == 4)
-            lone += count_lone_entries(from, &plan->slices[k]);
-    return 3 * lone > 2 * entries;
-}
-
-static int64_t count_entries(const source *from, const planned_slice *planned)
-{
-    if (tvk_lanes_share_row(planned->slice))
-        return planned->end - planned->first;
-    int64_t count = 0;
-    for (int lane = 0; lane < LANES; ++lane) {
-        const int32_t row = tvk_row_of_lane(&from->rows, planned->slice, lane);
-        count += row < 0 ? 0 : tvi_csr_length(from->csr, row);
-    }
-    return count;
+    return csr->entries >= (int64_t)limits.workers * LEAST_WAVES * TVK_WAVE_LANES;
 }
 
 /* Gives each worker the same number of shares of the entries: as few as leave a sixteenth of the
  * room for sums spare. A share whose rows are short may still take more than one panel. */
-static tv_status cut_into_panels(const source *from, tvk_panel_limits limits, sparse_plan *plan)
+static tv_status cut_into_panels(tv_type type, tvk_panel_limits limits, int64_t slices,
+                                 const int64_t *slice_starts, panel_list *list)
 {
-    const int64_t slices = plan->slice_count - plan->joins;
-    const int64_t most_slices = limits.sum_bytes / (LANES * (int64_t)from->value_bytes);
+    const int64_t most_slices = limits.sum_bytes / (TVK_SLICE_LANES * (int64_t)tv_type_size(type));
     const int64_t shares =
         limits.workers * tvk_divide_up(slices + slices / 16, limits.workers * most_slices);
-    const int64_t share_entries = tvk_divide_up(tvi_csr_start(from->csr, from->csr->rows), shares);
-    plan->panels = tvi_allocate(shares + 1 + slices / most_slices, sizeof *plan->panels);
-    if (!plan->panels)
+    const int64_t share_entries = tvk_divide_up(slice_starts[slices], shares);
+    const int64_t most_panels = shares + 1 + slices / most_slices;
+    list->panels = tvi_allocate(most_panels, sizeof *list->panels);
+    list->starts = tvi_allocate(most_panels + 1, sizeof *list->starts);
+    if (!list->panels || !list->starts)
         return TV_ERROR_MEMORY;
 
-    for (int64_t k = 0, entries = 0; k < slices;) {
-        tvk_panel *panel = &plan->panels[plan->panel_count++];
-        const int64_t share = entries / share_entries;
-        panel->first_slice = (int32_t)k;
-        for (; k < slices && entries / share_entries == share && panel->slices < most_slices; ++k) {
-            entries += count_entries(from, &plan->slices[k]);
-            ++panel->slices;
-        }
+    for (int64_t first = 0, end = 0; first < slices; first = end) {
+        const int64_t share = slice_starts[first] / share_entries;
+        const int64_t limit = tvk_min(first + most_slices, slices);
+        while (end < limit && slice_starts[end] / share_entries == share)
+            ++end;
+        list->panels[list->count] =
+            (tvk_panel){.first_slice = (int32_t)first, .slices = (int32_t)(end - first)};
+        list->starts[++list->count] = slice_starts[end];
     }
     return TV_OK;
 }
 
-static void list_entries(const source *from, const planned_slice *slices, int count,
-                         pooled_entry *entries)
+static void cut(tvi_setup *setup, tvk_panel_limits limits, tvk_pooling *pooling, panel_list *list)
 {
-    for (int k = 0; k < count; ++k) {
-        cursor c = cursor_at_start(from, &slices[k]);
-        for (; c.lanes; advance(&c, c.lanes)) {
-            for (uint32_t rest = c.lanes; rest; rest &= rest - 1) {
-                const int lane = first_lane(rest);
-                *entries++ = (pooled_entry){c.entry[lane], (int32_t)c.column[lane],
-                                            (uint16_t)(k * LANES + lane)};
-            }
-        }
+    const int64_t slices = pooling->plan.slice_count - pooling->plan.joins;
+    int64_t *slice_starts = tvi_temporary(setup, slices + 1, sizeof *slice_starts);
+    TVI_FOR_EACH(setup, count_slice_entries, slices, .csr = pooling->csr, .plan = pooling->plan,
+                 .slice_starts = slice_starts);
+    tvi_scan(setup, slice_starts, slices);
+    pooling->slice_starts = slice_starts;
+
+    int64_t *on_host = tvi_allocate(slices + 1, sizeof *on_host);
+    TVI_STEP(setup, on_host ? TV_OK : TV_ERROR_MEMORY);
+    tvi_download(setup, slice_starts, (slices + 1) * (int64_t)sizeof *on_host, on_host);
+    if (on_host)
+        TVI_STEP(setup, cut_into_panels(pooling->csr.type, limits, slices, on_host, list));
+    free(on_host);
+    pooling->panel_count = list->count;
+    pooling->panels = tvi_upload(setup, list->panels, list->count, sizeof *list->panels);
+    pooling->panel_starts = tvi_upload(setup, list->starts, list->count + 1, sizeof *list->starts);
+}
+
+static void sort_by_column(tvi_setup *setup, const panel_list *list, tvk_pooling *pooling)
+{
+    const tvk_csr *csr = &pooling->csr;
+    pooling->position_bits = tvi_bits_below((int64_t)csr->owned_columns + csr->ghosts);
+    pooling->panel_bits = (int)tvk_min(KEY_BITS - pooling->position_bits, MOST_PANEL_BITS);
+    pooling->keys = tvi_temporary(setup, csr->entries, sizeof *pooling->keys);
+    pooling->labels = tvi_temporary(setup, csr->entries, sizeof *pooling->labels);
+    TVI_FOR_EACH(setup, list_slice, pooling->plan.slice_count - pooling->plan.joins, *pooling);
+    tvi_release(setup, pooling->slice_starts);
+
+    const int64_t batch = INT64_C(1) << pooling->panel_bits;
+    for (int64_t first = 0; first < list->count && !tvi_setup_failed(setup); first += batch) {
+        const int64_t panels = tvk_min(batch, list->count - first), start = list->starts[first];
+        tvi_sort(setup, list->starts[first + panels] - start, tvi_int32s(pooling->keys + start),
+                 tvi_bits_below(panels) + pooling->position_bits, pooling->labels + start);
     }
 }
 
-static unsigned digit_of(const source *from, pooled_entry entry, int shift)
+static void deal(tvi_setup *setup, const panel_list *list, tvk_pooling *pooling)
 {
-    return (uint32_t)(entry.column + from->lower_ghosts) >> shift & UINT8_MAX;
+    const int64_t waves = tvk_wave_room_before(pooling->csr.entries, list->count);
+    const int64_t sums = pooling->plan.slice_count * TVK_SLICE_LANES;
+    pooling->waves = tvi_counters(setup, (size_t)waves * sizeof *pooling->waves);
+    pooling->next_waves = tvi_counters(setup, (size_t)sums * sizeof *pooling->next_waves);
+    TVI_FOR_EACH(setup, deal_panel, list->count, *pooling);
+    tvi_release(setup, pooling->next_waves);
+    tvi_release(setup, pooling->waves);
+    tvi_download(setup, pooling->panels, list->count * (int64_t)sizeof *list->panels, list->panels);
+    tvi_release(setup, pooling->panels);
 }
 
-/* A radix sort, since qsort would take most of the set-up's time. */
-static void sort_by_column(const source *from, dealer *d)
+/* Tells whether they pad little enough. A panel has at least as many waves as a lane has entries,
+ * so small ones may pad much. */
+static bool place_panels(const panel_list *list, dealt_panels *dealt)
 {
-    const int64_t last_column = from->map->owned + from->map->ghost_count - 1;
-    for (int shift = 0; last_column >> shift > 0; shift += 8) {
-        int64_t places[UINT8_MAX + 2] = {0};
-        for (int64_t k = 0; k < d->entry_count; ++k)
-            ++places[digit_of(from, d->entries[k], shift) + 1];
-        for (int digit = 0; digit < UINT8_MAX; ++digit)
-            places[digit + 1] += places[digit];
-        pooled_entry *sorted = d->spare;
-        for (int64_t k = 0; k < d->entry_count; ++k)
-            sorted[places[digit_of(from, d->entries[k], shift)]++] = d->entries[k];
-        d->spare = d->entries;
-        d->entries = sorted;
+    const int64_t entries = dealt->pooling.csr.entries;
+    for (tvk_panel *panel = list->panels; panel < list->panels + list->count; ++panel) {
+        panel->first_slot = (int32_t)dealt->slots;
+        dealt->slots += (int64_t)panel->waves * TVK_WAVE_SLOTS;
+        dealt->most_slices = (int32_t)tvk_max(dealt->most_slices, panel->slices);
+        if (panel->waves < 0 || dealt->slots * TVK_SLICE_LANES > entries + entries / 8)
+            return false;
     }
+    return true;
 }
 
-/* Gives the wave's next place to an entry, or -1. A column beyond its slot's reach starts another.
- */
-static int take_place(wave *w, int32_t column)
+static void release_lists(tvi_setup *setup, const tvk_pooling *pooling)
 {
-    if ((int64_t)column - w->base > UINT16_MAX)
-        w->filled = (int)tvk_divide_up(w->filled, LANES) * LANES;
-    if (w->filled == TVK_WAVE_LANES)
-        return -1;
-    if (w->filled % LANES == 0)
-        w->base = column;
-    return w->filled++;
+    tvi_release(setup, pooling->keys);
+    tvi_release(setup, pooling->labels);
+    tvi_release(setup, pooling->panel_starts);
 }
 
-static void store_entry(const source *from, pooled_entry entry, int32_t base, size_t place,
-                        sparse_format *format)
+dealt_panels tvg_deal_panels(tvi_setup *setup, const tvk_csr *csr, tvk_panel_limits limits)
 {
-    const size_t size = from->value_bytes;
-    tvk_slot *slot = (tvk_slot *)format->arrays[SLOTS] + place / LANES;
-    *slot = (tvk_slot){base, slot->lanes | UINT32_C(1) << place % LANES};
-    ((uint32_t *)format->arrays[OFFSETS])[place] =
-        (uint32_t)entry.sum << 16 | (uint32_t)(entry.column - base);
-    memcpy((char *)format->arrays[VALUES] + place * size,
-           (const char *)from->csr->values + (size_t)entry.entry * size, size);
-}
-
-/* Each entry goes to the first wave that has room and comes after its sum's last. Gives the number
- * of waves, or -1 if they run out. With no format it only counts. */
-static int32_t deal_entries(const source *from, const dealer *d, int64_t first_slot,
-                            sparse_format *format)
-{
-    int32_t first_open = 0, count = 0;
-    for (int64_t k = 0; k < d->entry_count; ++k) {
-        const pooled_entry entry = d->entries[k];
-        int32_t w = d->next_waves[entry.sum] > first_open ? d->next_waves[entry.sum] : first_open;
-        int place = -1;
-        for (; w < d->wave_room && (place = take_place(&d->waves[w], entry.column)) < 0; ++w)
-            first_open += w == first_open;
-        if (place < 0)
-            return -1;
-        d->next_waves[entry.sum] = w + 1;
-        count = w < count ? count : w + 1;
-        if (format)
-            store_entry(from, entry, d->waves[w].base,
-                        (size_t)(first_slot * LANES + (int64_t)w * TVK_WAVE_LANES + place), format);
+    dealt_panels dealt = {.pooling = {.csr = *csr}};
+    tvk_pooling *pooling = &dealt.pooling;
+    pooling->plan = tvg_plan_slices(setup, csr, ROWS_IN_ORDER);
+    panel_list list = {0};
+    cut(setup, limits, pooling, &list);
+    sort_by_column(setup, &list, pooling);
+    deal(setup, &list, pooling);
+    if (!tvi_setup_failed(setup) && place_panels(&list, &dealt)) {
+        pooling->panels = tvi_upload(setup, list.panels, list.count, sizeof *list.panels);
+    } else {
+        release_lists(setup, pooling);
+        tvg_release_plan(setup, &pooling->plan);
+        dealt = (dealt_panels){0};
     }
-    return count;
+    free(list.panels);
+    free(list.starts);
+    return dealt;
 }
 
-/* Sets the panel's waves. False if there is no memory. */
-static bool deal_panel(const source *from, const sparse_plan *plan, tvk_panel *panel,
-                       sparse_format *format)
+void tvg_place_in_panels(tvi_setup *setup, const dealt_panels *dealt, void *offsets)
 {
-    const planned_slice *slices = plan->slices + panel->first_slice;
-    dealer d = {0};
-    for (int k = 0; k < panel->slices; ++k)
-        d.entry_count += count_entries(from, &slices[k]);
-    d.wave_room = 2 * (d.entry_count / TVK_WAVE_LANES + TVK_SHORT_ROW);
-    d.entries = tvi_allocate(d.entry_count, sizeof *d.entries);
-    d.spare = tvi_allocate(d.entry_count, sizeof *d.spare);
-    d.waves = tvi_allocate(d.wave_room, sizeof *d.waves);
-    d.next_waves = tvi_allocate((int64_t)panel->slices * LANES, sizeof *d.next_waves);
-    const bool has_memory = d.entries && d.spare && d.waves && d.next_waves;
-    if (has_memory) {
-        list_entries(from, slices, panel->slices, d.entries);
-        sort_by_column(from, &d);
-        panel->waves = deal_entries(from, &d, panel->first_slot, format);
-    }
-    free(d.entries);
-    free(d.spare);
-    free(d.waves);
-    free(d.next_waves);
-    return has_memory;
+    tvk_pooling pooling = dealt->pooling;
+    pooling.out.offsets = offsets;
+    TVI_FOR_EACH(setup, set_integers, dealt->slots * TVK_SLICE_LANES, .list = tvi_int32s(offsets),
+                 .first = (int32_t)TVK_NOWHERE);
+    TVI_RUN_BODY(
+        setup, place_label,
+        (.end = pooling.csr.entries, .starts = pooling.panel_starts, .rows = pooling.panel_count),
+        pooling);
+    release_lists(setup, &pooling);
 }
 
-static tv_status deal_panels(const source *from, const sparse_plan *plan, sparse_format *format)
+void tvg_fill_panels(tvi_setup *setup, const dealt_panels *dealt, tvk_sliced_arrays out)
 {
-    bool has_memory = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) if (from->in_parallel)
-    for (int64_t k = 0; k < plan->panel_count; ++k)
-        has_memory = has_memory && deal_panel(from, plan, &plan->panels[k], format);
-    if (has_memory)
-        return TV_OK;
-    tvi_set_error("no host memory for sorting the entries of a sparse matrix");
-    return TV_ERROR_MEMORY;
-}
-
-tv_status tvg_plan_panels(const source *from, tvk_panel_limits limits, sparse_plan *plan)
-{
-    TVI_TRY(cut_into_panels(from, limits, plan));
-    TVI_TRY(deal_panels(from, plan, NULL));
-
-    /* A panel has at least as many waves as a lane has entries, so small ones may pad much. */
-    const int64_t entries = tvi_csr_start(from->csr, from->csr->rows);
-    for (int64_t k = 0; k < plan->panel_count; ++k) {
-        tvk_panel *panel = &plan->panels[k];
-        panel->first_slot = (int32_t)plan->panel_slots;
-        plan->panel_slots += (int64_t)panel->waves * TVK_WAVE_SLOTS;
-        if (panel->waves < 0 || plan->panel_slots * LANES > entries + entries / 8)
-            plan->panel_count = 0;
-    }
-    for (int64_t k = 0; from->map->ghost_count > 0 && k < plan->slice_count - plan->joins; ++k)
-        plan->slices[k].stage = STAGE_BOUNDARY;
-    return TV_OK;
-}
-
-tv_status tvg_fill_panels(const source *from, const sparse_plan *plan, sparse_format *format)
-{
-    return deal_panels(from, plan, format);
+    tvk_pooling pooling = dealt->pooling;
+    pooling.out = out;
+    TVI_FOR_EACH_TYPED(setup, fill_panel, pooling.csr.type, pooling.panel_count * TVK_PANEL_PARTS,
+                       pooling);
 }

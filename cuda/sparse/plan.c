@@ -1,123 +1,62 @@
-/* Groups rows into slices by their lengths. Neighbours stay together where that pads little, which
- * keeps diagonals whole and accesses coalesced; the other rows of a window are sorted by length. */
-#include <string.h>
+/* Decides which rows share a slice. The bodies are in spgpu/formulas/setup/plan.h. */
+#include "cuda/sparse/sliced.h"
 
-#include "cuda/sparse/format.h"
-
-/* A larger window pads less, but scatters a slice's rows further. */
-enum { WINDOW_ROWS = 4096 };
-
-static void add_slice(sparse_plan *plan, tvk_slice_kind kind, int64_t row, sparse_stage stage,
-                      int64_t first, int64_t end)
+static void fetch_totals(tvi_setup *setup, tvk_planning *planning)
 {
-    plan->slices[plan->slice_count++] =
-        (planned_slice){{.row = (uint32_t)row, .kind = (uint8_t)kind}, stage, false, first, end};
-}
-
-static int64_t pieces_of_row(const tvi_csr *csr, int64_t row)
-{
-    const int64_t length = tvi_csr_length(csr, row);
-    return length <= TVK_PIECE_ENTRIES ? 0 : tvk_divide_up(length, TVK_PIECE_ENTRIES);
-}
-
-static void add_long_row(sparse_plan *plan, const tvi_csr *csr, int64_t row)
-{
-    const int64_t start = tvi_csr_start(csr, row), end = tvi_csr_start(csr, row + 1);
-    if (pieces_of_row(csr, row) == 0) {
-        add_slice(plan, TVK_LONG_ROW, row, STAGE_INTERIOR, start, end);
+    if (tvi_setup_failed(setup))
         return;
-    }
-    for (int64_t first = start; first < end; first += TVK_PIECE_ENTRIES)
-        add_slice(plan, TVK_PIECE, plan->pieces++, STAGE_INTERIOR, first,
-                  tvk_min(first + TVK_PIECE_ENTRIES, end));
+    const int64_t *places[TVK_TALLIES];
+    for (int tally = 0; tally < TVK_TALLIES; ++tally)
+        places[tally] = planning->tallies + (tally + 1) * planning->groups;
+    int64_t totals[TVK_TALLIES];
+    tvi_fetch(setup, TVK_TALLIES, places, totals);
+    for (int tally = TVK_TALLIES - 1; tally > 0; --tally)
+        totals[tally] -= totals[tally - 1];
+    planning->plan = (tvk_plan){.slice_count = totals[TVK_TALLY_SLICES] + totals[TVK_TALLY_LISTED] +
+                                               totals[TVK_TALLY_JOINS],
+                                .listed_rows = totals[TVK_TALLY_LISTED] * TVK_SLICE_LANES,
+                                .pieces = totals[TVK_TALLY_PIECES],
+                                .joins = totals[TVK_TALLY_JOINS]};
 }
 
-static void add_joins(sparse_plan *plan, const tvi_csr *csr)
+static void list_rows(tvi_setup *setup, tvk_planning *planning, int64_t windows)
 {
-    for (int64_t row = 0, first = 0; first < plan->pieces; ++row) {
-        const int64_t end = first + pieces_of_row(csr, row);
-        if (end > first) {
-            add_slice(plan, TVK_JOINED_ROW, row, STAGE_JOINS, first, end);
-            ++plan->joins;
-        }
-        first = end;
-    }
+    const int64_t rows = planning->csr.rows;
+    planning->plan.row_list = tvi_temporary(setup, planning->plan.listed_rows, sizeof(int32_t));
+    planning->keys = tvi_temporary(setup, rows, sizeof *planning->keys);
+    planning->sorted_rows = tvi_temporary(setup, rows, sizeof *planning->sorted_rows);
+    TVI_FOR_EACH(setup, key_row, rows, *planning);
+    tvi_sort(setup, rows, tvi_int32s(planning->keys), tvi_bits_below(windows) + TVK_LENGTH_BITS,
+             planning->sorted_rows);
+    TVI_FOR_EACH(setup, list_row, planning->groups * TVK_SLICE_LANES, *planning);
+    tvi_release(setup, planning->sorted_rows);
+    tvi_release(setup, planning->keys);
 }
 
-/* Whether these rows are short, and padding them to the longest adds at most a quarter. */
-static bool are_alike(const tvi_csr *csr, int64_t first, int64_t end)
+tvk_plan tvg_plan_slices(tvi_setup *setup, const tvk_csr *csr, row_order order)
 {
-    int64_t longest = 0;
-    for (int64_t row = first; row < end; ++row)
-        if (tvi_csr_length(csr, row) > longest)
-            longest = tvi_csr_length(csr, row);
-    const int64_t entries = tvi_csr_start(csr, end) - tvi_csr_start(csr, first);
-    return longest <= TVK_SHORT_ROW && 4 * longest * (end - first) <= 5 * entries;
+    const int64_t groups = tvk_divide_up(csr->rows, TVK_SLICE_LANES);
+    const int64_t windows = tvk_divide_up(csr->rows, TVK_WINDOW_ROWS);
+    tvk_planning planning = {.csr = *csr, .groups = groups, .by_length = order == ROWS_BY_LENGTH};
+    planning.tallies = tvi_temporary(setup, TVK_TALLIES * groups + 1, sizeof *planning.tallies);
+    planning.listed_lanes = tvi_temporary(setup, groups, sizeof *planning.listed_lanes);
+    TVI_FOR_EACH(setup, tally_group, groups, planning);
+    TVI_FOR_EACH(setup, tally_window, windows, planning);
+    tvi_scan(setup, planning.tallies, TVK_TALLIES * groups);
+    fetch_totals(setup, &planning);
+
+    planning.plan.slices =
+        tvi_temporary(setup, planning.plan.slice_count, sizeof(tvk_planned_slice));
+    TVI_FOR_EACH(setup, plan_group, groups, planning);
+    if (planning.plan.listed_rows > 0)
+        list_rows(setup, &planning, windows);
+    tvi_release(setup, planning.listed_lanes);
+    tvi_release(setup, planning.tallies);
+    return planning.plan;
 }
 
-/* A counting sort, longest first, which keeps rows of one length in their order. */
-static void sort_by_length(const tvi_csr *csr, const int32_t *rows, int count, int32_t *list)
+void tvg_release_plan(tvi_setup *setup, const tvk_plan *plan)
 {
-    int places[TVK_SHORT_ROW + 2] = {0};
-    for (int k = 0; k < count; ++k)
-        ++places[TVK_SHORT_ROW - tvi_csr_length(csr, rows[k]) + 1];
-    for (int key = 0; key < TVK_SHORT_ROW; ++key)
-        places[key + 1] += places[key];
-    for (int k = 0; k < count; ++k)
-        list[places[TVK_SHORT_ROW - tvi_csr_length(csr, rows[k])]++] = rows[k];
-}
-
-static void add_listed_rows(sparse_plan *plan, const tvi_csr *csr, row_order order,
-                            const int32_t *rows, int count)
-{
-    int32_t *list = plan->row_list + plan->listed_rows;
-    if (order == ROWS_BY_LENGTH)
-        sort_by_length(csr, rows, count, list);
-    else
-        memcpy(list, rows, (size_t)count * sizeof *rows);
-    for (int k = count; k % TVK_SLICE_LANES != 0; ++k)
-        list[k] = -1;
-    for (int k = 0; k < count; k += TVK_SLICE_LANES) {
-        add_slice(plan, TVK_LISTED_ROWS, plan->listed_rows, STAGE_INTERIOR, 0, 0);
-        plan->listed_rows += TVK_SLICE_LANES;
-    }
-}
-
-static void add_window(sparse_plan *plan, const tvi_csr *csr, row_order order, int64_t start,
-                       int64_t window_end)
-{
-    int32_t uneven[WINDOW_ROWS];
-    int uneven_count = 0;
-    for (int64_t first = start; first < window_end; first += TVK_SLICE_LANES) {
-        const int64_t end = tvk_min(first + TVK_SLICE_LANES, window_end);
-        if (are_alike(csr, first, end)) {
-            add_slice(plan, TVK_CONSECUTIVE_ROWS, first, STAGE_INTERIOR, 0, 0);
-            continue;
-        }
-        for (int64_t row = first; row < end; ++row) {
-            if (tvi_csr_length(csr, row) > TVK_SHORT_ROW)
-                add_long_row(plan, csr, row);
-            else
-                uneven[uneven_count++] = (int32_t)row;
-        }
-    }
-    add_listed_rows(plan, csr, order, uneven, uneven_count);
-}
-
-tv_status tvg_plan_slices(const tvi_csr *csr, row_order order, sparse_plan *plan)
-{
-    const int64_t groups = csr->rows / TVK_SLICE_LANES + 1;
-    int64_t most_slices = groups;
-    for (int64_t row = 0; row < csr->rows; ++row)
-        if (tvi_csr_length(csr, row) > TVK_SHORT_ROW)
-            most_slices += 1 + pieces_of_row(csr, row);
-
-    *plan = (sparse_plan){.slices = tvi_allocate(most_slices, sizeof *plan->slices),
-                          .row_list = tvi_allocate(groups * TVK_SLICE_LANES, sizeof(int32_t))};
-    if (!plan->slices || !plan->row_list)
-        return TV_ERROR_MEMORY;
-    for (int64_t start = 0; start < csr->rows; start += WINDOW_ROWS)
-        add_window(plan, csr, order, start, tvk_min(start + WINDOW_ROWS, csr->rows));
-    add_joins(plan, csr);
-    return TV_OK;
+    tvi_release(setup, plan->slices);
+    tvi_release(setup, plan->row_list);
 }

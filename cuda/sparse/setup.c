@@ -216,23 +216,39 @@ void tvi_check_array(tvi_setup *setup, tvi_user_array array)
 const void *tvi_array_on_device(tvi_setup *setup, tvi_user_array array)
 {
     tvi_check_array(setup, array);
-    if (array.where == TV_ON_HOST && setup->context->backend->id != TV_BACKEND_HOST)
+    if (tvi_needs_transfer(setup, array))
         return tvi_upload(setup, array.data, array.count, array.item_bytes);
     return array.data;
+}
+
+tvi_user_array tvi_index_array(tvi_setup *setup, const char *name, tv_location where,
+                               tvk_integers indices, int64_t count)
+{
+    if (indices.bytes != sizeof(int32_t) && indices.bytes != sizeof(int64_t))
+        TVI_STEP(setup, TVI_REFUSE("%s: %s has integers of %d bytes, but needs 4 or 8", setup->call,
+                                   name, indices.bytes));
+    return (tvi_user_array){.name = name,
+                            .where = where,
+                            .data = indices.data,
+                            .count = count,
+                            .item_bytes = (size_t)indices.bytes,
+                            .alignment = (size_t)indices.bytes};
+}
+
+tvi_user_array tvi_value_array(tv_location where, tv_type type, const void *values, int64_t count)
+{
+    return (tvi_user_array){.name = "values",
+                            .where = where,
+                            .data = values,
+                            .count = count,
+                            .item_bytes = tv_type_size(type),
+                            .alignment = tv_type_size(tv_type_real(type))};
 }
 
 tvk_integers tvi_indices_on_device(tvi_setup *setup, const char *name, tv_location where,
                                    tvk_integers indices, int64_t count)
 {
-    if (indices.bytes != sizeof(int32_t) && indices.bytes != sizeof(int64_t))
-        TVI_STEP(setup, TVI_REFUSE("%s: %s has integers of %d bytes, but needs 4 or 8", setup->call,
-                                   name, indices.bytes));
-    const tvi_user_array array = {.name = name,
-                                  .where = where,
-                                  .data = indices.data,
-                                  .count = count,
-                                  .item_bytes = (size_t)indices.bytes,
-                                  .alignment = (size_t)indices.bytes};
+    const tvi_user_array array = tvi_index_array(setup, name, where, indices, count);
     indices.data = (void *)tvi_array_on_device(setup, array);
     return indices;
 }
@@ -240,11 +256,5 @@ tvk_integers tvi_indices_on_device(tvi_setup *setup, const char *name, tv_locati
 const void *tvi_values_on_device(tvi_setup *setup, tv_location where, tv_type type,
                                  const void *values, int64_t count)
 {
-    const tvi_user_array array = {.name = "values",
-                                  .where = where,
-                                  .data = values,
-                                  .count = count,
-                                  .item_bytes = tv_type_size(type),
-                                  .alignment = tv_type_size(tv_type_real(type))};
-    return tvi_array_on_device(setup, array);
+    return tvi_array_on_device(setup, tvi_value_array(where, type, values, count));
 }

@@ -47,7 +47,7 @@ void *tvi_temporary(tvi_setup *setup, int64_t count, size_t item_bytes);
 /* A temporary of as few bytes a number as hold `largest`. */
 tvk_integers tvi_temporary_integers(tvi_setup *setup, int64_t count, int64_t largest);
 
-/* A temporary of zeros, for `bytes` of int64_t counters or a struct of them. */
+/* A temporary of zeros, such as a struct of int64_t counters. `bytes` is a multiple of 8. */
 void *tvi_counters(tvi_setup *setup, size_t bytes);
 
 /* Frees a temporary early. Any other pointer is left alone. */
@@ -121,13 +121,24 @@ typedef struct tvi_user_array {
     size_t item_bytes, alignment;
 } tvi_user_array;
 
+/* One of indices, whose bytes this checks; and one of values. */
+tvi_user_array tvi_index_array(tvi_setup *setup, const char *name, tv_location where,
+                               tvk_integers indices, int64_t count);
+tvi_user_array tvi_value_array(tv_location where, tv_type type, const void *values, int64_t count);
+
+/* Whether bodies cannot use the array where it lies. */
+static inline bool tvi_needs_transfer(const tvi_setup *setup, tvi_user_array array)
+{
+    return array.where == TV_ON_HOST && setup->context->backend->id != TV_BACKEND_HOST;
+}
+
 /* Refuses one that is not empty, and is NULL, misaligned, or not where it is said to be. */
 void tvi_check_array(tvi_setup *setup, tvi_user_array array);
 
 /* Checks it, and gives it as bodies can read it: itself, or an uploaded temporary. */
 const void *tvi_array_on_device(tvi_setup *setup, tvi_user_array array);
 
-/* The same for indices, whose bytes are checked too, and for values. */
+/* The same for indices, and for values. */
 tvk_integers tvi_indices_on_device(tvi_setup *setup, const char *name, tv_location where,
                                    tvk_integers indices, int64_t count);
 const void *tvi_values_on_device(tvi_setup *setup, tv_location where, tv_type type,

@@ -1,11 +1,7 @@
+/* What a local sparse matrix tells of itself, and its product. */
 #include "cuda/sparse/sparse.h"
 
-#include <stdlib.h>
-
-#include "cuda/sparse/format.h"
-
-/* The sums of pieces have room for this many columns from the start. */
-enum { USUAL_COLUMNS = 8 };
+#include "cuda/sparse/sliced.h"
 
 tv_status tvi_sparse_reserve(const char *call, tv_sparse *a, int64_t columns)
 {
@@ -22,96 +18,6 @@ tv_status tvi_sparse_reserve(const char *call, tv_sparse *a, int64_t columns)
 static int64_t panel_count(const tv_sparse *a)
 {
     return a->bytes[PANELS] / (int64_t)sizeof(tvk_panel);
-}
-
-static tv_status upload(tv_sparse *a, const sparse_format *format)
-{
-    a->lower_ghosts = format->lower_ghosts;
-    a->pieces = format->pieces;
-    a->scattered = format->scattered;
-    for (int stage = 0; stage <= STAGES; ++stage)
-        a->stage_starts[stage] = format->stage_starts[stage];
-    for (int k = 0; k < SPARSE_ARRAYS; ++k) {
-        TVI_TRY(tvi_storage_create(&a->arrays[k], a->context, format->bytes[k], format->arrays[k]));
-        a->bytes[k] = format->bytes[k];
-    }
-    const tvk_panel *panels = format->arrays[PANELS];
-    for (int64_t k = 0; k < panel_count(a); ++k)
-        if (panels[k].slices > a->most_panel_slices)
-            a->most_panel_slices = panels[k].slices;
-    return TV_OK;
-}
-
-static tv_status keep_map(tv_sparse *a, const tvi_column_map *map)
-{
-    a->first_column = map->first;
-    a->ghost_count = map->ghost_count;
-    a->ghosts = tvi_allocate(map->ghost_count, sizeof *a->ghosts);
-    for (int64_t k = 0; a->ghosts && k < map->ghost_count; ++k)
-        a->ghosts[k] = map->ghosts[k];
-    return a->ghosts ? TV_OK : TV_ERROR_MEMORY;
-}
-
-tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context,
-                            const tvi_csr *csr, const tvi_column_map *map)
-{
-    if (map->owned + map->ghost_count > INT32_MAX)
-        return TVI_REFUSE("%s: %" PRId64 " columns are more than one device can take, 2^31 - 1",
-                          call, map->owned + map->ghost_count);
-    tv_sparse *made = tvi_allocate(1, sizeof *made);
-    if (!made)
-        return TV_ERROR_MEMORY;
-    *made = (tv_sparse){.context = tvi_context_hold(context),
-                        .type = csr->type,
-                        .rows = csr->rows,
-                        .columns = map->owned,
-                        .nonzeros = tvi_csr_start(csr, csr->rows)};
-
-    sparse_format format;
-    tv_status status = tvg_format_slices(call, context, csr, map, &format);
-    if (status == TV_OK)
-        status = upload(made, &format);
-    if (status == TV_OK)
-        status = keep_map(made, map);
-    if (status == TV_OK)
-        status = tvi_sparse_reserve(call, made, USUAL_COLUMNS);
-    for (int k = 0; k < SPARSE_ARRAYS; ++k)
-        free(format.arrays[k]);
-    if (status == TV_OK)
-        *a = made;
-    else
-        tv_sparse_free(made);
-    return status;
-}
-
-tv_status tv_sparse_create_as(tv_sparse **a, tv_context *context, int64_t rows, int64_t columns,
-                              const int64_t *row_starts, const int64_t *indices, tv_type type,
-                              const void *values, int base)
-{
-    const char *const call = "tv_sparse_create";
-    TVI_TRACE(call);
-    TVI_TRY(tvi_check_pointer(call, "a", a));
-    *a = NULL;
-    TVI_TRY(tvi_check_pointer(call, "context", context));
-    TVI_TRY(tvi_check_not_recording(call, context));
-    tvi_csr csr = {0, rows, columns, row_starts, indices, type, values, base, NULL};
-    TVI_TRY(tvi_csr_tidy(call, &csr));
-    const tvi_column_map all_owned = {.owned = columns};
-    const tv_status status = tvi_sparse_create(call, a, context, &csr, &all_owned);
-    free(csr.copy);
-    return status;
-}
-
-void tv_sparse_free(tv_sparse *a)
-{
-    if (!a)
-        return;
-    for (int k = 0; k < SPARSE_ARRAYS; ++k)
-        tvi_storage_free(a->arrays[k]);
-    tv_multivec_free(a->piece_sums);
-    tv_context_free(a->context);
-    free(a->ghosts);
-    free(a);
 }
 
 int64_t tv_sparse_rows(const tv_sparse *a)
@@ -131,10 +37,17 @@ int64_t tv_sparse_nonzeros(const tv_sparse *a)
 
 int64_t tv_sparse_bytes(const tv_sparse *a)
 {
-    int64_t bytes = 0;
-    for (int k = 0; a && k < SPARSE_ARRAYS; ++k)
+    if (!a)
+        return 0;
+    int64_t bytes = tvi_starts_bytes(&a->map.gather) + tvi_sources_bytes(&a->map.gather);
+    for (int k = 0; k < SPARSE_ARRAYS; ++k)
         bytes += a->bytes[k];
     return bytes;
+}
+
+int64_t tv_sparse_given_entries(const tv_sparse *a)
+{
+    return a ? a->given_order.terms : 0;
 }
 
 tv_type tv_sparse_type(const tv_sparse *a)
@@ -191,20 +104,25 @@ static tv_status multiply_stage(const tv_sparse *a, sparse_stage stage, tvk_spar
     return a->context->backend->sparse->multiply(a->context->queue->handle, &task);
 }
 
+tvk_sparse_matrix tvg_sliced_matrix(const tv_sparse *a)
+{
+    return (tvk_sparse_matrix){.slices = tvi_storage_data(a->arrays[SLICES]),
+                               .panels = tvi_storage_data(a->arrays[PANELS]),
+                               .slots = tvi_storage_data(a->arrays[SLOTS]),
+                               .offsets = tvi_storage_data(a->arrays[OFFSETS]),
+                               .values = tvi_storage_data(a->arrays[VALUES]),
+                               .row_list = tvi_storage_data(a->arrays[ROW_LIST]),
+                               .rows = (int32_t)a->rows,
+                               .owned_columns = (int32_t)a->columns,
+                               .lower_ghosts = (int32_t)a->lower_ghosts,
+                               .most_panel_slices = a->most_panel_slices,
+                               .scattered = a->scattered};
+}
+
 static tvk_sparse_task with_matrix(const tv_sparse *a, tvk_sparse_task task)
 {
     task.type = a->type;
-    task.a = (tvk_sparse_matrix){.slices = tvi_storage_data(a->arrays[SLICES]),
-                                 .panels = tvi_storage_data(a->arrays[PANELS]),
-                                 .slots = tvi_storage_data(a->arrays[SLOTS]),
-                                 .offsets = tvi_storage_data(a->arrays[OFFSETS]),
-                                 .values = tvi_storage_data(a->arrays[VALUES]),
-                                 .row_list = tvi_storage_data(a->arrays[ROW_LIST]),
-                                 .rows = (int32_t)a->rows,
-                                 .owned_columns = (int32_t)a->columns,
-                                 .lower_ghosts = (int32_t)a->lower_ghosts,
-                                 .most_panel_slices = a->most_panel_slices,
-                                 .scattered = a->scattered};
+    task.a = tvg_sliced_matrix(a);
     if (a->piece_sums)
         task.piece_sums = tvi_columns(a->piece_sums);
     return task;
@@ -217,7 +135,7 @@ bool tvi_sparse_in_one_launch(const tv_sparse *a, tvk_sparse_task *task)
     return task->slices > 0 && task->slices == a->stage_starts[STAGE_INTERIOR + 1] && !a->scattered;
 }
 
-tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_sparse_task task)
+tv_status tvg_multiply_slices(const tv_sparse *a, tvi_sparse_part part, tvk_sparse_task task)
 {
     task = with_matrix(a, task);
     if (part != TVI_BOUNDARY_ROWS)
@@ -226,6 +144,11 @@ tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_spar
         return TV_OK;
     TVI_TRY(multiply_stage(a, STAGE_BOUNDARY, task));
     return multiply_stage(a, STAGE_JOINS, task);
+}
+
+tv_status tvi_sparse_multiply(const tv_sparse *a, tvi_sparse_part part, tvk_sparse_task task)
+{
+    return a->format->multiply(a, part, task);
 }
 
 tv_status tv_sparse_apply(tv_coef alpha, tv_sparse *a, const tv_multivec *x, tv_coef beta,

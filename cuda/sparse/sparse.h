@@ -19,13 +19,21 @@ tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context
 /* tv_sparse_set_values in two steps, so that ranks can agree between them. The first takes a tidy
  * CSR, refuses another type or pattern, and changes nothing; *staged is for free(). The second
  * waits. */
-tv_status tvi_sparse_stage_values(const char *call, const tv_sparse *a, const tvi_csr *csr,
+tv_status tvi_sparse_stage_values(const char *call, tv_sparse *a, const tvi_csr *csr,
                                   void **staged);
 tv_status tvi_sparse_write_values(tv_sparse *a, const void *staged);
 
 /* x has the matrix's context and type, and `rows` rows. */
 tv_status tvi_sparse_check_operand(const char *call, const tv_sparse *a, const char *name,
                                    const tv_multivec *x, int64_t rows);
+
+/* The same, and x has one column. */
+tv_status tvi_sparse_check_vector(const char *call, const tv_sparse *a, const char *name,
+                                  const tv_multivec *x, int64_t rows);
+
+/* Checks a coefficient that must be a constant, and rounds it to the matrix's type. */
+tv_status tvi_sparse_convert_constant(const char *call, const tv_sparse *a, const char *name,
+                                      tv_coef coef, tvk_scalar *constant);
 
 /* Checks the arguments of tv_sparse_apply, and puts them into a task. */
 tv_status tvi_sparse_check_apply(const char *call, tv_coef alpha, const tv_sparse *a,

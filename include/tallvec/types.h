@@ -100,4 +100,18 @@ inline tv_type tv_type_of(const std::complex<double> *) { return TV_CDOUBLE; }
 // clang-format on
 #endif
 
+/* TV_INDEX_BYTES(pointer) is the size of the signed integers behind a pointer, for the calls that
+ * take indices of either width. Other pointers do not compile. */
+// clang-format off
+#ifdef __cplusplus
+inline int tv_index_bytes(const int *) { return sizeof(int); }
+inline int tv_index_bytes(const long *) { return sizeof(long); }
+inline int tv_index_bytes(const long long *) { return sizeof(long long); }
+#define TV_INDEX_BYTES(pointer) tv_index_bytes(true ? nullptr : (pointer))
+#else
+#define TV_INDEX_BYTES(pointer) \
+    (int)_Generic((pointer)[0], int: sizeof(int), long: sizeof(long), long long: sizeof(long long))
+#endif
+// clang-format on
+
 #endif

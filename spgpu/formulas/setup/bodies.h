@@ -12,6 +12,7 @@
 
 #include "spgpu/formulas/setup/gather.h"
 #include "spgpu/formulas/setup/import.h"
+#include "spgpu/formulas/setup/stored.h"
 
 // clang-format off
 #define TVK_BODIES(X) \
@@ -35,6 +36,36 @@
     X(take_sorted_entries, ITEM, ANY_TYPE) \
     X(mark_new_columns, ENTRY, ANY_TYPE) \
     X(merge_repeats, ITEM, ANY_TYPE) \
+    /* plan.h */ \
+    X(tally_group, ITEM, ANY_TYPE) \
+    X(tally_window, ITEM, ANY_TYPE) \
+    X(plan_group, ITEM, ANY_TYPE) \
+    X(key_row, ITEM, ANY_TYPE) \
+    X(list_row, ITEM, ANY_TYPE) \
+    /* slices.h */ \
+    X(measure_slice, TEAM, ANY_TYPE) \
+    X(key_slice, ITEM, ANY_TYPE) \
+    X(size_slice, ITEM, ANY_TYPE) \
+    X(fill_slice, TEAM, EACH_TYPE) \
+    /* panels.h */ \
+    X(count_slice_entries, ITEM, ANY_TYPE) \
+    X(list_slice, TEAM, ANY_TYPE) \
+    X(deal_panel, TEAM, ANY_TYPE) \
+    X(place_label, ENTRY, ANY_TYPE) \
+    X(fill_panel, TEAM, EACH_TYPE) \
+    /* stored.h */ \
+    X(trace_pieces, TEAM, ANY_TYPE) \
+    X(count_stored, TEAM, ANY_TYPE) \
+    X(unpack_stored, TEAM, EACH_TYPE) \
+    X(match_given, TEAM, ANY_TYPE) \
+    X(edit_stored, TEAM, EACH_TYPE) \
+    X(combine_values, ITEM, EACH_TYPE) \
+    /* edit.h */ \
+    X(report_unflagged, ITEM, EACH_TYPE) \
+    /* pattern.h */ \
+    X(compare_lengths, ITEM, ANY_TYPE) \
+    X(compare_columns, ENTRY, ANY_TYPE) \
+    X(write_indices, ITEM, ANY_TYPE) \
     /* the end of the list */
 // clang-format on
 

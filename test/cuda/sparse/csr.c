@@ -80,6 +80,21 @@ csr csr_random(tv_type type, pattern kind, int64_t rows, int64_t columns)
     return m;
 }
 
+csr csr_for_panels(const fixture *f, int64_t columns)
+{
+    const int64_t rows = f->backend == TV_BACKEND_HOST ? 50000 : 600000;
+    csr m = csr_create(rows, columns);
+    for (int64_t row = 0; row < rows; ++row) {
+        csr_add_row(&m);
+        int64_t length = random_below(25);
+        if (row % 20011 == 7)
+            length = row % 2 ? 2500 : 200;
+        for (int64_t k = 0; k < length; ++k)
+            csr_add(&m, random_below(columns), random_value(f->type));
+    }
+    return m;
+}
+
 csr_arrays csr_export(const csr *m, tv_type type, int64_t first_row, int64_t rows, int base)
 {
     const int64_t first = m->row_starts[first_row], count = m->row_starts[first_row + rows] - first;

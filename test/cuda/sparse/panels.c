@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <tallvec_solver.h>
 
-#include "cuda/sparse/format.h"
-#include "test/cuda/sparse/csr.h"
+#include "test/cuda/sparse/inside.h"
 
 enum { ROWS = 500000, WIDTH = 2, SHUFFLES = 3 };
 
@@ -112,22 +111,6 @@ static void panels_give_the_bits_of_slices(const fixture *f)
     csr_free(&m);
 }
 
-/* As on a rank that owns the middle half of the columns. */
-static tv_sparse *with_ghosts(const fixture *f, const csr_arrays *arrays)
-{
-    int64_t *ghosts = calloc(ROWS / 2, sizeof *ghosts);
-    for (int64_t k = 0; k < ROWS / 2; ++k)
-        ghosts[k] = k < ROWS / 4 ? k : k + ROWS / 2;
-    const tvi_column_map map = {ROWS / 4, ROWS / 2, ROWS / 2, ghosts};
-    tvi_csr rows = {0, ROWS, ROWS, arrays->row_starts, arrays->indices, f->type, arrays->values};
-    tv_sparse *a = NULL;
-    assert_ok(tvi_csr_tidy(__func__, &rows));
-    assert_ok(tvi_sparse_create(__func__, &a, f->context, &rows, &map));
-    free(rows.copy);
-    free(ghosts);
-    return a;
-}
-
 static void ghosts_and_new_values_keep_the_bits(const fixture *f)
 {
     csr m = random_graph(f->type);
@@ -137,8 +120,8 @@ static void ghosts_and_new_values_keep_the_bits(const fixture *f)
     csr_arrays arrays = csr_export(&m, f->type, 0, ROWS, 0);
     assert_ok(tv_sparse_set_values_as(whole, arrays.row_starts, arrays.indices, f->type,
                                       arrays.values, 0));
-    tv_sparse *part = with_ghosts(f, &arrays);
-    assert_true(part->bytes[PANELS] > 0);
+    tv_sparse *part = sparse_with_ghosts(f, &m, ROWS / 4, ROWS / 2);
+    assert_true(part->bytes[PANELS] > 0 && part->ghost_count == ROWS / 2);
 
     sample x = sample_create(f, ROWS, WIDTH, ALIGNED), y = sample_create(f, ROWS, WIDTH, ALIGNED);
     sample owned = sample_create(f, ROWS / 2, WIDTH, ALIGNED);
@@ -147,7 +130,7 @@ static void ghosts_and_new_values_keep_the_bits(const fixture *f)
         const int64_t i = k % (ROWS / 2);
         const value *column = x.twin + k / (ROWS / 2) * ROWS;
         owned.twin[k] = column[i + ROWS / 4];
-        ghosts.twin[k] = column[part->ghosts[i]];
+        ghosts.twin[k] = column[i < ROWS / 4 ? i : i + ROWS / 2];
     }
     sample_upload(&owned);
     sample_upload(&ghosts);

@@ -1,11 +1,11 @@
 /* Deals each planned slice's entries out to slots, in the way that takes the fewest bytes. That
  * never changes a lane's entries or their order, and so not the bits of a product either. */
-#include "cuda/sparse/format.h"
+#include "cuda/sparse/encoder/format.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/sparse/panels.h"
+#include "cuda/sparse/encoder/panels.h"
 
 /* Several columns of a stretch of x longer than this would not stay in the cache. */
 enum { SCATTERED_SPAN = 1 << 18 };
@@ -164,7 +164,7 @@ static void free_plan(sparse_plan *plan)
 static tv_status try_panels(source *from, tvk_panel_limits limits, sparse_plan *plan)
 {
     sparse_plan pooled;
-    tv_status status = tvg_plan_slices(from->csr, ROWS_IN_ORDER, &pooled);
+    tv_status status = tvg_plan_slices_on_host(from->csr, ROWS_IN_ORDER, &pooled);
     from->rows.row_list = pooled.row_list;
     if (status == TV_OK)
         status = tvg_plan_panels(from, limits, &pooled);
@@ -193,26 +193,24 @@ static tv_status encode(const char *call, source *from, tvk_panel_limits limits,
 #pragma omp parallel for schedule(guided) if (from->in_parallel)
     for (int64_t k = 0; k < plan->slice_count; ++k)
         fill_slice(from, &plan->slices[k], format);
-    return tvg_fill_panels(from, plan, format);
+    return tvg_fill_panels_on_host(from, plan, format);
 }
 
-tv_status tvg_format_slices(const char *call, const tv_context *context, const tvi_csr *csr,
-                            const tvi_column_map *map, sparse_format *format)
+tv_status tvg_format_slices(const char *call, const tv_context *context, const tvk_csr *csr,
+                            sparse_format *format)
 {
-    *format =
-        (sparse_format){.lower_ghosts = tvi_count_below(map->ghosts, map->ghost_count, map->first)};
+    *format = (sparse_format){.lower_ghosts = csr->lower_ghosts};
     tvk_panel_limits limits;
     TVI_TRY(context->backend->sparse->panel_limits(context->device, &limits));
     sparse_plan plan;
-    tv_status status = tvg_plan_slices(csr, ROWS_BY_LENGTH, &plan);
+    tv_status status = tvg_plan_slices_on_host(csr, ROWS_BY_LENGTH, &plan);
     source from = {
         .csr = csr,
-        .map = map,
         .lower_ghosts = format->lower_ghosts,
         .rows = {.row_list = plan.row_list, .rows = (int32_t)csr->rows},
         .value_bytes = tv_type_size(csr->type),
         .one = tvk_scalar_one(csr->type),
-        .in_parallel = tvi_csr_start(csr, csr->rows) >= TVI_PARALLEL_ENTRIES,
+        .in_parallel = csr->starts[csr->rows] >= ENCODER_PARALLEL_ENTRIES,
     };
     if (status == TV_OK)
         status = encode(call, &from, limits, &plan, format);

@@ -1,15 +1,14 @@
 /* Reads a planned slice's entries from the CSR, lane by lane, with the columns of a product. */
-#ifndef CUDA_SPARSE_CURSOR_H
-#define CUDA_SPARSE_CURSOR_H
+#ifndef CUDA_SPARSE_ENCODER_CURSOR_H
+#define CUDA_SPARSE_ENCODER_CURSOR_H
 
-#include "cuda/sparse/format.h"
+#include "cuda/sparse/encoder/format.h"
 #include "spgpu/formulas/sparse.h"
 
 enum { LANES = TVK_SLICE_LANES };
 
 typedef struct source {
-    const tvi_csr *csr;
-    const tvi_column_map *map;
+    const tvk_csr *csr;
     int64_t lower_ghosts;
     tvk_sparse_matrix rows; /* just what tvk_row_of_lane reads */
     size_t value_bytes;
@@ -36,14 +35,9 @@ static inline void read_column(cursor *c, int lane)
         c->column[lane] = c->entry[lane];
         return;
     }
-    const tvi_column_map *map = c->from->map;
-    const int64_t global = tvi_csr_column(c->from->csr, c->entry[lane]);
-    c->column[lane] = global - map->first;
-    if (c->column[lane] < 0 || c->column[lane] >= map->owned) {
-        const int64_t ghost = tvi_count_below(map->ghosts, map->ghost_count, global);
-        c->column[lane] = ghost - c->from->lower_ghosts + (global < map->first ? 0 : map->owned);
-        c->met_ghost = true;
-    }
+    const int32_t column = c->from->csr->columns[c->entry[lane]];
+    c->column[lane] = column;
+    c->met_ghost |= tvk_is_ghost(c->from->csr->owned_columns, column);
 }
 
 static inline cursor cursor_at_start(const source *from, const planned_slice *planned)
@@ -59,8 +53,8 @@ static inline cursor cursor_at_start(const source *from, const planned_slice *pl
             c.entry[lane] = planned->first + lane;
             c.end[lane] = planned->end;
         } else if (row >= 0) {
-            c.entry[lane] = tvi_csr_start(from->csr, row);
-            c.end[lane] = tvi_csr_start(from->csr, row + 1);
+            c.entry[lane] = from->csr->starts[row];
+            c.end[lane] = from->csr->starts[row + 1];
         }
         read_column(&c, lane);
     }
