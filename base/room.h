@@ -1,13 +1,13 @@
-/* Refusing what cannot fit before it is begun. Allocations alone would not tell: the kernel grants
- * more than the machine has, and kills the process once that is touched. */
+/* What `ulimit -v` and `ulimit -d` leave to this process. */
 #ifndef BASE_ROOM_H
 #define BASE_ROOM_H
 
-#include <tallvec/context.h>
+#include <stdbool.h>
+#include <stddef.h>
 
-/* Fails with TV_ERROR_MEMORY if each of `sharers` ranks cannot have `bytes` of the device's memory.
- * On the host, `ulimit -v` and `ulimit -d` count too. The format names what needs them. Local. */
-tv_status tvi_check_room(tv_backend backend, int device, int sharers, double bytes,
-                         const char *format, ...) __attribute__((format(printf, 5, 6)));
+bool tvb_memory_is_capped(void);
+
+/* Whether that many more bytes could be had now. No page is touched. */
+bool tvb_memory_fits(size_t bytes);
 
 #endif

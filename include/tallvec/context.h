@@ -35,6 +35,16 @@ typedef struct tv_device_info {
 
 tv_status tv_device_describe(tv_backend backend, int device, tv_device_info *info);
 
+/* Fails with TV_ERROR_MEMORY if each of `sharers` processes on the device cannot have `bytes` of
+ * its memory, even with nothing else in it. On the host, what `ulimit -v` and `-d` leave counts
+ * too. The message starts with `purpose`, such as "the mesh". `bytes` is a double, so that a
+ * product of sizes cannot overflow.
+ *
+ * Ask before building something large. An allocation alone does not tell: Linux grants more than
+ * the machine has, and kills the process once that is touched. */
+tv_status tv_device_check_memory(tv_backend backend, int device, int sharers, double bytes,
+                                 const char *purpose);
+
 /* A context on one device, with a queue of its own. It works in the thread's current CUDA context
  * if that is on the device, as OpenACC's may be, which must then outlive it; otherwise in the
  * device's primary context. All calls leave the thread's CUDA context as it was; a thread that had

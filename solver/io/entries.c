@@ -1,11 +1,11 @@
 /* The data lines. Every rank checks them all, so that the first fault is the one reported, and
  * keeps those of its rows. Memory follows what has been read, never what the header claims. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/room.h"
 #include "solver/distributed/layout.h"
 #include "solver/io/reader.h"
 
@@ -189,9 +189,11 @@ static tv_status check_room(const tv_market *file, const tvm_entries *entries)
     const tv_market_header *h = &file->header;
     const bool has_images = h->symmetry != TV_MARKET_GENERAL && h->entries > h->rows;
     const double count = (double)h->entries + (has_images ? (double)(h->entries - h->rows) : 0);
-    return tvi_check_room(TV_BACKEND_HOST, 0, 1,
-                          count / entries->ranks * (double)tvm_peak_entry_bytes(entries),
-                          "the %" PRId64 " entries of %s", h->entries, file->path);
+    const double bytes = count / entries->ranks * (double)tvm_peak_entry_bytes(entries);
+    char purpose[TVI_MESSAGE_BYTES];
+    (void)snprintf(purpose, sizeof purpose, "the %" PRId64 " entries of %s", h->entries,
+                   file->path);
+    return tv_device_check_memory(TV_BACKEND_HOST, 0, 1, bytes, purpose);
 }
 
 tv_status tvm_read_entries(tv_market *file, tvm_entries *entries)

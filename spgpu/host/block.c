@@ -38,12 +38,10 @@ static int64_t chunk_rows(const tvk_block_task *task)
     return tvk_max(rows, task->updates ? 1 : GRAM_CHUNK_ROWS);
 }
 
-static void multiply(tvk_gemm_task product)
-{
-    (void)tvk_host_dense_ops.gemm(&tvk_host_direct_queue, &product); /* cannot fail there */
-}
+typedef void multiplier(const tvk_gemm_task *task);
 
-static void update_chunk(const tvk_block_task *task, int64_t first, int64_t rows, chunk_room *room)
+static void update_chunk(const tvk_block_task *task, multiplier *multiply, int64_t first,
+                         int64_t rows, chunk_room *room)
 {
     static void (*const update_in_order[])(const tvk_block_task *, int64_t, tvk_columns,
                                            tvk_columns) = {TVK_FLOATING_INSTANCES(update_in_order)};
@@ -59,26 +57,26 @@ static void update_chunk(const tvk_block_task *task, int64_t first, int64_t rows
     if (task->ordered)
         update_in_order[task->type](task, rows, x, y);
     else
-        multiply((tvk_gemm_task){task->type, TVK_OP_N, TVK_OP_N, rows, task->y_columns,
-                                 task->x_columns, task->alpha, task->beta, x, task->c, y});
+        multiply(&(tvk_gemm_task){task->type, TVK_OP_N, TVK_OP_N, rows, task->y_columns,
+                                  task->x_columns, task->alpha, task->beta, x, task->c, y});
 }
 
-static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_t rows,
-                      chunk_room *room, double *sums)
+static void sum_chunk(const tvk_block_task *task, multiplier *multiply, panel p, int64_t first,
+                      int64_t rows, chunk_room *room, double *sums)
 {
     const tv_type type = task->type;
     const tvk_columns left = task->gram == TVK_GRAM_XY ? task->x : task->y;
-    multiply((tvk_gemm_task){type,
-                             TVK_OP_C,
-                             TVK_OP_N,
-                             p.rows,
-                             p.columns,
-                             rows,
-                             tvk_scalar_one(type),
-                             {{0}},
-                             tvk_host_from(type, left, first, p.i),
-                             tvk_host_from(type, task->y, first, p.j),
-                             {room, p.rows}});
+    multiply(&(tvk_gemm_task){type,
+                              TVK_OP_C,
+                              TVK_OP_N,
+                              p.rows,
+                              p.columns,
+                              rows,
+                              tvk_scalar_one(type),
+                              {{0}},
+                              tvk_host_from(type, left, first, p.i),
+                              tvk_host_from(type, task->y, first, p.j),
+                              {room, p.rows}});
     const bool single = tvk_is_single(type);
     for (int64_t w = 0, words = p.rows * p.columns * tvk_parts_of(type); w < words; ++w)
         sums[w] += single ? room->as_float[w] : room->as_double[w];
@@ -86,7 +84,8 @@ static void sum_chunk(const tvk_block_task *task, panel p, int64_t first, int64_
 
 /* One pass: the update if asked, and one panel's sums, which an empty panel has none of. Each
  * thread takes one piece, and the pieces are added in order. */
-static void pass(const tvk_block_task *task, bool updates, panel p, double *totals)
+static void pass(const tvk_block_task *task, multiplier *multiply, bool updates, panel p,
+                 double *totals)
 {
     const int64_t chunk = chunk_rows(task), words = p.rows * p.columns * tvk_parts_of(task->type);
     const int64_t piece = tvk_divide_up(task->rows, omp_get_max_threads() * chunk) * chunk;
@@ -98,9 +97,9 @@ static void pass(const tvk_block_task *task, bool updates, panel p, double *tota
         for (int64_t first = start; first < tvk_min(start + piece, task->rows); first += chunk) {
             const int64_t rows = tvk_min(chunk, task->rows - first);
             if (updates)
-                update_chunk(task, first, rows, &room);
+                update_chunk(task, multiply, first, rows, &room);
             if (words > 0)
-                sum_chunk(task, p, first, rows, &room, sums);
+                sum_chunk(task, multiply, p, first, rows, &room, sums);
         }
 #pragma omp ordered
         for (int64_t w = 0; w < words; ++w)
@@ -124,13 +123,14 @@ static void deliver(const tvk_block_task *task, panel p, const double *totals,
 
 static void run_now(const tvk_block_task *task, tvk_partial *partials)
 {
+    multiplier *multiply = tvk_host_blas_fits() ? tvk_host_gemm_by_blas : tvk_host_gemm_by_loops;
     if (task->gram == TVK_NO_GRAM) {
         /* A wide product is bound by arithmetic, and the BLAS's own blocking is the better. */
         if (!task->ordered && task->x_columns > WIDEST_CHUNKED_UPDATE &&
             task->x.data != task->y.data)
-            update_chunk(task, 0, task->rows, NULL);
+            update_chunk(task, multiply, 0, task->rows, NULL);
         else
-            pass(task, true, (panel){0}, NULL);
+            pass(task, multiply, true, (panel){0}, NULL);
         return;
     }
     const int64_t rows = tvk_gram_rows(task);
@@ -139,7 +139,7 @@ static void run_now(const tvk_block_task *task, tvk_partial *partials)
             const panel p = {i, j, tvk_min(PANEL, rows - i), tvk_min(PANEL, task->y_columns - j)};
             double totals[2 * PANEL * PANEL];
             memset(totals, 0, (size_t)(2 * p.rows * p.columns) * sizeof *totals);
-            pass(task, task->updates && i == 0 && j == 0, p, totals);
+            pass(task, multiply, task->updates && i == 0 && j == 0, p, totals);
             deliver(task, p, totals, partials);
         }
     }

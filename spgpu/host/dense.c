@@ -51,16 +51,38 @@ static int64_t vector_offset(int64_t first, int64_t count, int64_t total, int64_
 #define TVK_TEMPLATE "spgpu/host/dense_template.h"
 #include "spgpu/formulas/each_type.h"
 
+void tvk_host_gemm_by_blas(const tvk_gemm_task *task)
+{
+    static void (*const by_blas[])(const tvk_gemm_task *) = {TVK_FLOATING_INSTANCES(gemm)};
+    by_blas[task->type](task);
+}
+
+static void gemm_now(const void *task)
+{
+    if (tvk_host_blas_fits())
+        tvk_host_gemm_by_blas(task);
+    else
+        tvk_host_gemm_by_loops(task);
+}
+
 static tv_status gemm(tvk_queue *queue, const tvk_gemm_task *task)
 {
-    static tvk_host_work *const work[] = {TVK_FLOATING_INSTANCES(gemm)};
-    return tvk_host_submit(queue, work[task->type], task, sizeof *task);
+    return tvk_host_submit(queue, gemm_now, task, sizeof *task);
+}
+
+static void gemv_now(const void *untyped)
+{
+    static void (*const by_blas[])(const tvk_gemv_task *) = {TVK_FLOATING_INSTANCES(gemv)};
+    const tvk_gemv_task *task = untyped;
+    if (tvk_host_blas_fits())
+        by_blas[task->type](task);
+    else
+        tvk_host_gemv_by_loops(task);
 }
 
 static tv_status gemv(tvk_queue *queue, const tvk_gemv_task *task)
 {
-    static tvk_host_work *const work[] = {TVK_FLOATING_INSTANCES(gemv)};
-    return tvk_host_submit(queue, work[task->type], task, sizeof *task);
+    return tvk_host_submit(queue, gemv_now, task, sizeof *task);
 }
 
 static void geam_tiles(const void *untyped)

@@ -8,9 +8,8 @@
 #endif
 #define CONSTANT(scalar) ((scalar).TVK_PASTE(as_, TYPE_NAME))
 
-static void TYPED(gemm)(const void *untyped)
+static void TYPED(gemm)(const tvk_gemm_task *task)
 {
-    const tvk_gemm_task *task = untyped;
     const strides a = strides_of(task->a, task->op_a), b = strides_of(task->b, task->op_b);
     const int64_t rows = block_extent(a.row, 1), inner = block_extent(a.column, b.row);
     const int64_t columns = block_extent(b.column, task->c.pitch);
@@ -32,9 +31,8 @@ static void TYPED(gemm)(const void *untyped)
     }
 }
 
-static void TYPED(gemv)(const void *untyped)
+static void TYPED(gemv)(const tvk_gemv_task *task)
 {
-    const tvk_gemv_task *task = untyped;
     const bool plain = task->op == TVK_OP_N;
     const int64_t outputs = plain ? task->rows : task->columns;
     const int64_t inputs = plain ? task->columns : task->rows;

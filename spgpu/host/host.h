@@ -5,6 +5,7 @@
 #include "config.h"
 
 #include "spgpu/formulas/element.h"
+#include "spgpu/ops/dense.h"
 #include "spgpu/ops/map.h"
 #include "spgpu/ops/reduce.h"
 
@@ -37,6 +38,13 @@ void tvk_host_map_rows(const tvk_map_task *task, int64_t column, int64_t first, 
 
 /* The same for the update of a fused reduction, if it has one. */
 void tvk_host_update_rows(const tvk_fused_task *task, int64_t column, int64_t first, int64_t rows);
+
+/* Whether a cap on memory leaves enough for the BLAS, on all threads. Ask just before calling it,
+ * outside any parallel loop, and otherwise use the loops. */
+bool tvk_host_blas_fits(void);
+void tvk_host_gemm_by_blas(const tvk_gemm_task *task);
+void tvk_host_gemm_by_loops(const tvk_gemm_task *task);
+void tvk_host_gemv_by_loops(const tvk_gemv_task *task);
 
 /* The part of x from an element on. */
 static inline tvk_columns tvk_host_from(tv_type type, tvk_columns x, int64_t row, int64_t column)

@@ -8,8 +8,6 @@
 
 #include "tools/solve/solve.h"
 
-enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };
-
 typedef struct job {
     options chosen;
     ranks all;
@@ -175,6 +173,7 @@ static int run(job *j, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    begin_process();
     job j = {0};
     const int exit_status = run(&j, argc, argv);
     free_watch(&j.watch);
@@ -182,5 +181,5 @@ int main(int argc, char **argv)
     free_problem(&j.problem);
     tv_context_free(j.context);
     end_ranks(&j.all);
-    return exit_status;
+    return end_process(exit_status);
 }

@@ -1,4 +1,6 @@
 /* The 7-point Laplacian, with the first grid coordinate running fastest. */
+#include <stdio.h>
+
 #include "cuda/dense/scalars.h"
 #include "tools/solve/solve.h"
 
@@ -32,8 +34,10 @@ static tv_status check_size(int64_t side, int64_t rows, tv_type type, int ranks_
     /* These rows, and the library's copy with its narrower indices, are in memory together. */
     const size_t entry_bytes = sizeof(int64_t) + sizeof(int32_t) + 2 * tv_type_size(type);
     const size_t row_bytes = sizeof(int64_t) + tv_type_size(type) + STENCIL_POINTS * entry_bytes;
-    return tvi_check_room(TV_BACKEND_HOST, 0, ranks_on_node, (double)rows * (double)row_bytes,
-                          "--poisson %" PRId64, side);
+    char purpose[64];
+    (void)snprintf(purpose, sizeof purpose, "--poisson %" PRId64, side);
+    return tv_device_check_memory(TV_BACKEND_HOST, 0, ranks_on_node,
+                                  (double)rows * (double)row_bytes, purpose);
 }
 
 tv_status build_poisson(tv_csr *csr, const tv_layout *layout, int64_t side, tv_type type,

@@ -1,4 +1,6 @@
 /* The system to solve, from files or from --poisson. */
+#include <stdio.h>
+
 #include "tools/solve/solve.h"
 
 enum { MOST_RIGHT_HAND_SIDES = 4096 };
@@ -52,11 +54,12 @@ static tv_status check_rhs_room(const input *rhs, const tv_layout *layout, const
 {
     const tv_backend backend = tv_context_backend(context);
     const double elements = (double)tv_layout_local_rows(layout) * (double)rhs->header.columns;
-    return tvi_check_room(backend, tv_context_device(context),
-                          backend == TV_BACKEND_HOST ? all->on_node : 1,
-                          FEWEST_VECTORS * elements * (double)tv_type_size(type),
-                          "solving for the " TVI_SHAPE " right-hand sides of %s",
-                          TVI_SHAPE_OF(&rhs->header), rhs->path);
+    char purpose[1024];
+    (void)snprintf(purpose, sizeof purpose, "solving for the " TVI_SHAPE " right-hand sides of %s",
+                   TVI_SHAPE_OF(&rhs->header), rhs->path);
+    return tv_device_check_memory(backend, tv_context_device(context),
+                                  backend == TV_BACKEND_HOST ? all->on_node : 1,
+                                  FEWEST_VECTORS * elements * (double)tv_type_size(type), purpose);
 }
 
 static tv_type element_type(bool single, const input *matrix, const input *rhs)

@@ -5,9 +5,10 @@
 
 #include <tallvec_solver.h>
 
-#include "base/room.h"
 #include "cuda/runtime/checks.h"
 #include "solver/comm/collective.h"
+
+enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };
 
 /* options.c */
 
@@ -37,6 +38,11 @@ tv_status check_inputs(const options *chosen);
 tv_status check_outputs(const options *chosen);
 
 /* process.c */
+
+/* The first and the last thing that main does. In between, a library that ends the process gives
+ * it the status of a system failure. */
+void begin_process(void);
+int end_process(int exit_status);
 
 /* From now on a closed pipe is a failure to write, and a signal that ends the program waits for a
  * file that is being put in place. */
