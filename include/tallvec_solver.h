@@ -9,6 +9,7 @@
 #define TALLVEC_SOLVER_H
 
 #include <tallvec.h>
+#include <tallvec/assembly.h>
 #include <tallvec/comm.h>
 #include <tallvec/global.h>
 #include <tallvec/global_block.h>

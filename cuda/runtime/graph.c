@@ -5,6 +5,7 @@
 typedef struct kept_storage {
     struct kept_storage *next;
     tvi_storage *storage;
+    bool is_changed; /* by each replay */
 } kept_storage;
 
 struct tv_graph {
@@ -52,8 +53,20 @@ void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
         return;
     }
     atomic_fetch_add(&storage->holders, 1);
-    *kept = (kept_storage){graph->kept, storage};
+    *kept = (kept_storage){.next = graph->kept, .storage = storage};
     graph->kept = kept;
+}
+
+void tvi_storage_note_change(tvi_storage *storage)
+{
+    tv_graph *graph = storage->context->recording;
+    if (!graph) {
+        ++storage->changes;
+        return;
+    }
+    tvi_graph_keep(graph, storage);
+    for (kept_storage *kept = graph->kept; kept; kept = kept->next)
+        kept->is_changed |= kept->storage == storage;
 }
 
 tv_status tv_graph_end(tv_graph **graph, tv_context *context)
@@ -109,6 +122,8 @@ tv_status tv_graph_replay(tv_graph *graph)
                         __func__);
     if (context->queue->serial != graph->queue_serial)
         return TVI_REFUSE("%s: the current queue is not the one that recorded the graph", __func__);
+    for (const kept_storage *kept = graph->kept; kept; kept = kept->next)
+        kept->storage->changes += kept->is_changed;
     return context->backend->queue->replay_graph(context->queue->handle, graph->handle);
 }
 

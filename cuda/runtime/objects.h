@@ -40,6 +40,7 @@ typedef struct tvi_storage {
     bool pooled;
     bool from_setup; /* it began as a temporary of a set-up */
     bool pinned;     /* host memory instead, which copies reach without waiting */
+    int64_t changes; /* as tvi_storage_note_change counts them */
 } tvi_storage;
 
 struct MultiVectDevice {
@@ -85,6 +86,10 @@ void tvi_graph_abandon(tv_context *context);
 
 /* Makes the graph that is being recorded hold the storage. */
 void tvi_graph_keep(tv_graph *graph, tvi_storage *storage);
+
+/* Counts a change that the caller is about to queue. While a graph is being recorded, each of its
+ * replays counts instead. */
+void tvi_storage_note_change(tvi_storage *storage);
 
 /* A storage's memory, for a task. Going through here is what lets graphs keep it alive. */
 static inline void *tvi_storage_data(tvi_storage *storage)

@@ -43,9 +43,7 @@ static void move_to_host(tvi_setup *setup, tvk_integers *list, int64_t bytes)
     const void *temporary = list->data;
     if (!temporary)
         return;
-    list->data = tvi_allocate(bytes, 1);
-    TVI_STEP(setup, list->data ? TV_OK : TV_ERROR_MEMORY);
-    tvi_download(setup, temporary, bytes, list->data);
+    list->data = tvi_copy_to_host(setup, temporary, bytes, 1);
     tvi_release(setup, temporary);
 }
 

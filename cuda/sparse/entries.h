@@ -84,4 +84,28 @@ int64_t tvi_sparse_row_without_diagonal(tvi_setup *setup, tv_sparse *a, const vo
 /* The first row in which the patterns of two matrices of one shape and type differ, or -1. */
 int64_t tvi_sparse_row_that_differs(tvi_setup *setup, tv_sparse *a, tv_sparse *b);
 
+/* The same two as refusals. The second checks the arguments of tv_sparse_combine too. */
+void tvi_sparse_check_diagonal(tvi_setup *setup, tv_sparse *a, const void *marks,
+                               tvi_row_names names);
+void tvi_sparse_check_patterns(tvi_setup *setup, tv_sparse *m, tv_sparse *k, tv_sparse *a,
+                               tvi_row_names names);
+
+/* tv_sparse_eliminate in two steps. The first checks its arguments, and changes nothing. Then the
+ * caller subtracts A times `lifted` from b, if there is one. The second does the rest, and must
+ * follow even after a failure. The vectors wrap temporaries, which are much quicker to get. */
+typedef struct tvi_elimination {
+    const tv_index_list *rows;
+    tvk_scalar diagonal;
+    tv_multivec *b;
+    tv_multivec *marks;  /* one in the listed rows, and zeros elsewhere */
+    tv_multivec *lifted; /* the prescribed values in their rows, and zeros elsewhere */
+    tv_multivec *scaled; /* the right-hand side in those rows */
+} tvi_elimination;
+
+tvi_elimination tvi_elimination_begin(tvi_setup *setup, tv_sparse *a, const tv_index_list *rows,
+                                      tv_coef diagonal, const tv_multivec *values, tv_multivec *b,
+                                      tvi_row_names names);
+void tvi_elimination_end(tvi_setup *setup, tv_sparse *a, tvi_elimination *work,
+                         const void *ghost_marks);
+
 #endif

@@ -21,18 +21,9 @@ static tv_status check_sizes(const char *call, const tvi_csr_input *input)
     return tvi_check_base(call, input->base);
 }
 
-/* One of the caller's numbers, for a message. */
-static int64_t fetch_given(tvi_setup *setup, tvk_integers given, int64_t k)
-{
-    given.data = (char *)given.data + k * given.bytes;
-    int64_t *copy = tvi_temporary(setup, 1, sizeof *copy);
-    TVI_FOR_EACH(setup, copy_integers, 1, .from = given, .to = tvi_int64s(copy));
-    return tvi_fetch_one(setup, copy, 0);
-}
-
 static void refuse_first_start(tvi_setup *setup, const tvi_csr_input *input, tvk_integers given)
 {
-    const int64_t start = fetch_given(setup, given, 0);
+    const int64_t start = tvi_fetch_integer(setup, given, 0);
     TVI_STEP(setup, TVI_REFUSE("%s: row_starts[0] is %" PRId64 ", but must equal the base, %d",
                                setup->call, start, input->base));
 }
@@ -40,10 +31,12 @@ static void refuse_first_start(tvi_setup *setup, const tvi_csr_input *input, tvk
 static void refuse_falling_row(tvi_setup *setup, const tvi_csr_input *input, tvk_integers given,
                                int64_t row)
 {
-    const int64_t start = fetch_given(setup, given, row), next = fetch_given(setup, given, row + 1);
+    const int64_t start = tvi_fetch_integer(setup, given, row),
+                  next = tvi_fetch_integer(setup, given, row + 1);
     TVI_STEP(setup,
              TVI_REFUSE("%s: row %" PRId64 " starts at %" PRId64 ", but the next at %" PRId64,
-                        setup->call, input->first_row + row + input->base, start, next));
+                        setup->call, tvi_row_name(input->row_names, row) + input->base, start,
+                        next));
 }
 
 tvk_csr tvi_import_row_starts(tvi_setup *setup, const tvi_csr_input *input)
@@ -92,16 +85,16 @@ static tvk_row_span find_row(tvi_setup *setup, const tvk_csr *csr, int64_t entry
 static void refuse_column(tvi_setup *setup, const tvi_csr_input *input, const tvk_csr *csr,
                           tvk_integers given, int64_t entry)
 {
-    const int64_t row = input->first_row + find_row(setup, csr, entry).row + input->base;
-    const int64_t column = fetch_given(setup, given, entry);
+    const int64_t row =
+        tvi_row_name(input->row_names, find_row(setup, csr, entry).row) + input->base;
+    const int64_t column = tvi_fetch_integer(setup, given, entry);
     TVI_STEP(setup, TVI_REFUSE("%s: row %" PRId64 " has an entry in column %" PRId64
                                ", but the matrix has %" PRId64 " columns, counted from %d",
                                setup->call, row, column, input->columns, input->base));
 }
 
-/* Gives the distinct global columns of the entries that name a ghost, and their number. */
-static int64_t *find_ghosts(tvi_setup *setup, const tvi_csr_input *input, const tvk_csr *csr,
-                            tvk_integers given, int64_t *count)
+int64_t *tvi_find_ghosts(tvi_setup *setup, const tvi_csr_input *input, const tvk_csr *csr,
+                         tvk_integers given, int64_t *count)
 {
     const int64_t chunks = tvk_divide_up(csr->entries, TVK_GHOST_CHUNK);
     int64_t *chunk_starts = tvi_temporary(setup, chunks + 1, sizeof *chunk_starts);
@@ -127,7 +120,7 @@ static void number_ghosts(tvi_setup *setup, const tvi_csr_input *input, tvk_inte
 {
     tvk_csr *csr = &imported->csr;
     int64_t count = 0;
-    imported->ghosts = find_ghosts(setup, input, csr, given, &count);
+    imported->ghosts = tvi_find_ghosts(setup, input, csr, given, &count);
     TVI_STEP(setup, check_extent(setup->call, "columns", csr->owned_columns + count));
     int64_t *lower = tvi_temporary(setup, 1, sizeof *lower);
     TVI_FOR_EACH(setup, count_lower_ghosts, 1, .ghosts = imported->ghosts, .count = count,

@@ -59,13 +59,14 @@ tv_status tv_sparse_scale(tv_sparse *a, const tv_multivec *left, const tv_multiv
     return tvi_setup_end(&setup);
 }
 
-static void check_diagonal(tvi_setup *setup, tv_sparse *a, const void *marks)
+void tvi_sparse_check_diagonal(tvi_setup *setup, tv_sparse *a, const void *marks,
+                               tvi_row_names names)
 {
     const int64_t row = tvi_sparse_row_without_diagonal(setup, a, marks);
     if (row >= 0)
         TVI_STEP(setup, TVI_REFUSE("%s: row %" PRId64 " (counting from 1) has no entry on the "
                                    "diagonal; store a zero there when you make the matrix",
-                                   setup->call, row + 1));
+                                   setup->call, tvi_row_name(names, row) + 1));
 }
 
 tv_status tv_sparse_add_to_diagonal(tv_sparse *a, tv_coef alpha, const tv_multivec *d)
@@ -77,7 +78,7 @@ tv_status tv_sparse_add_to_diagonal(tv_sparse *a, tv_coef alpha, const tv_multiv
     TVI_TRY(tvi_sparse_convert_constant(__func__, a, "alpha", alpha, &factor));
     TVI_TRY(optional_vector(__func__, a, "d", d, a->rows, &elements));
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
-    check_diagonal(&setup, a, NULL);
+    tvi_sparse_check_diagonal(&setup, a, NULL, (tvi_row_names){0});
     tvi_sparse_add_to_diagonal(&setup, a, factor, elements);
     return tvi_setup_end(&setup);
 }
@@ -97,40 +98,42 @@ static tv_status check_alike(const char *call, const char *name, const tv_sparse
     return TV_OK;
 }
 
-static void check_same_pattern(tvi_setup *setup, const char *names, tv_sparse *one,
-                               tv_sparse *other)
+static void check_same_pattern(tvi_setup *setup, const char *pair, tv_sparse *one, tv_sparse *other,
+                               tvi_row_names names)
 {
     const int64_t row = tvi_sparse_row_that_differs(setup, one, other);
     if (row >= 0)
         TVI_STEP(setup, TVI_REFUSE("%s: %s have different patterns; the first row that differs is "
                                    "%" PRId64 " (counting from 1)",
-                                   setup->call, names, row + 1));
+                                   setup->call, pair, tvi_row_name(names, row) + 1));
+}
+
+void tvi_sparse_check_patterns(tvi_setup *setup, tv_sparse *m, tv_sparse *k, tv_sparse *a,
+                               tvi_row_names names)
+{
+    TVI_STEP(setup, check_alike(setup->call, "m", m, a));
+    TVI_STEP(setup, check_alike(setup->call, "k", k, a));
+    if (tvi_setup_failed(setup))
+        return;
+    check_same_pattern(setup, "m and a", m, a, names);
+    check_same_pattern(setup, "k and a", k, a, names);
+    if (!tvi_setup_failed(setup))
+        m->pattern = a->pattern; /* k may have lowered it */
 }
 
 tv_status tv_sparse_combine(tv_coef alpha, tv_sparse *m, tv_coef beta, tv_sparse *k, tv_sparse *a)
 {
     TVI_TRACE(__func__);
     TVI_REQUIRE(a);
-    TVI_TRY(check_alike(__func__, "m", m, a));
-    TVI_TRY(check_alike(__func__, "k", k, a));
     tvk_scalar of_m, of_k;
     TVI_TRY(tvi_sparse_convert_constant(__func__, a, "alpha", alpha, &of_m));
     TVI_TRY(tvi_sparse_convert_constant(__func__, a, "beta", beta, &of_k));
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
-    check_same_pattern(&setup, "m and a", m, a);
-    check_same_pattern(&setup, "k and a", k, a);
+    tvi_sparse_check_patterns(&setup, m, k, a, (tvi_row_names){0});
     if (!tvi_setup_failed(&setup))
-        m->pattern = a->pattern; /* k may have lowered it */
-    tvi_sparse_combine(&setup, of_m, m, of_k, k, a);
+        tvi_sparse_combine(&setup, of_m, m, of_k, k, a);
     return tvi_setup_end(&setup);
 }
-
-/* The vectors of an elimination. They wrap temporaries, which are much quicker to get. */
-typedef struct elimination {
-    tv_multivec *ones, *marks; /* one column, with a row for each index and for each of A's */
-    tv_multivec *lifted;       /* the prescribed values in their rows, and zeros elsewhere */
-    tv_multivec *scaled;       /* the right-hand side in those rows */
-} elimination;
 
 static tv_multivec *filled_temporary(tvi_setup *setup, tv_type type, int64_t rows, int64_t columns,
                                      double value)
@@ -152,6 +155,7 @@ static tv_status check_elimination(const char *call, tv_sparse *a, const tv_inde
     if (!values && !b)
         return TV_OK;
     TVI_TRY(tvi_sparse_check_operand(call, a, "b", b, a->rows));
+    TVI_TRY(tvi_check_pointer(call, "values", values));
     TVI_TRY(tvi_check_compatible(call, "values", values, "b", b));
     if (values->rows != tv_index_list_count(rows) || values->columns != b->columns)
         return TVI_REFUSE("%s: values is " TVI_SHAPE ", but must have a row for each of the "
@@ -160,17 +164,42 @@ static tv_status check_elimination(const char *call, tv_sparse *a, const tv_inde
     return tvi_sparse_reserve(call, a, b->columns);
 }
 
-/* b -= A x for the prescribed part of x, and then the prescribed rows. */
-static void correct_right_side(tvi_setup *setup, tv_sparse *a, const tv_index_list *rows,
-                               tv_coef diagonal, const tv_multivec *values, tv_multivec *b,
-                               elimination *work)
+tvi_elimination tvi_elimination_begin(tvi_setup *setup, tv_sparse *a, const tv_index_list *rows,
+                                      tv_coef diagonal, const tv_multivec *values, tv_multivec *b,
+                                      tvi_row_names names)
 {
-    work->lifted = filled_temporary(setup, a->type, a->rows, b->columns, 0);
-    work->scaled = filled_temporary(setup, a->type, values->rows, b->columns, 0);
-    TVI_STEP(setup, tv_insert(rows, values, TV_INSERT_OVERWRITE, work->lifted));
-    TVI_STEP(setup, tv_axpby(diagonal, values, tv_real(0), work->scaled));
-    TVI_STEP(setup, tv_sparse_apply(tv_real(-1), a, work->lifted, tv_real(1), b));
-    TVI_STEP(setup, tv_insert(rows, work->scaled, TV_INSERT_OVERWRITE, b));
+    tvi_elimination work = {.rows = rows, .b = b};
+    TVI_STEP(setup, tvi_check_not_recording(setup->call, a->context));
+    TVI_STEP(setup,
+             tvi_sparse_convert_constant(setup->call, a, "diagonal", diagonal, &work.diagonal));
+    TVI_STEP(setup, check_elimination(setup->call, a, rows, values, b));
+    if (tvi_setup_failed(setup))
+        return work;
+    tv_multivec *ones = filled_temporary(setup, a->type, tv_index_list_count(rows), 1, 1);
+    work.marks = filled_temporary(setup, a->type, a->rows, 1, 0);
+    TVI_STEP(setup,
+             raw_name_call(setup->call, tv_insert(rows, ones, TV_INSERT_OVERWRITE, work.marks)));
+    tv_multivec_free(ones);
+    tvi_sparse_check_diagonal(setup, a, tv_multivec_data(work.marks), names);
+    if (!b || !values)
+        return work;
+    work.lifted = filled_temporary(setup, a->type, a->rows, b->columns, 0);
+    work.scaled = filled_temporary(setup, a->type, values->rows, b->columns, 0);
+    TVI_STEP(setup, tv_insert(rows, values, TV_INSERT_OVERWRITE, work.lifted));
+    TVI_STEP(setup, tv_axpby(diagonal, values, tv_real(0), work.scaled));
+    return work;
+}
+
+void tvi_elimination_end(tvi_setup *setup, tv_sparse *a, tvi_elimination *work,
+                         const void *ghost_marks)
+{
+    if (work->b)
+        TVI_STEP(setup, tv_insert(work->rows, work->scaled, TV_INSERT_OVERWRITE, work->b));
+    const tvi_column_values marks = {.owned = tv_multivec_data(work->marks), .ghosts = ghost_marks};
+    tvi_sparse_eliminate(setup, a, marks, work->diagonal);
+    tv_multivec_free(work->marks);
+    tv_multivec_free(work->lifted);
+    tv_multivec_free(work->scaled);
 }
 
 tv_status tv_sparse_eliminate(tv_sparse *a, const tv_index_list *rows, tv_coef diagonal,
@@ -178,25 +207,11 @@ tv_status tv_sparse_eliminate(tv_sparse *a, const tv_index_list *rows, tv_coef d
 {
     TVI_TRACE(__func__);
     TVI_REQUIRE(a);
-    TVI_TRY(tvi_check_not_recording(__func__, a->context));
-    tvk_scalar on_diagonal;
-    TVI_TRY(tvi_sparse_convert_constant(__func__, a, "diagonal", diagonal, &on_diagonal));
-    TVI_TRY(check_elimination(__func__, a, rows, values, b));
-
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
-    elimination work = {0};
-    work.ones = filled_temporary(&setup, a->type, tv_index_list_count(rows), 1, 1);
-    work.marks = filled_temporary(&setup, a->type, a->rows, 1, 0);
-    TVI_STEP(&setup,
-             raw_name_call(__func__, tv_insert(rows, work.ones, TV_INSERT_OVERWRITE, work.marks)));
-    const tvi_column_values marks = {.owned = work.marks ? work.marks->v_ : NULL};
-    check_diagonal(&setup, a, marks.owned);
-    if (b && values)
-        correct_right_side(&setup, a, rows, diagonal, values, b, &work);
-    tvi_sparse_eliminate(&setup, a, marks, on_diagonal);
-    tv_multivec_free(work.ones);
-    tv_multivec_free(work.marks);
-    tv_multivec_free(work.lifted);
-    tv_multivec_free(work.scaled);
+    tvi_elimination work =
+        tvi_elimination_begin(&setup, a, rows, diagonal, values, b, (tvi_row_names){0});
+    if (b)
+        TVI_STEP(&setup, tv_sparse_apply(tv_real(-1), a, work.lifted, tv_real(1), b));
+    tvi_elimination_end(&setup, a, &work, NULL);
     return tvi_setup_end(&setup);
 }

@@ -153,6 +153,16 @@ int64_t tvi_fetch_one(tvi_setup *setup, const int64_t *array, int64_t index)
     return number;
 }
 
+int64_t tvi_fetch_integer(tvi_setup *setup, tvk_integers list, int64_t index)
+{
+    int64_t *copy = tvi_temporary(setup, 1, sizeof *copy);
+    if (!copy)
+        return 0;
+    list.data = (char *)list.data + index * list.bytes;
+    TVI_FOR_EACH(setup, copy_integers, 1, .from = list, .to = tvi_int64s(copy));
+    return tvi_fetch_one(setup, copy, 0);
+}
+
 void tvi_fetch_counters(tvi_setup *setup, const void *counters, size_t bytes, void *host)
 {
     const int count = (int)(bytes / sizeof(int64_t));
@@ -178,6 +188,17 @@ void tvi_download(tvi_setup *setup, const void *device, int64_t bytes, void *hos
     const tvk_transfer_task download = tvi_bytes_transfer(TVK_TO_HOST, bytes, host, (void *)device);
     if (may_run_now(setup))
         setup->status = tvi_transfer(setup->context->queue, &download);
+}
+
+void *tvi_copy_to_host(tvi_setup *setup, const void *device, int64_t count, size_t item_bytes)
+{
+    void *host = tvi_setup_failed(setup) ? NULL : tvi_allocate(count, item_bytes);
+    TVI_STEP(setup, host ? TV_OK : TV_ERROR_MEMORY);
+    tvi_download(setup, device, count * (int64_t)item_bytes, host);
+    if (!tvi_setup_failed(setup))
+        return host;
+    free(host);
+    return NULL;
 }
 
 void tvi_setup_wait(tvi_setup *setup)

@@ -104,11 +104,15 @@ void tvi_fetch(tvi_setup *setup, int count, const int64_t *const *places, int64_
 
 /* The same for array[index]; and for a struct of counters. */
 int64_t tvi_fetch_one(tvi_setup *setup, const int64_t *array, int64_t index);
+int64_t tvi_fetch_integer(tvi_setup *setup, tvk_integers list, int64_t index);
 void tvi_fetch_counters(tvi_setup *setup, const void *counters, size_t bytes, void *host);
 
 /* A temporary copy of a host array, and the way back. Both wait. */
 void *tvi_upload(tvi_setup *setup, const void *host, int64_t count, size_t item_bytes);
 void tvi_download(tvi_setup *setup, const void *device, int64_t bytes, void *host);
+
+/* A new host copy of a device array, for free(); NULL if the set-up fails. Waits. */
+void *tvi_copy_to_host(tvi_setup *setup, const void *device, int64_t count, size_t item_bytes);
 
 void tvi_setup_wait(tvi_setup *setup);
 

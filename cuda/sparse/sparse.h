@@ -2,26 +2,7 @@
 #ifndef CUDA_SPARSE_SPARSE_H
 #define CUDA_SPARSE_SPARSE_H
 
-#include "cuda/sparse/csr.h"
-
-/* Where a product finds the CSR's columns: `owned` of them, from `first` on, are the rows of x, and
- * the others that occur are the rows of the ghosts, which ascend. All count from 0. */
-typedef struct tvi_column_map {
-    int64_t first, owned;
-    int64_t ghost_count;
-    const int64_t *ghosts;
-} tvi_column_map;
-
-/* tv_sparse_create from a tidy CSR. */
-tv_status tvi_sparse_create(const char *call, tv_sparse **a, tv_context *context,
-                            const tvi_csr *csr, const tvi_column_map *map);
-
-/* tv_sparse_set_values in two steps, so that ranks can agree between them. The first takes a tidy
- * CSR, refuses another type or pattern, and changes nothing; *staged is for free(). The second
- * waits. */
-tv_status tvi_sparse_stage_values(const char *call, tv_sparse *a, const tvi_csr *csr,
-                                  void **staged);
-tv_status tvi_sparse_write_values(tv_sparse *a, const void *staged);
+#include "cuda/runtime/checks.h"
 
 /* x has the matrix's context and type, and `rows` rows. */
 tv_status tvi_sparse_check_operand(const char *call, const tv_sparse *a, const char *name,

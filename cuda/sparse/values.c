@@ -94,7 +94,7 @@ static tvk_gather map_other_order(tvi_setup *setup, const tv_sparse *a, tvi_csr_
     const int64_t row = tvg_first_row_unlike(setup, a, &imported.csr, columns);
     if (row >= 0)
         TVI_STEP(setup, refuse_pattern(setup->call, a, imported.csr.entries,
-                                       input.first_row + row + input.base));
+                                       tvi_row_name(input.row_names, row) + input.base));
     tvi_release_csr(setup, &imported.csr);
     const tvk_gather map = tvi_sparse_map_terms(setup, a, &imported.order);
     tvi_release_gather(setup, &imported.order);

@@ -3,8 +3,8 @@
 #ifndef TALLVEC_MATRIX_H
 #define TALLVEC_MATRIX_H
 
+#include <tallvec/index_list.h>
 #include <tallvec/layout.h>
-#include <tallvec/status.h>
 
 TV_BEGIN_DECLARATIONS
 
@@ -19,25 +19,72 @@ tv_status tv_matrix_create_as(tv_matrix **a, tv_context *context, tv_layout *lay
                               const int64_t *row_starts, const int64_t *indices, tv_type type,
                               const void *values, int base);
 
-/* The same with as many columns as `column_layout` has rows. In a product, x follows that layout
- * and y follows `layout`; both have one communicator. The matrix is square, as solvers need it,
- * only if the two give each rank the same rows. */
-#define tv_matrix_create_rectangular(a, context, layout, column_layout, row_starts, indices,       \
-                                     values, base)                                                 \
-    tv_matrix_create_rectangular_as(a, context, layout, column_layout, row_starts, indices,        \
-                                    TV_TYPE_OF(values), values, base)
-tv_status tv_matrix_create_rectangular_as(tv_matrix **a, tv_context *context, tv_layout *layout,
-                                          tv_layout *column_layout, const int64_t *row_starts,
-                                          const int64_t *indices, tv_type type, const void *values,
-                                          int base);
+/* The same from arrays as for tv_sparse_import: on the host or on the device, and with indices of
+ * either width. The matrix has as many columns as `column_layout` has rows. In a product, x follows
+ * that layout and y follows `layout`; both have one communicator. The matrix is square, as solvers
+ * need it, only if the two give each rank the same rows. */
+#define tv_matrix_import(a, context, layout, column_layout, where, row_starts, indices, values,    \
+                         base)                                                                     \
+    tv_matrix_import_as(a, context, layout, column_layout, where, TV_INDEX_BYTES(row_starts),      \
+                        row_starts, TV_INDEX_BYTES(indices), indices, TV_TYPE_OF(values), values,  \
+                        base)
+tv_status tv_matrix_import_as(tv_matrix **a, tv_context *context, tv_layout *layout,
+                              tv_layout *column_layout, tv_location where, int start_bytes,
+                              const void *row_starts, int index_bytes, const void *indices,
+                              tv_type type, const void *values, int base);
 
-/* Replaces the values in place. The arrays are as for tv_matrix_create, and must name the same
- * positions, in any order; another pattern is refused. The built-in preconditioners of the matrix's
- * solvers follow at their next solve. Collective; waits. */
+/* Copies this rank's rows out to such arrays, which have room for its rows plus 1 and for
+ * tv_matrix_local_nonzeros. A row has no repeats, and its columns come in the order of the column
+ * layout: ascending, unless that is from lists. Collective; waits. */
+#define tv_matrix_export(a, where, row_starts, indices, values, base)                              \
+    tv_matrix_export_as(a, where, TV_INDEX_BYTES(row_starts), row_starts, TV_INDEX_BYTES(indices), \
+                        indices, TV_TYPE_OF(values), values, base)
+tv_status tv_matrix_export_as(const tv_matrix *a, tv_location where, int start_bytes,
+                              void *row_starts, int index_bytes, void *indices, tv_type type,
+                              void *values, int base);
+
+/* The calls from here to tv_matrix_eliminate change the values in place, and keep the pattern. They
+ * are collective, and one that any rank refuses changes nothing on any. The built-in
+ * preconditioners follow at their next solve, also after the replay of a graph, which all ranks
+ * must make alike. */
+
+/* New values, as many as in this rank's arrays that made the matrix and in their order. For a
+ * matrix from an assembly, those are its triplets.
+ *
+ * From the host it waits. From the device it does not, and can be recorded, with two exceptions.
+ * The first update of a matrix from a CSR makes its map, and an assembly whose ranks add to each
+ * other's rows exchanges those values. */
+#define tv_matrix_update(a, where, count, values)                                                  \
+    tv_matrix_update_as(a, where, count, TV_TYPE_OF(values), values)
+tv_status tv_matrix_update_as(tv_matrix *a, tv_location where, int64_t count, tv_type type,
+                              const void *values);
+
+/* The same from a multivector of one column. */
+tv_status tv_matrix_update_from(tv_matrix *a, const tv_multivec *values);
+
+/* An update that checks the pattern too. The arrays are as for tv_matrix_create, and must name the
+ * same positions, in any order; another pattern is refused. Waits. */
 #define tv_matrix_set_values(a, row_starts, indices, values, base)                                 \
     tv_matrix_set_values_as(a, row_starts, indices, TV_TYPE_OF(values), values, base)
 tv_status tv_matrix_set_values_as(tv_matrix *a, const int64_t *row_starts, const int64_t *indices,
                                   tv_type type, const void *values, int base);
+
+/* These three are as for a tv_sparse, with vectors of this rank's rows; `right` follows the column
+ * layout. On several ranks, scaling from the right waits for a halo, and so cannot be recorded.
+ * Adding to the diagonal needs a square matrix. */
+tv_status tv_matrix_scale(tv_matrix *a, const tv_multivec *left, const tv_multivec *right);
+tv_status tv_matrix_add_to_diagonal(tv_matrix *a, tv_coef alpha, const tv_multivec *d);
+tv_status tv_matrix_combine(tv_coef alpha, tv_matrix *m, tv_coef beta, tv_matrix *k, tv_matrix *a);
+
+/* Imposes Dirichlet conditions by symmetric elimination, and corrects b, as tv_sparse_eliminate.
+ * Each rank lists the prescribed rows that it owns, by their local numbers; its list may be empty.
+ * Their columns are eliminated on all ranks. */
+tv_status tv_matrix_eliminate(tv_matrix *a, const tv_index_list *rows, tv_coef diagonal,
+                              const tv_multivec *values, tv_multivec *b);
+
+/* diagonal(i) = a(i, i) for this rank's rows of a square matrix, or 0 where there is no such entry.
+ * Not collective; does not wait. */
+tv_status tv_matrix_get_diagonal(const tv_matrix *a, tv_multivec *diagonal);
 
 /* y = L x, for a linear map L of the caller's. x and y hold this rank's rows of any number of
  * columns, lie apart, and are lent for the call; what y held means nothing. The work may still be
@@ -72,9 +119,10 @@ tv_status tv_matrix_set_traits(tv_matrix *a, int traits);
 /* Solvers keep their matrix alive, so the order of frees does not matter. */
 void tv_matrix_free(tv_matrix *a);
 
-/* For NULL, these give 0 or NULL. The nonzeros are those of all ranks, and repeated entries count
- * as one. */
+/* For NULL, these give 0 or NULL. The nonzeros are those of all ranks, or of this one, and repeated
+ * entries count as one. */
 int64_t tv_matrix_nonzeros(const tv_matrix *a);
+int64_t tv_matrix_local_nonzeros(const tv_matrix *a);
 tv_type tv_matrix_type(const tv_matrix *a);
 tv_context *tv_matrix_context(const tv_matrix *a);
 tv_layout *tv_matrix_layout(const tv_matrix *a);

@@ -143,10 +143,10 @@ tv_status tvi_layout_plan_delivery(const char *call, tvi_delivery *delivery,
     return status;
 }
 
-static bool have_same_own_rows(const tv_layout *a, const tv_layout *b)
+bool tvi_have_same_own_rows(const tv_layout *a, const tv_layout *b)
 {
     const int64_t rows = tv_layout_local_rows(a);
-    if (rows != tv_layout_local_rows(b))
+    if (rows != tv_layout_local_rows(b) || tv_layout_first_row(a) != tv_layout_first_row(b))
         return false;
     const bool are_ranges = !tvi_layout_is_listed(a) && !tvi_layout_is_listed(b);
     for (int64_t row = 0; a != b && !are_ranges && row < rows; ++row)
@@ -157,7 +157,7 @@ static bool have_same_own_rows(const tv_layout *a, const tv_layout *b)
 
 tv_status tvi_layouts_match(const tv_layout *a, const tv_layout *b, bool *match)
 {
-    int64_t differ = !have_same_own_rows(a, b);
+    int64_t differ = !tvi_have_same_own_rows(a, b);
     TVI_TRY(tvi_comm_max(a->comm, TV_OK, 1, &differ));
     *match = !differ;
     return TV_OK;

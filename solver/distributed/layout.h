@@ -53,6 +53,16 @@ tv_status tvi_layout_plan_delivery(const char *call, tvi_delivery *delivery,
 tv_status tvi_layout_find(const char *call, const tv_layout *layout, tv_status status,
                           int64_t count, const int64_t *rows, int base, int64_t **positions);
 
+typedef enum tvi_numbering { TVI_POSITIONS, TVI_GLOBAL_ROWS } tvi_numbering;
+
+/* Replaces the global rows of a layout from lists by their positions, or the reverse. The numbers
+ * count from 0, and are not checked. Collective. */
+tv_status tvi_layout_look_up(const char *call, const tv_layout *layout, tv_status status,
+                             tvi_numbering wanted, int64_t count, int64_t *numbers);
+
+/* Whether two layouts give this rank the same rows in the same order. */
+bool tvi_have_same_own_rows(const tv_layout *a, const tv_layout *b);
+
 /* Whether two layouts of one communicator give each rank the same rows in the same order.
  * Collective. */
 tv_status tvi_layouts_match(const tv_layout *a, const tv_layout *b, bool *match);

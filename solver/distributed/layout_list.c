@@ -182,20 +182,18 @@ static tv_status copy_checked(const char *call, const tv_layout *layout, int64_t
     return TV_OK;
 }
 
-/* Replaces global rows by their positions. Collective. */
-static tv_status ask_directory(const char *call, const tv_layout *layout, int64_t count,
-                               int64_t *rows)
+/* The rank whose range holds a number has the answer, in its directory or in its own list. */
+tv_status tvi_layout_look_up(const char *call, const tv_layout *layout, tv_status status,
+                             tvi_numbering wanted, int64_t count, int64_t *numbers)
 {
+    const int64_t *answers = wanted == TVI_POSITIONS ? layout->directory : layout->own.rows;
     tvi_delivery questions;
     int64_t *asked = NULL;
-    tv_status status = tvi_layout_plan_delivery(call, &questions, layout, TV_OK, count, rows);
-    if (status == TV_OK)
-        status = tvi_deliver(&questions, rows, &asked);
-    if (status == TV_OK) {
-        for (int64_t k = 0; k < questions.received; ++k)
-            asked[k] = layout->directory[asked[k] - tv_layout_first_row(layout)];
-        status = tvi_delivery_reply(&questions, asked, rows);
-    }
+    status = tvi_layout_plan_delivery(call, &questions, layout, status, count, numbers);
+    TVI_THEN(status, tvi_deliver(&questions, numbers, &asked));
+    for (int64_t k = 0; status == TV_OK && k < questions.received; ++k)
+        asked[k] = answers[asked[k] - tv_layout_first_row(layout)];
+    TVI_THEN(status, tvi_delivery_reply(&questions, asked, numbers));
     tvi_delivery_free(&questions);
     free(asked);
     return status;
@@ -208,7 +206,9 @@ tv_status tvi_layout_find(const char *call, const tv_layout *layout, tv_status s
     if (status == TV_OK)
         status = copy_checked(call, layout, count, rows, base, positions);
     TVI_TRY(tvi_agree(layout->comm, status));
-    return tvi_layout_is_listed(layout) ? ask_directory(call, layout, count, *positions) : TV_OK;
+    if (!tvi_layout_is_listed(layout))
+        return TV_OK;
+    return tvi_layout_look_up(call, layout, TV_OK, TVI_POSITIONS, count, *positions);
 }
 
 tv_status tv_layout_find_owners(const tv_layout *layout, int64_t count, const int64_t *rows,

@@ -3,10 +3,11 @@
 #ifndef SOLVER_DISTRIBUTED_MATRIX_H
 #define SOLVER_DISTRIBUTED_MATRIX_H
 
-#include <tallvec/matrix.h>
+#include <tallvec/assembly.h>
 
+#include "cuda/sparse/entries.h"
 #include "cuda/sparse/sparse.h"
-#include "solver/distributed/layout.h"
+#include "solver/distributed/renumber.h"
 
 /* A linear map of the caller's. solver/operator/ calls it. */
 typedef struct tvi_callback {
@@ -21,12 +22,14 @@ struct tv_matrix {
     tv_layout *column_layout; /* the same object, if the matrix is square */
     tv_context *context;
     tv_type type;
-    int64_t version;       /* of the values, from 1 */
     tvi_callback callback; /* an operator has this, and nothing of what follows */
 
     tv_sparse *local; /* this rank's rows */
     int64_t nonzeros;
-    void *diagonal; /* on the host; zero where there is no entry */
+    int64_t *
+        ghost_positions; /* of the columns of other ranks that those name, ascending; on the host */
+    tv_assembly *assembly; /* NULL unless it was made from one */
+    tvi_storage *changes;  /* empty, but counts the changes of the values, also those by graphs */
 
     /* NULL on one rank. */
     tv_halo *halo;
@@ -38,6 +41,39 @@ static inline bool tvi_matrix_is_square(const tv_matrix *a)
 {
     return a->column_layout == a->layout;
 }
+
+/* Of a stored matrix's values. It counts from 1, and is the same on all ranks. */
+static inline int64_t tvi_matrix_version(const tv_matrix *a)
+{
+    return 1 + a->changes->changes;
+}
+
+/* `a` is not NULL, and no operator. */
+static inline tv_status tvi_check_stored(const char *call, const char *name, const tv_matrix *a)
+{
+    TVI_TRY(tvi_check_pointer(call, name, a));
+    return a->local ? TV_OK : TVI_REFUSE("%s: %s is an operator, which has no values", call, name);
+}
+
+/* It is not NULL, and has the communicator of `layout`. */
+tv_status tvi_check_column_layout(const char *call, const tv_layout *layout,
+                                  const tv_layout *column_layout);
+
+/* An input for tvi_csr_import with this rank's sizes and no arrays yet. Its columns are positions.
+ */
+tvi_csr_input tvi_own_rows(const tv_layout *layout, const tv_layout *column_layout);
+
+/* A matrix from such an import, which it uses up. It gives NULL, and the same status, on all ranks
+ * if the set-up has failed on any. Collective; waits. */
+tv_matrix *tvi_matrix_from_import(tvi_setup *setup, tv_layout *layout, tv_layout *column_layout,
+                                  tvi_imported *imported);
+
+/* Agrees on the status of the checks before a change of the values. If all ranks have passed them,
+ * it counts the change, and gives true. Collective. */
+bool tvi_matrix_may_change(tvi_setup *setup, tv_matrix *a);
+
+/* This rank's part of a stored square matrix's diagonal. Does not wait. */
+tv_status tvi_matrix_diagonal(const tv_matrix *a, tv_multivec *diagonal);
 
 /* A square matrix with the fields that both kinds have, after local work that gave `status`.
  * Collective.

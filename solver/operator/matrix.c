@@ -32,8 +32,7 @@ static bool as_one_launch(const tvi_linop *op, tvk_sparse_task *task)
 
 static tv_status diagonal(const tvi_linop *op, tv_multivec *d)
 {
-    const tv_matrix *a = op->self;
-    return tv_write_as(d, a->type, a->diagonal, d->rows);
+    return tvi_matrix_diagonal(op->self, d);
 }
 
 static const tvi_linop_ops stored_ops = {.reserve = reserve,
@@ -56,7 +55,7 @@ tvi_linop tvi_matrix_operator(tv_matrix *a)
         op.ops = &stored_ops;
         op.self = a;
         op.traits = TV_TRAIT_RECORDABLE | TV_TRAIT_REPRODUCIBLE;
-        op.version = a->version;
+        op.version = tvi_matrix_version(a);
     }
     return op;
 }

@@ -12,7 +12,9 @@
 
 #include "spgpu/formulas/setup/gather.h"
 #include "spgpu/formulas/setup/import.h"
+#include "spgpu/formulas/setup/renumber.h"
 #include "spgpu/formulas/setup/stored.h"
+#include "spgpu/formulas/setup/triplets.h"
 
 // clang-format off
 #define TVK_BODIES(X) \
@@ -66,6 +68,15 @@
     X(compare_lengths, ITEM, ANY_TYPE) \
     X(compare_columns, ENTRY, ANY_TYPE) \
     X(write_indices, ITEM, ANY_TYPE) \
+    /* renumber.h */ \
+    X(find_local_rows, ITEM, ANY_TYPE) \
+    X(renumber, ITEM, ANY_TYPE) \
+    /* triplets.h */ \
+    X(check_triplets, ITEM, ANY_TYPE) \
+    X(list_foreign, ITEM, ANY_TYPE) \
+    X(key_terms, ITEM, ANY_TYPE) \
+    X(start_rows, ITEM, ANY_TYPE) \
+    X(pick_columns, ITEM, ANY_TYPE) \
     /* the end of the list */
 // clang-format on
 

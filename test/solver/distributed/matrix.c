@@ -14,9 +14,8 @@ static void check_rectangle(const fixture *f, int64_t rows, int64_t columns)
     const int64_t first = tv_layout_first_row(layout), own = tv_layout_local_rows(layout);
     csr_arrays arrays = csr_export(&m, f->type, first, own, 1);
     tv_matrix *a = NULL;
-    assert_ok(tv_matrix_create_rectangular_as(&a, f->context, layout, column_layout,
-                                              arrays.row_starts, arrays.indices, f->type,
-                                              arrays.values, 1));
+    assert_ok(tv_matrix_import_as(&a, f->context, layout, column_layout, TV_ON_HOST, 8,
+                                  arrays.row_starts, 8, arrays.indices, f->type, arrays.values, 1));
     assert_ok(
         tv_matrix_set_values_as(a, arrays.row_starts, arrays.indices, f->type, arrays.values, 1));
     assert_int_equal(tv_layout_global_rows(tv_matrix_column_layout(a)), columns);
