@@ -110,6 +110,7 @@ template <class Key> tv_status sort(tvk_queue *queue, const tvk_sort_task &task)
 tv_status tvk_gpu_scan(tvk_queue *queue, int64_t *starts, int64_t count)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_need_stream(queue, "a scan"));
     TVK_CUDA(cudaMemsetAsync(starts, 0, sizeof *starts, queue->stream));
     for (int64_t first = 0; first < count; first += MOST_SCANNED) {
         int64_t *part = starts + first;
@@ -124,5 +125,6 @@ tv_status tvk_gpu_scan(tvk_queue *queue, int64_t *starts, int64_t count)
 tv_status tvk_gpu_sort(tvk_queue *queue, const tvk_sort_task *task)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_need_stream(queue, "sorting"));
     return task->key_bytes == 4 ? sort<uint32_t>(queue, *task) : sort<uint64_t>(queue, *task);
 }

@@ -41,6 +41,7 @@ __global__ void post_kernel(const __grid_constant__ fetched_places places, doubl
 tv_status fetch(tvk_queue *queue, int count, const int64_t *const *places, int64_t *numbers)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_need_stream(queue, "a wait for numbers"));
     fetched_places listed = {};
     memcpy(listed.place, places, count * sizeof *places);
     TVI_TRY(tvk_mailbox_open(queue, count));
@@ -68,6 +69,7 @@ tv_status locate(tvk_device *device, const void *address, bool *on_host, bool *o
 tv_status tvk_gpu_setup_allocate(void **memory, tvk_queue *queue, size_t bytes)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_need_stream(queue, "temporary memory"));
     TVI_TRY(need_pool(queue->device));
     const cudaMemPool_t pool = queue->device->setup_pool;
     const cudaError_t error = pool ? cudaMallocFromPoolAsync(memory, bytes, pool, queue->home)
