@@ -123,10 +123,14 @@ static struct device_arrays build_sliced_ell(const peer_matrix *a, int64_t heigh
     return ell;
 }
 
+#define HAS_SLICED_ELL (CUSPARSE_VERSION >= 12100)
+
 bool sparse_format_suits(const peer_matrix *a, sparse_format format)
 {
     if (format == CSR || format == COO || a->formats[format].entries > 0)
         return true;
+    if (!HAS_SLICED_ELL)
+        return false;
     int64_t *starts = slice_starts(a->m, slice_rows[format]);
     const int64_t entries = starts[count_slices(a->m, slice_rows[format])];
     free(starts);
@@ -163,10 +167,12 @@ cusparseSpMatDescr_t sparse_format_describe(peer_matrix *a, sparse_format format
     else if (format == COO)
         PEER_CALL(cusparseCreateCoo(&matrix, n, n, nonzeros, own.rows, shared.indices,
                                     shared.values, index, base, CUDA_R_64F));
+#if HAS_SLICED_ELL
     else
         PEER_CALL(cusparseCreateSlicedEll(&matrix, n, n, nonzeros, own.entries, slice_rows[format],
                                           own.rows, own.indices, own.values, index, index, base,
                                           CUDA_R_64F));
+#endif
     return matrix;
 }
 #endif
