@@ -55,16 +55,23 @@ TVK_FORMULA T TYPED(tvk_div)(T a, T b)
     return PARTS(FMA(im, ratio, re) / divisor, FMA(-re, ratio, im) / divisor);
 }
 
+/* |a|^2, which can overflow or underflow if the parts are double. */
+TVK_FORMULA double TYPED(tvk_unscaled_square)(T a)
+{
+    const double re = a.re, im = a.im;
+    return fma(re, re, im * im);
+}
+
 TVK_FORMULA double TYPED(tvk_modulus)(T a)
 {
-    const double re = fabs((double)a.re), im = fabs((double)a.im);
 #if IS_SINGLE
-    return sqrt(fma(re, re, im * im));
+    return sqrt(TYPED(tvk_unscaled_square)(PARTS(FABS(a.re), FABS(a.im))));
 #else
+    const double re = fabs(a.re), im = fabs(a.im);
     const double larger = re > im ? re : im;
     const double scale = tvk_safe_scale(larger);
     const double undo = larger > TVK_HUGE ? TVK_SCALE_UP : larger < TVK_TINY ? TVK_SCALE_DOWN : 1.0;
-    return undo * sqrt(fma(scale * re, scale * re, (scale * im) * (scale * im)));
+    return undo * sqrt(TYPED(tvk_unscaled_square)(PARTS(scale * re, scale * im)));
 #endif
 }
 

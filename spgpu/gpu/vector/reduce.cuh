@@ -11,6 +11,7 @@
 #define SPGPU_GPU_VECTOR_REDUCE_CUH
 
 #include "spgpu/gpu/runtime/mailbox.cuh"
+#include "spgpu/gpu/vector/batches.cuh"
 #include "spgpu/gpu/vector/merge.cuh"
 
 /* Little work is spread over many small blocks, where a warp has a scheduler to itself. */
@@ -28,17 +29,6 @@ __device__ void tvk_load_packs(Pack (&packs)[COUNT], const T *column, int64_t fi
         if (pack < end)
             packs[d] = reinterpret_cast<const Pack *>(column)[pack];
     }
-}
-
-template <class Sums, class Pack, int COUNT>
-__device__ void tvk_add_packs(Sums &sums, int result, const Pack (&x)[COUNT],
-                              const Pack (&y)[COUNT])
-{
-#pragma unroll
-    for (int d = 0; d < COUNT; ++d)
-#pragma unroll
-        for (int e = 0; e < Pack::size; ++e)
-            sums.add(result, x[d].element[e], y[d].element[e]);
 }
 
 /* A column, and the first of its results that a row of the grid sums. */

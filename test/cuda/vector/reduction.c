@@ -182,6 +182,24 @@ static void single_precision_sums_do_not_stall(const fixture *f)
     tv_multivec_free(x);
 }
 
+/* The GPU finds it by short cuts, of which the data's scale picks one. */
+static void amax_has_the_host_s_bits(const fixture *f)
+{
+    enum { ROWS = 5003 };
+    fixture host = {NULL, TV_BACKEND_HOST, f->type};
+    assert_ok(tv_context_create(&host.context, TV_BACKEND_HOST, 0));
+    const int singles[] = {-140, -126, 0, 60, 127}, doubles[] = {-1060, -479, 0, 481, 1023};
+    for (size_t k = 0; k < COUNT_OF(singles); ++k) {
+        value *values = random_values(f->type, ROWS);
+        for (int64_t i = 0; i < ROWS; ++i)
+            values[i] *= ldexpl(1, is_single(f->type) ? singles[k] : doubles[k]);
+        assert_exactly(reduce_these(f, AMAX, ROWS, values),
+                       reduce_these(&host, AMAX, ROWS, values));
+        free(values);
+    }
+    tv_context_free(host.context);
+}
+
 static void the_same_bits_every_time(const fixture *f)
 {
     tv_multivec *x = NULL;
@@ -257,6 +275,7 @@ int main(void)
         CASE(norm_over_the_whole_range, ON_BOTH, FLOATING_TYPES),
         CASE(any_nan_payload_is_delivered, ON_BOTH, DOUBLE_ONLY),
         CASE(single_precision_sums_do_not_stall, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CFLOAT),
+        CASE(amax_has_the_host_s_bits, ON_GPU, FLOATING_TYPES),
         CASE(the_same_bits_every_time, ON_BOTH, FLOATING_TYPES),
         CASE(results_serve_as_coefficients, ON_BOTH, FLOATING_TYPES),
         CASE(threads_keep_their_own_results, ON_BOTH, DOUBLE_ONLY),
