@@ -8,14 +8,29 @@
 
 static _Thread_local char last_error[TVI_MESSAGE_BYTES];
 
-void tvi_set_error(const char *format, ...)
+/* The old message may be among the arguments. */
+__attribute__((format(printf, 1, 0))) static void set_message(const char *format, va_list arguments)
 {
     char message[TVI_MESSAGE_BYTES];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    memcpy(last_error, message, strlen(message) + 1);
+}
+
+void tvi_set_error(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    set_message(format, arguments);
     va_end(arguments);
-    memcpy(last_error, message, strlen(message) + 1);
+}
+
+tv_status tv_fail(tv_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(format ? format : tv_status_text(status), arguments);
+    va_end(arguments);
+    return status;
 }
 
 const char *tv_last_error(void)

@@ -20,11 +20,11 @@ NUMBERS = {
 ZEROS = {"logical": ".false.", "character": "c_null_char", "integer": "0", "real": "0"}
 
 # Fortran has tv_comm_create_fortran, the constructor tv_coef and its own formats in place of these.
-LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_negated", "tv_output_print", "tv_real"}
+LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_fail", "tv_negated", "tv_output_print", "tv_real"}
 
 # C does not say whether a function writes one value through a pointer or many. An array is declared
 # as `name[]`. One value is named after its type, as in `tv_method *method`, or has a name from here.
-SINGLE_VALUES = {"bytes", "count", "rank"}
+SINGLE_VALUES = {"answer", "bytes", "count", "rank"}
 SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "m", "memory", "view", "x"}
 
 

@@ -3,6 +3,7 @@
 #ifndef TALLVEC_MATRIX_H
 #define TALLVEC_MATRIX_H
 
+#include <stdbool.h>
 #include <tallvec/index_list.h>
 #include <tallvec/layout.h>
 
@@ -42,6 +43,12 @@ tv_status tv_matrix_import_as(tv_matrix **a, tv_context *context, tv_layout *lay
 tv_status tv_matrix_export_as(const tv_matrix *a, tv_location where, int start_bytes,
                               void *row_starts, int index_bytes, void *indices, tv_type type,
                               void *values, int base);
+
+/* Whether A equals its conjugate transpose exactly; for real types, whether it is symmetric. A
+ * stored zero counts as no entry. The answer is the same on any ranks and back end. It compares
+ * 64-bit hashes, so it is wrongly true by a chance of about 2^-64. An operator is refused. It
+ * copies the rank's rows to the host. Collective; waits. */
+tv_status tv_matrix_is_hermitian(const tv_matrix *a, bool *answer);
 
 /* The calls from here to tv_matrix_eliminate change the values in place, and keep the pattern. They
  * are collective, and one that any rank refuses changes nothing on any. The built-in

@@ -30,6 +30,11 @@ const char *tv_status_text(tv_status status);
 /* The message of this thread's latest failed call, or "". Calls that succeed leave it alone. */
 const char *tv_last_error(void);
 
+/* Reports a failure of the caller's own as the library would, so that tv_comm_agree can take it to
+ * the other ranks. Sets this thread's message as printf formats it, cut to 1023 bytes, and returns
+ * `status`. tv_last_error() may be among the arguments. */
+tv_status tv_fail(tv_status status, const char *format, ...) TV_PRINTF_FORMAT(2, 3);
+
 /* The library's version, as "major.minor.patch". */
 const char *tv_version(void);
 

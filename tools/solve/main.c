@@ -51,40 +51,40 @@ static int exit_status_of(const job *j, tv_status status, int file_failure)
 static tv_status flush_output(const job *j)
 {
     const bool failed = fflush(stdout) != 0 || ferror(stdout);
-    return tvi_agree(
+    return tv_comm_agree(
         j->all.comm,
-        failed ? TVI_FAIL(TV_ERROR_FILE, "cannot write the results: %s", strerror(errno)) : TV_OK);
+        failed ? tv_fail(TV_ERROR_FILE, "cannot write the results: %s", strerror(errno)) : TV_OK);
 }
 
 /* Local. */
 static tv_status configure_solver(job *j)
 {
     if (j->chosen.tolerance >= 0)
-        TVI_TRY(tv_solver_set_tolerance(j->solver, j->chosen.tolerance));
+        TRY(tv_solver_set_tolerance(j->solver, j->chosen.tolerance));
     if (j->chosen.max_iterations >= 0)
-        TVI_TRY(tv_solver_set_max_iterations(j->solver, j->chosen.max_iterations));
+        TRY(tv_solver_set_max_iterations(j->solver, j->chosen.max_iterations));
     if (j->chosen.restart >= 0)
-        TVI_TRY(tv_solver_set_restart(j->solver, j->chosen.restart));
+        TRY(tv_solver_set_restart(j->solver, j->chosen.restart));
     if (j->speaks && j->chosen.history_path)
-        TVI_TRY(keep_history(&j->watch, tv_multivec_columns(j->problem.b)));
+        TRY(keep_history(&j->watch, tv_multivec_columns(j->problem.b)));
     if (j->watch.traces || j->watch.shows_progress)
-        TVI_TRY(tv_solver_set_monitor(j->solver, watch_residual, &j->watch));
+        TRY(tv_solver_set_monitor(j->solver, watch_residual, &j->watch));
     return TV_OK;
 }
 
 static tv_status set_up(job *j)
 {
     tv_comm *comm = j->all.comm;
-    TVI_TRY(create_context(&j->context, &j->all, j->chosen.backend));
+    TRY(create_context(&j->context, &j->all, j->chosen.backend));
     if (j->chosen.reproducible)
-        TVI_TRY(tv_context_set_reproducible(j->context, true));
+        TRY(tv_context_set_reproducible(j->context, true));
     const double start = omp_get_wtime();
     show_progress(&j->watch, "setting up");
-    TVI_TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
-    TVI_TRY(tv_solver_create(&j->solver, j->problem.a, j->chosen.method, j->chosen.preconditioner));
-    TVI_TRY(tvi_agree(comm, configure_solver(j)));
-    TVI_TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
-    TVI_TRY(tvi_agree(comm, tv_context_wait(j->context)));
+    TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
+    TRY(tv_solver_create(&j->solver, j->problem.a, j->chosen.method, j->chosen.preconditioner));
+    TRY(tv_comm_agree(comm, configure_solver(j)));
+    TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
+    TRY(tv_comm_agree(comm, tv_context_wait(j->context)));
     j->report.setup_seconds = omp_get_wtime() - start;
     return TV_OK;
 }
@@ -94,7 +94,7 @@ static tv_status find_worst(const job *j, tv_result *worst)
     *worst = (tv_result){.outcome = TV_OUTCOME_CONVERGED};
     for (int64_t column = 0; column < tv_multivec_columns(j->problem.b); ++column) {
         tv_result result;
-        TVI_TRY(tv_solver_result(j->solver, column, &result));
+        TRY(tv_solver_result(j->solver, column, &result));
         if (result.iterations > worst->iterations)
             worst->iterations = result.iterations;
         if (result.residual > worst->residual || isnan(result.residual))
@@ -115,7 +115,7 @@ static bool deliver(job *j)
         complete &= succeeded(j, tv_market_write(j->problem.layout, j->problem.x, solution));
     if (history) {
         const tv_status status = j->speaks ? write_history(&j->watch, history) : TV_OK;
-        complete &= succeeded(j, tvi_agree(j->all.comm, status));
+        complete &= succeeded(j, tv_comm_agree(j->all.comm, status));
     }
     if (!succeeded(j, find_worst(j, &j->report.worst)))
         return false;
@@ -153,8 +153,8 @@ static tv_status start_job(job *j, int argc, char **argv)
 
     const tv_status started = start_ranks(&j->all);
     j->speaks = j->all.rank == 0;
-    TVI_TRY(started);
-    return tvi_agree(j->all.comm, j->speaks ? outputs : usage);
+    TRY(started);
+    return tv_comm_agree(j->all.comm, j->speaks ? outputs : usage);
 }
 
 static int run(job *j, int argc, char **argv)

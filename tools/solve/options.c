@@ -101,8 +101,8 @@ static tv_status parse_whole(const char *name, const char *text, int64_t lowest,
 {
     const double number = number_in(text);
     if (!(number >= (double)lowest && number <= (double)highest && number == floor(number)))
-        return TVI_REFUSE("%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-                          name, lowest, highest, text);
+        return REFUSE("%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'", name,
+                      lowest, highest, text);
     *whole = (int64_t)number;
     return TV_OK;
 }
@@ -112,7 +112,7 @@ static tv_status parse_tolerance(const char *text, double *tolerance)
     *tolerance = number_in(text);
     if (isfinite(*tolerance) && *tolerance >= 0)
         return TV_OK;
-    return TVI_REFUSE("--tolerance must be 0 or a positive number such as 1e-6, not '%s'", text);
+    return REFUSE("--tolerance must be 0 or a positive number such as 1e-6, not '%s'", text);
 }
 
 static tv_status parse_precision(const char *text, bool *single)
@@ -120,12 +120,12 @@ static tv_status parse_precision(const char *text, bool *single)
     *single = strcasecmp(text, "single") == 0;
     if (*single || strcasecmp(text, "double") == 0)
         return TV_OK;
-    return TVI_REFUSE("--precision must be single or double, not '%s'", text);
+    return REFUSE("--precision must be single or double, not '%s'", text);
 }
 
 static tv_status as_option(const char *name, tv_status status)
 {
-    return status == TV_OK ? TV_OK : TVI_FAIL(status, "%s: %s", name, last_cause());
+    return status == TV_OK ? TV_OK : tv_fail(status, "%s: %s", name, last_cause());
 }
 
 /* Otherwise a forgotten name would swallow the next option. */
@@ -134,7 +134,7 @@ static tv_status parse_path(const char *name, const char *text, const char **pat
     *path = text;
     if (*text != '\0' && *text != '-')
         return TV_OK;
-    return TVI_REFUSE("%s needs a file name, not '%s'", name, text);
+    return REFUSE("%s needs a file name, not '%s'", name, text);
 }
 
 static tv_status apply_option(int option, const char *text, options *chosen)
@@ -181,12 +181,12 @@ static tv_status apply_option(int option, const char *text, options *chosen)
 static tv_status refuse_option(int option, const char *word)
 {
     if (option == ':')
-        return TVI_REFUSE("%s needs a value", word);
+        return REFUSE("%s needs a value", word);
     if (optopt >= POISSON)
-        return TVI_REFUSE("'%s': this option takes no value", word);
+        return REFUSE("'%s': this option takes no value", word);
     if (optopt != 0)
-        return TVI_REFUSE("unknown option '-%c'; see --help", optopt);
-    return TVI_REFUSE("unknown or ambiguous option '%s'; see --help", word);
+        return REFUSE("unknown option '-%c'; see --help", optopt);
+    return REFUSE("unknown or ambiguous option '%s'; see --help", word);
 }
 
 tv_status parse_options(int argc, char **argv, options *chosen)
@@ -201,17 +201,17 @@ tv_status parse_options(int argc, char **argv, options *chosen)
     while ((option = getopt_long(argc, argv, ":h", long_options, NULL)) != -1) {
         if (option == ':' || option == '?')
             return refuse_option(option, argv[optind - 1]);
-        TVI_TRY(apply_option(option, optarg, chosen));
+        TRY(apply_option(option, optarg, chosen));
         if (chosen->action != SOLVE)
             return TV_OK;
     }
     chosen->matrix_path = argv[optind];
     if (!chosen->matrix_path && chosen->poisson_side == 0)
-        return TVI_REFUSE("give a Matrix Market file or --poisson N; see --help");
+        return REFUSE("give a Matrix Market file or --poisson N; see --help");
     if (chosen->matrix_path && chosen->poisson_side > 0)
-        return TVI_REFUSE("give either '%s' or --poisson, not both", chosen->matrix_path);
+        return REFUSE("give either '%s' or --poisson, not both", chosen->matrix_path);
     if (argc > optind + 1)
-        return TVI_REFUSE("'%s' is a second matrix file; right-hand sides go after --rhs",
-                          argv[optind + 1]);
+        return REFUSE("'%s' is a second matrix file; right-hand sides go after --rhs",
+                      argv[optind + 1]);
     return TV_OK;
 }

@@ -10,12 +10,12 @@ static tv_status check_input(const char *path)
 {
     if (!path || access(path, F_OK) == 0)
         return TV_OK;
-    return TVI_FAIL(TV_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    return tv_fail(TV_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
 }
 
 tv_status check_inputs(const options *chosen)
 {
-    TVI_TRY(check_input(chosen->matrix_path));
+    TRY(check_input(chosen->matrix_path));
     return check_input(chosen->rhs_path);
 }
 
@@ -33,16 +33,16 @@ static tv_status check_output(const char *option, const char *path, const option
     if (!path)
         return TV_OK;
     if (leads_to_input(path, chosen->matrix_path) || leads_to_input(path, chosen->rhs_path))
-        return TVI_REFUSE("%s %s would replace an input file", option, path);
+        return REFUSE("%s %s would replace an input file", option, path);
     return tv_output_check(path);
 }
 
 tv_status check_outputs(const options *chosen)
 {
-    TVI_TRY(check_output("--output", chosen->output_path, chosen));
-    TVI_TRY(check_output("--history", chosen->history_path, chosen));
+    TRY(check_output("--output", chosen->output_path, chosen));
+    TRY(check_output("--history", chosen->history_path, chosen));
     if (tv_outputs_collide(chosen->output_path, chosen->history_path))
-        return TVI_REFUSE("--output %s and --history %s are the same file", chosen->output_path,
-                          chosen->history_path);
+        return REFUSE("--output %s and --history %s are the same file", chosen->output_path,
+                      chosen->history_path);
     return TV_OK;
 }

@@ -1,14 +1,19 @@
 /* The 7-point Laplacian, with the first grid coordinate running fastest. */
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "cuda/dense/scalars.h"
 #include "tools/solve/solve.h"
 
 enum { STENCIL_POINTS = 7 };
 
-static void append(tv_csr *csr, int64_t *count, int64_t column, double value)
+/* An imaginary part stays the zero that calloc made it. */
+static void append(tv_csr *csr, int64_t *count, int64_t column, float value)
 {
-    tvi_store_scalar(csr->type, csr->values, *count, value);
+    void *element = (char *)csr->values + (size_t)*count * tv_type_size(csr->type);
+    if (tv_type_real(csr->type) == TV_FLOAT)
+        *(float *)element = value;
+    else
+        *(double *)element = value;
     csr->indices[(*count)++] = column;
 }
 
@@ -28,9 +33,9 @@ static void append_row(tv_csr *csr, int64_t *count, int64_t row, int64_t side)
 static tv_status check_size(int64_t side, int64_t rows, tv_type type, int ranks_on_node)
 {
     if (rows > INT32_MAX)
-        return TVI_REFUSE("--poisson %" PRId64 " would put %" PRId64
-                          " rows on one rank, past the limit of %" PRId32 "; use more ranks",
-                          side, rows, INT32_MAX);
+        return REFUSE("--poisson %" PRId64 " would put %" PRId64
+                      " rows on one rank, past the limit of %" PRId32 "; use more ranks",
+                      side, rows, INT32_MAX);
     /* These rows, and the library's copy with its narrower indices, are in memory together. */
     const size_t entry_bytes = sizeof(int64_t) + sizeof(int32_t) + 2 * tv_type_size(type);
     const size_t row_bytes = sizeof(int64_t) + tv_type_size(type) + STENCIL_POINTS * entry_bytes;
@@ -44,16 +49,17 @@ tv_status build_poisson(tv_csr *csr, const tv_layout *layout, int64_t side, tv_t
                         int ranks_on_node)
 {
     const int64_t rows = tv_layout_local_rows(layout), first = tv_layout_first_row(layout);
-    TVI_TRY(check_size(side, rows, type, ranks_on_node));
+    TRY(check_size(side, rows, type, ranks_on_node));
+    const int64_t capacity = STENCIL_POINTS * rows + 1; /* a rank may have no row */
     *csr = (tv_csr){
         .rows = rows,
-        .row_starts = tvi_allocate(rows + 1, sizeof(int64_t)),
-        .indices = tvi_allocate(STENCIL_POINTS * rows, sizeof(int64_t)),
+        .row_starts = calloc(rows + 1, sizeof(int64_t)),
+        .indices = calloc(capacity, sizeof(int64_t)),
         .type = type,
-        .values = tvi_allocate(STENCIL_POINTS * rows, tv_type_size(type)),
+        .values = calloc(capacity, tv_type_size(type)),
     };
     if (!csr->row_starts || !csr->indices || !csr->values)
-        return TV_ERROR_MEMORY;
+        return tv_fail(TV_ERROR_MEMORY, "no host memory for --poisson %" PRId64, side);
     int64_t count = 0;
     for (int64_t i = 0; i < rows; ++i) {
         append_row(csr, &count, first + i, side);

@@ -22,7 +22,7 @@ tv_status start_ranks(ranks *all)
     (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     int threading = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS)
-        return TVI_FAIL(TV_ERROR_MPI, "MPI did not start");
+        return tv_fail(TV_ERROR_MPI, "MPI did not start");
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         CPU_ZERO(&cores);
@@ -64,5 +64,5 @@ tv_status create_context(tv_context **context, const ranks *all, tv_backend back
     tv_status status = tv_device_count(backend, &devices);
     if (status == TV_OK)
         status = tv_context_create(context, backend, devices ? all->place_on_node % devices : 0);
-    return tvi_agree(all->comm, status);
+    return tv_comm_agree(all->comm, status);
 }

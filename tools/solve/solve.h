@@ -1,12 +1,22 @@
 /* The parts of tallvec-solve. Whatever returns a status is collective unless it says otherwise, so
- * all ranks take the same course and rank 0 can speak for them. */
+ * all ranks take the same course and rank 0 can speak for them. It uses only the installed headers,
+ * as any other program would. */
 #ifndef TOOLS_SOLVE_SOLVE_H
 #define TOOLS_SOLVE_SOLVE_H
 
+#include <inttypes.h>
+#include <stdbool.h>
 #include <tallvec_solver.h>
 
-#include "cuda/runtime/checks.h"
-#include "solver/comm/collective.h"
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const tv_status tried_ = (call);                                                           \
+        if (tried_ != TV_OK)                                                                       \
+            return tried_;                                                                         \
+    } while (0)
+
+#define REFUSE(...) tv_fail(TV_ERROR_ARGUMENT, __VA_ARGS__)
 
 enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE };
 
@@ -81,11 +91,6 @@ void free_problem(problem *p);
  * whatever the outcome. */
 tv_status build_poisson(tv_csr *csr, const tv_layout *layout, int64_t side, tv_type type,
                         int ranks_on_node);
-
-/* symmetry.c */
-
-/* Whether the rows of all ranks make a matrix that equals its conjugate transpose. */
-tv_status test_hermitian(const tv_layout *layout, const tv_csr *csr, bool *hermitian);
 
 /* watch.c: progress and history, on rank 0. All local. */
 

@@ -21,9 +21,11 @@ void show_progress(const watch *w, const char *text)
 
 tv_status keep_history(watch *w, int64_t columns)
 {
-    w->traces = tvi_allocate(columns, sizeof(trace));
-    w->columns = w->traces ? columns : 0;
-    return w->traces ? TV_OK : TV_ERROR_MEMORY;
+    w->traces = calloc(columns, sizeof(trace));
+    if (!w->traces)
+        return tv_fail(TV_ERROR_MEMORY, "no host memory for the history");
+    w->columns = columns;
+    return TV_OK;
 }
 
 static bool extend(trace *t, double residual)
@@ -55,9 +57,9 @@ void watch_residual(void *data, int64_t column, int64_t iteration, double residu
 tv_status write_history(const watch *w, const char *path)
 {
     if (w->out_of_memory)
-        return TVI_FAIL(TV_ERROR_MEMORY, "no host memory for the history in %s", path);
+        return tv_fail(TV_ERROR_MEMORY, "no host memory for the history in %s", path);
     tv_output *output = NULL;
-    TVI_TRY(tv_output_open(&output, path));
+    TRY(tv_output_open(&output, path));
     int64_t longest = 0;
     tv_output_print(output, "iteration");
     for (int64_t j = 0; j < w->columns; ++j) {

@@ -25,6 +25,20 @@ static void devices_are_counted_and_described(const fixture *f)
     tv_context_free(NULL);
 }
 
+static void what_cannot_fit_is_refused(const fixture *f)
+{
+    tv_device_info info;
+    assert_ok(tv_device_describe(f->backend, 0, &info));
+    const double all = (double)info.memory_bytes;
+    assert_ok(tv_device_check_memory(f->backend, 0, 2, 1e6, "the mesh"));
+    assert_fails(tv_device_check_memory(f->backend, 0, 2, 0.6 * all, "100%s"), TV_ERROR_MEMORY,
+                 "100%s would need");
+    assert_fails(tv_device_check_memory(f->backend, 0, 1, 1e30, "the mesh"), TV_ERROR_MEMORY,
+                 "the mesh would need");
+    assert_refused(tv_device_check_memory(f->backend, 0, 0, 1, "the mesh"), "sharers is 0");
+    assert_refused(tv_device_check_memory(f->backend, 0, 1, -1, "the mesh"), "bytes is -1");
+}
+
 static tv_backend automatic_backend(void)
 {
     tv_context *context = NULL;
@@ -197,6 +211,7 @@ int main(void)
 {
     const test_case cases[] = {
         CASE(devices_are_counted_and_described, ON_BOTH, DOUBLE_ONLY),
+        CASE(what_cannot_fit_is_refused, ON_BOTH, DOUBLE_ONLY),
         CASE(the_environment_says_what_auto_means, ON_HOST, DOUBLE_ONLY),
         CASE(names_and_texts, ON_HOST, DOUBLE_ONLY),
         CASE(each_kind_of_memory_serves_kernels, ON_BOTH, DOUBLE_ONLY),

@@ -89,6 +89,11 @@ static void the_lowest_failed_rank_is_heard(const fixture *f)
     if (test_rank() > culprit)
         status = tv_context_create(&context, TV_BACKEND_HOST, 99);
     assert_refused(tv_comm_agree(test_comm(), status), "-77");
+
+    status = is_last_rank() ? tv_fail(TV_ERROR_FILE, "no mesh for part %d", 7) : TV_OK;
+    assert_fails(tv_comm_agree(test_comm(), status), TV_ERROR_FILE, "no mesh for part 7");
+    assert_fails(tv_fail(TV_ERROR_FORMAT, "step 2: %s", tv_last_error()), TV_ERROR_FORMAT,
+                 "step 2: no mesh for part 7");
 }
 
 static void even_shares(const fixture *f)

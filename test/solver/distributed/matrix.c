@@ -52,4 +52,49 @@ static void rectangles(const fixture *f)
     check_rectangle(f, 90, 90);
 }
 
-const test_case matrix_cases[] = {CASE(rectangles, ON_BOTH, FLOATING_TYPES), {0}};
+enum { RING = 23 };
+
+/* Each row of a ring has its two neighbours, the next one in two halves, and a zero that has no
+ * mirror image. The last row's link to the first is multiplied by `flaw`. */
+static bool ring_is_hermitian(const fixture *f, tv_layout *layout, value next, value previous,
+                              value flaw)
+{
+    int64_t starts[RING + 1] = {0}, columns[4 * RING];
+    double complex values[4 * RING]; /* room for any type */
+    for (int64_t i = 0; i < tv_layout_local_rows(layout); ++i) {
+        const int64_t row = tv_layout_global_row(layout, i), steps[] = {1, RING - 1, 5, 1};
+        const value half = next / 2 * (row == RING - 1 ? flaw : 1);
+        const value entries[] = {half, previous, 0, half};
+        for (int k = 0; k < 4; ++k) {
+            columns[4 * i + k] = (row + steps[k]) % RING;
+            store_value(f->type, values, 4 * i + k, entries[k]);
+        }
+        starts[i + 1] = 4 * (i + 1);
+    }
+    tv_matrix *a = NULL;
+    bool answer = false;
+    assert_ok(tv_matrix_create_as(&a, f->context, layout, starts, columns, f->type, values, 0));
+    assert_ok(tv_matrix_is_hermitian(a, &answer));
+    assert_refused(tv_matrix_is_hermitian(a, is_last_rank() ? NULL : &answer), "answer is NULL");
+    tv_matrix_free(a);
+    return answer;
+}
+
+static void symmetry(const fixture *f)
+{
+    tv_layout *layouts[] = {uneven_layout(RING), shuffled_layout(RING)};
+    const value last_place = is_single(f->type) ? 0x1p-23 : 0x1p-52;
+    for (int k = 0; k < 2; ++k) {
+        assert_true(ring_is_hermitian(f, layouts[k], 1, 1, 1));
+        assert_false(ring_is_hermitian(f, layouts[k], 1, 1, 1 + last_place));
+        assert_false(ring_is_hermitian(f, layouts[k], 1, -1, 1));
+        if (tv_type_real(f->type) != f->type) {
+            assert_true(ring_is_hermitian(f, layouts[k], 2 + I, 2 - I, 1));
+            assert_false(ring_is_hermitian(f, layouts[k], 2 + I, 2 + I, 1));
+        }
+        tv_layout_free(layouts[k]);
+    }
+}
+
+const test_case matrix_cases[] = {
+    CASE(rectangles, ON_BOTH, FLOATING_TYPES), CASE(symmetry, ON_BOTH, FLOATING_TYPES), {0}};
