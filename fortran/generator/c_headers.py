@@ -1,8 +1,5 @@
 """Gives fypp the Fortran form of the public C headers, so that the interfaces cannot drift."""
 
-import re
-from collections.abc import Iterator
-
 from c_declarations import FUNCTION, Declarations, Function, Variable, binding
 from c_source import Unbindable
 
@@ -26,21 +23,6 @@ LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_fail", "tv_negated", "tv_output_
 # as `name[]`. One value is named after its type, as in `tv_method *method`, or has a name from here.
 SINGLE_VALUES = {"answer", "bytes", "count", "rank"}
 SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "m", "memory", "view", "x"}
-
-
-def parts(pattern: str, text: str) -> tuple[str, ...]:
-    """The groups of a pattern that all of the text must match."""
-    match = re.fullmatch(pattern, text)
-    if not match:
-        raise ValueError(f"cannot read {text!r}")
-    return match.groups()
-
-
-def variables(declaration: str) -> Iterator[Variable]:
-    """The variables of a declaration such as `const int *a, b[3]`."""
-    const, base, names = parts(r"\s*(const )?(\w+)(.*)", declaration)
-    for stars, name, extent in re.findall(r"((?:\* ?(?:const )?)*)(\w+)(?:\[(\w*)\])?", names):
-        yield Variable(name, base, bool(const) or "const" in stars, stars.count("*"), extent)
 
 
 class Headers(Declarations):

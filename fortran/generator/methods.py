@@ -5,13 +5,27 @@ from __future__ import annotations
 import re
 
 from c_declarations import FUNCTION, Variable
-from c_headers import Headers, parts, variables
+from c_headers import Headers
 
 # Arguments of these C types are class(*), so that one procedure takes numbers of any kind.
 ANY_KIND = ("int64_t", "uint64_t", "double", "tv_coef")
 
 # What a collective call passes after a refusal in Fortran, so that it fails on all ranks.
 SPOILED = {"tv_multivec": "c_null_ptr", "tv_context": "c_null_ptr", "int64_t": "-1_c_int64_t"}
+
+
+def parts(pattern: str, text: str) -> tuple[str, ...]:
+    """The groups of a pattern that all of the text must match."""
+    match = re.fullmatch(pattern, text)
+    if not match:
+        raise ValueError(f"cannot read {text!r}")
+    return match.groups()
+
+
+def typed(name: str, c_type: str) -> Variable:
+    """The argument `name`, whose type a signature gives as in `const tv_multivec *`."""
+    const, base, stars = parts(r"(const )?(\w+) ?(\**)", c_type)
+    return Variable(name, base, bool(const), len(stars), extent="")
 
 
 def split(call: str) -> list[str]:
@@ -39,7 +53,7 @@ class Method:
             optional, name, c_type, default = parts(notation, argument)
             self.dummies.append(name)
             if name not in by_hand:
-                parameter = next(variables(f"{c_type} {name}")) if c_type else self.parameter(name)
+                parameter = typed(name, c_type) if c_type else self.parameter(name)
                 if parameter is None:
                     raise ValueError(f"{signature}: {call} does not tell the type of {name}")
                 if not self.can_convert(parameter):
