@@ -1,149 +1,215 @@
-/* Counts the Fortran variables that hold each object.
+/* Gives Fortran variables a copy constructor, so that every copy holds its object.
  *
- * Fortran copies variables bit by bit without telling their type, so a variable cannot be trusted
- * with a pointer. It gets a ticket instead: a slot and the generation of the slot's use. Slots are
- * reused but never freed, so any ticket, however old, can be checked. That is why they are the
- * process's and not a context's. tallvec_handles.fypp declares these functions for Fortran. */
+ * Fortran tells a type nothing when it is copied as part of a record, by `source=` or in a
+ * constructor. But gfortran copies and finalizes a polymorphic component through the virtual table
+ * of its dynamic type. Each variable has such a component, its hold, and that table is the one
+ * below. tallvec_handles.fypp declares these functions for Fortran. */
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
+#include <stdlib.h>
 
 #include "base/error.h"
+#include "fortran/registry.h"
 
-typedef struct slot {
-    _Atomic int64_t generation;
-    void *address;              /* of an object; in a seat, of the hold that took it */
-    void (*free)(void *object); /* of an object */
-    int64_t seats;              /* of an object */
-    struct slot *link;          /* a seat's object, or the next spare slot */
-} slot;
+/* The next two have gfortran's layout, which is part of its ABI since version 8. */
+typedef struct virtual_table {
+    int hash;
+    size_t size;
+    const void *parent, *initializer;
+    void (*copy)(const void *from, void *to, const void *from_length, const void *to_length);
+    int (*finalize)(void *const *descriptor, intptr_t stride, bool coarrays);
+    const void *deallocate;
+} virtual_table;
 
-typedef struct ticket {
-    slot *slot;
-    int64_t generation;
-} ticket;
-
-/* A seat keeps an object alive. It counts only at the address where it was taken, so a copy of a
- * hold holds nothing. */
+/* A `class(*), allocatable` array of one element. gfortran sometimes copies from a hold that it has
+ * just freed, so only the address of its block counts, and nothing is stored there. The object's
+ * entry travels as the length that a string would have, which `copy` gets from the variable itself.
+ */
 typedef struct hold {
-    ticket seat, last_seat;
+    void *block;
+    size_t offset, element_bytes;
+    int32_t rank_and_type[2];
+    intptr_t span, stride, lower_bound, upper_bound;
+    const virtual_table *table;
+    const void *length;
 } hold;
 
+typedef struct __attribute__((may_alias)) variable {
+    tvf_weak_ref object;
+    hold hold;
+} variable;
+
 #pragma GCC visibility push(hidden)
-void tvf_find(ticket object, void **address, bool *found);
-tv_status tvf_hold(hold *holder, ticket object, bool keep_last);
-tv_status tvf_adopt(hold *holder, void *address, void (*free_object)(void *), ticket *object);
+tv_status tvf_adopt(variable *self, void *address, void (*free_object)(void *), bool is_urgent);
+void tvf_share(variable *self, tvf_weak_ref object);
+void tvf_collect(void);
 #pragma GCC visibility pop
 
+/* One counted reference, which lasts at most as long as a hold's block. */
+typedef struct reference {
+    const void *block;
+    const variable *taker; /* NULL if gfortran made the copy */
+    tvf_entry *entry;
+    struct reference *next;
+} reference;
+
+enum { BUCKETS = 1 << 16, BLOCK_ALIGNMENT = 16, MIN_SEARCH = 10, MAX_SEARCH = 500 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static slot *spares;
+static reference *buckets[BUCKETS];
 
-static bool is_current(ticket t)
+/* The length of a hold without an object. With 0, gfortran would pass no length at all. */
+static const char no_object;
+
+/* These tell what has happened in this thread since its last tvf_collect. */
+static _Thread_local bool is_copying;
+static _Thread_local int64_t changes; /* holds that were copied, replaced or finalized */
+
+static reference **bucket_of(const void *block)
 {
-    return t.slot && t.slot->generation == t.generation;
+    return &buckets[(uintptr_t)block / BLOCK_ALIGNMENT % BUCKETS];
 }
 
-/* The next three need the lock. */
-static ticket issue(void *address)
+/* Without memory for the record, the reference is never given up, which is the safe side. */
+static void record(const void *block, const variable *taker, tvf_entry *entry)
 {
-    slot *s = spares ? spares : tvi_allocate(1, sizeof *s);
-    if (!s)
-        return (ticket){0};
-    spares = s->link;
-    s->address = address;
-    return (ticket){s, s->generation};
-}
-
-static void retire(slot *s)
-{
-    s->generation++;
-    s->link = spares;
-    spares = s;
-}
-
-static ticket take_seat(hold *holder, slot *object)
-{
-    const ticket seat = issue(holder);
-    if (seat.slot) {
-        seat.slot->link = object;
-        object->seats++;
-    }
-    return seat;
-}
-
-static void leave_seat(const hold *holder, ticket seat)
-{
-    void (*free_object)(void *) = NULL;
-    void *address = NULL;
-
-    if (!is_current(seat))
+    reference *added = malloc(sizeof *added);
+    if (!added)
         return;
     pthread_mutex_lock(&lock);
-    if (is_current(seat) && seat.slot->address == holder) {
-        slot *object = seat.slot->link;
-        retire(seat.slot);
-        if (--object->seats == 0) {
-            free_object = object->free;
-            address = object->address;
-            retire(object);
-        }
-    }
+    *added = (reference){.block = block, .taker = taker, .entry = entry, .next = *bucket_of(block)};
+    *bucket_of(block) = added;
     pthread_mutex_unlock(&lock);
-    if (free_object)
-        free_object(address); /* may wait for a device, so not under the lock */
 }
 
-static void change_seat(hold *holder, ticket seat, bool keep_last)
+static reference *take_out(const void *block, const variable *taker)
 {
-    leave_seat(holder, holder->last_seat);
-    if (!keep_last)
-        leave_seat(holder, holder->seat);
-    *holder = (hold){seat, holder->seat};
-}
-
-/* Whether the object is still there, and if so its address. */
-void tvf_find(ticket object, void **address, bool *found)
-{
-    *found = is_current(object);
-    *address = *found ? object.slot->address : NULL;
-}
-
-/* Holds `object` if it is still there, and lets go of the earlier one: now, or with `keep_last` at
- * the next call. */
-tv_status tvf_hold(hold *holder, ticket object, bool keep_last)
-{
-    ticket seat = {0};
-
     pthread_mutex_lock(&lock);
-    const bool found = is_current(object);
+    reference **link = bucket_of(block);
+    while (*link && ((*link)->block != block || (taker && (*link)->taker != taker)))
+        link = &(*link)->next;
+    reference *found = *link;
     if (found)
-        seat = take_seat(holder, object.slot);
+        *link = found->next;
     pthread_mutex_unlock(&lock);
-    if (found && !seat.slot)
-        return TV_ERROR_MEMORY;
-    change_seat(holder, seat, keep_last);
-    return TV_OK;
+    return found;
 }
 
-/* Gives a new object its ticket and its first holder. On failure, frees it. */
-tv_status tvf_adopt(hold *holder, void *address, void (*free_object)(void *), ticket *object)
+/* Gives up a block's references, or only those of a `taker`, and says whether there were any. */
+static bool release(const void *block, const variable *taker)
 {
-    ticket seat = {0};
-
-    pthread_mutex_lock(&lock);
-    const ticket issued = issue(address);
-    if (issued.slot) {
-        issued.slot->free = free_object;
-        seat = take_seat(holder, issued.slot);
-        if (!seat.slot)
-            retire(issued.slot);
+    for (bool any = false;; any = true) {
+        reference *found = take_out(block, taker);
+        if (!found)
+            return any;
+        tvf_release(found->entry, is_copying);
+        free(found);
     }
-    pthread_mutex_unlock(&lock);
-    if (!seat.slot) {
+}
+
+static void copy_hold(const void *from, void *to, const void *from_length, const void *to_length)
+{
+    tvf_entry *entry = (tvf_entry *)from_length;
+
+    (void)from;
+    (void)to_length;
+    is_copying = true;
+    changes++;
+    release(to, NULL);
+    if (from_length != &no_object && tvf_retain(entry))
+        record(to, NULL, entry);
+}
+
+/* The descriptor starts with the block's address. */
+static int finalize_hold(void *const *descriptor, intptr_t stride, bool coarrays)
+{
+    (void)stride;
+    (void)coarrays;
+    changes++;
+    release(*descriptor, NULL);
+    return 0;
+}
+
+static const virtual_table hold_table = {.size = 0, .copy = copy_hold, .finalize = finalize_hold};
+
+/* gfortran 13 and later free some holds without finalizing them, as in `call f([a, b])`. A block
+ * that malloc hands out again is certainly no hold any more, and malloc hands out the latest first.
+ */
+static void release_freed_blocks(int64_t depth)
+{
+    void **taken = NULL;
+
+    for (int64_t misses = 0; misses < depth;) {
+        void **block = (void **)malloc(sizeof *block);
+        if (!block)
+            break;
+        *block = (void *)taken;
+        taken = block;
+        misses = release((void *)block, NULL) ? 0 : misses + 1;
+    }
+    while (taken) {
+        void **next = (void **)*taken;
+        free((void *)taken);
+        taken = next;
+    }
+}
+
+/* Frees what no variable holds any more. No assignment may be under way in this thread. */
+void tvf_collect(void)
+{
+    /* A temporary that was a method's argument last time has only been freed since. */
+    static _Thread_local int64_t earlier_changes;
+
+    /* Each change may have put another free block in front of the ones that are sought. */
+    const int64_t depth = MIN_SEARCH + changes + earlier_changes;
+    if (depth > MIN_SEARCH)
+        release_freed_blocks(depth < MAX_SEARCH ? depth : MAX_SEARCH);
+    earlier_changes = changes;
+    changes = 0;
+    is_copying = false;
+    tvf_free_released();
+}
+
+/* A `value` argument shares its block with the caller's variable, which must keep its object. Any
+ * variable on the stack may be one, so it gives up only the reference that it took itself. */
+static bool may_share_block(const variable *self)
+{
+    return (uintptr_t)self > (uintptr_t)__builtin_frame_address(0);
+}
+
+/* Gives the variable a reference that the caller has taken, or none, in place of its own. Its
+ * hold must be allocated. */
+static void replace(variable *self, tvf_entry *entry)
+{
+    hold *own = &self->hold;
+
+    changes++;
+    const bool is_new_block = own->table != &hold_table;
+    release(own->block, !is_new_block && may_share_block(self) ? self : NULL);
+    own->table = &hold_table;
+    own->length = entry ? (const void *)entry : &no_object;
+    if (entry)
+        record(own->block, self, entry);
+}
+
+/* Makes the variable stand for `object`, and hold it if it is still there. */
+void tvf_share(variable *self, tvf_weak_ref object)
+{
+    is_copying = true;
+    replace(self, tvf_retain_weak(object) ? object.entry : NULL);
+    self->object = object;
+}
+
+/* Makes the variable the first holder of a new object. On failure, frees the object. */
+tv_status tvf_adopt(variable *self, void *address, void (*free_object)(void *), bool is_urgent)
+{
+    const tvf_weak_ref object = tvf_register(address, free_object, is_urgent);
+
+    if (!object.entry) {
         free_object(address);
         return TV_ERROR_MEMORY;
     }
-    change_seat(holder, seat, false);
-    *object = issued;
+    replace(self, object.entry);
+    self->object = object;
+    tvf_collect();
     return TV_OK;
 }
