@@ -7,7 +7,8 @@
 /* With fewer waves for each worker, starting and ending the panels costs more than they save. */
 enum { LEAST_WAVES = 32 };
 
-/* At most 2^8 panels are sorted at once, so their entries stay below the sort's limit. */
+/* Panels are sorted in batches. One has at most half of them, which keeps the peak of memory low,
+ * and at most 2^8, which keeps their entries below the sort's limit. */
 enum { KEY_BITS = 32, MOST_PANEL_BITS = 8 };
 
 /* The host's copy of the panels, which are few. */
@@ -73,7 +74,8 @@ static void sort_by_column(tvi_setup *setup, const panel_list *list, tvk_pooling
 {
     const tvk_csr *csr = &pooling->csr;
     pooling->position_bits = tvi_bits_below((int64_t)csr->owned_columns + csr->ghosts);
-    pooling->panel_bits = (int)tvk_min(KEY_BITS - pooling->position_bits, MOST_PANEL_BITS);
+    const int64_t wanted_bits = tvk_min(tvi_bits_below(list->count / 4), MOST_PANEL_BITS);
+    pooling->panel_bits = (int)tvk_min(KEY_BITS - pooling->position_bits, wanted_bits);
     pooling->keys = tvi_temporary(setup, csr->entries, sizeof *pooling->keys);
     pooling->labels = tvi_temporary(setup, csr->entries, sizeof *pooling->labels);
     TVI_FOR_EACH(setup, list_slice, pooling->plan.slice_count - pooling->plan.joins, *pooling);

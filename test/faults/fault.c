@@ -43,6 +43,12 @@ int64_t peak_bytes(void)
     return most_bytes;
 }
 
+int64_t restart_peak(void)
+{
+    most_bytes = bytes;
+    return most_bytes;
+}
+
 void count_bytes(int64_t change)
 {
     const int64_t held = atomic_fetch_add(&bytes, change) + change;

@@ -28,6 +28,7 @@ void count_resources(int change);
 
 /* The most host memory that has been held at once. */
 int64_t peak_bytes(void);
+int64_t restart_peak(void); /* gives what is held now */
 void count_bytes(int64_t change);
 
 /* Puts the context's operations under DEAD_DEVICE. All such contexts must have one back end. */

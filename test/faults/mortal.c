@@ -59,6 +59,16 @@ static tv_status run_block(tvk_queue *queue, const tvk_block_task *task, tvk_par
     return UNLESS_DEAD(real->block->run(queue, task, partials));
 }
 
+static tv_status for_each(tvk_queue *queue, const tvk_body_task *task)
+{
+    return UNLESS_DEAD(real->setup->for_each(queue, task));
+}
+
+static tv_status fetch(tvk_queue *queue, int count, const int64_t *const *places, int64_t *numbers)
+{
+    return UNLESS_DEAD(real->setup->fetch(queue, count, places, numbers));
+}
+
 static tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
 {
     return UNLESS_DEAD(real->sparse->multiply(queue, task));
@@ -91,6 +101,7 @@ void make_mortal(tv_context *context)
         tvk_block_ops block;
         tvk_sparse_ops sparse;
         tvk_cg_ops cg;
+        tvk_setup_ops setup;
     } ops;
     static tvk_backend mortal;
     real = context->backend;
@@ -106,6 +117,9 @@ void make_mortal(tv_context *context)
     ops.reduce.fused = reduce_fused;
     ops.index.gather = gather;
     ops.block.run = run_block;
+    ops.setup = *real->setup;
+    ops.setup.for_each = for_each;
+    ops.setup.fetch = fetch;
     ops.sparse.multiply = multiply;
     ops.cg.update_residual = update_residual;
     ops.cg.update_direction = update_direction;
@@ -119,6 +133,7 @@ void make_mortal(tv_context *context)
     mortal.reduce = &ops.reduce;
     mortal.index = &ops.index;
     mortal.block = &ops.block;
+    mortal.setup = &ops.setup;
     mortal.sparse = &ops.sparse;
     mortal.cg = &ops.cg;
     context->backend = &mortal;

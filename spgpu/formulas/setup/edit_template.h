@@ -1,7 +1,9 @@
 TVK_FORMULA T TYPED_BODY(tvk_operand_of_column)(const tvk_edit *edit, int32_t column)
 {
-    if (column >= 0 && column < edit->owned_columns)
+    if (column >= 0 && column < edit->owned_columns) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): NULL only if no column is owned
         return ((const T *)edit->by_column)[column];
+    }
     const int32_t ghost = (column < 0 ? column : column - edit->owned_columns) + edit->lower_ghosts;
     return ((const T *)edit->by_ghost)[ghost];
 }

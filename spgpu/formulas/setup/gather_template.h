@@ -11,22 +11,32 @@ TVK_FORMULA T TYPED_BODY(tvk_term_at)(const tvk_terms *terms, int64_t source)
 /* For a gather that has sources but no starts. A team takes TVK_PICKS_PER_TEAM sums. */
 TVK_FORMULA void TYPED_BODY(tvk_pick_terms)(const tvk_pick_terms_args *args, int64_t team)
 {
-    const tvk_integers sources = args->gather.sources;
-    const int64_t last = args->gather.count - 1;
-    for (int turn = 0; turn < TVK_PICKS_PER_LANE; turn += TVK_TERMS_AT_ONCE) {
+    const int64_t first = team * TVK_PICKS_PER_TEAM;
+    const T zero = TYPED(tvk_from_parts)(0, 0, (const T *)NULL);
+    T *sums = (T *)args->sums;
+    if (first + TVK_PICKS_PER_TEAM > args->gather.count || args->gather.sources.bytes != 4 ||
+        args->terms.own_count < args->gather.terms) {
+        TVK_EACH_LANE(k)
+            for (int64_t sum = first + tvk_lane(k);
+                 sum < tvk_min(first + TVK_PICKS_PER_TEAM, args->gather.count);
+                 sum += TVK_TEAM_LANES)
+                sums[sum] = TYPED_BODY(tvk_term_at)(&args->terms,
+                                                    tvk_integer_at(args->gather.sources, sum));
+        return;
+    }
+    /* The usual case needs no checks, and starts all its loads before it stores. */
+    const int32_t *sources = (const int32_t *)args->gather.sources.data + first;
+    const T *own = (const T *)args->terms.own;
+    T terms[TVK_PICKS_PER_LANE][TVK_HELD_LANES];
+    for (int turn = 0; turn < TVK_PICKS_PER_LANE; ++turn) {
         TVK_EACH_LANE(k) {
-            const int64_t first = team * TVK_PICKS_PER_TEAM + (turn * TVK_TEAM_LANES + tvk_lane(k));
-            int64_t picks[TVK_TERMS_AT_ONCE];
-            T terms[TVK_TERMS_AT_ONCE];
-            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
-                picks[d] = tvk_integer_at(sources, tvk_min(first + d * TVK_TEAM_LANES, last));
-            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
-                terms[d] = TYPED_BODY(tvk_term_at)(&args->terms, picks[d]);
-            for (int64_t d = 0; d < TVK_TERMS_AT_ONCE; ++d)
-                if (first + d * TVK_TEAM_LANES <= last)
-                    ((T *)args->sums)[first + d * TVK_TEAM_LANES] = terms[d];
+            const int32_t source = sources[turn * TVK_TEAM_LANES + tvk_lane(k)];
+            terms[turn][k] = source < 0 ? zero : own[source];
         }
     }
+    for (int turn = 0; turn < TVK_PICKS_PER_LANE; ++turn)
+        TVK_EACH_LANE(k)
+            sums[first + (turn * TVK_TEAM_LANES + tvk_lane(k))] = terms[turn][k];
 }
 
 /* A sum begins with its first term rather than with zero, which keeps the sign of a lone -0. */

@@ -41,32 +41,32 @@ typedef struct tvk_stored {
     int64_t panel_parts;
 } tvk_stored;
 
-/* The entries that a lane of a slice sums: of its row, every `stride`th from number `first` on. */
-typedef struct tvk_row_share {
-    int32_t row, first, stride;
-} tvk_row_share;
-
-TVK_FORMULA tvk_row_share tvk_share_of_lane(const tvk_stored *stored, tvk_slice slice, int lane)
-{
-    tvk_row_share share = {(int32_t)slice.row, lane, TVK_SLICE_LANES};
-    if (slice.kind == TVK_PIECE) {
-        share.row = stored->piece_origins[slice.row].row;
-        share.first += stored->piece_origins[slice.row].skipped;
-    } else if (!tvk_lanes_share_row(slice)) {
-        share.row = tvk_row_of_lane(&stored->a, slice, lane);
-        share.first = 0;
-        share.stride = 1;
-    }
-    return share;
-}
-
-/* The slots of an item. */
+/* The slots of an item, and what each lane has in the one that was read last. */
 typedef struct tvk_walk {
     int64_t first_slot, end_slot;
     int64_t first_slice;
-    tvk_slice slice; /* this and the shares are those of the first slice */
-    tvk_row_share share[TVK_HELD_LANES];
+    tvk_slice slice; /* the first */
+    uint32_t lanes;
+    int32_t row[TVK_HELD_LANES], column[TVK_HELD_LANES];
+    /* The entry's sum, counted from lane 0 of the first slice. Of its row, that sum takes every
+     * `stride`th entry from number `first` on. */
+    int32_t sum[TVK_HELD_LANES], first[TVK_HELD_LANES], stride[TVK_HELD_LANES];
 } tvk_walk;
+
+TVK_FORMULA void tvk_follow_sum(tvk_walk *walk, const tvk_stored *stored, int k, tvk_slice slice,
+                                int sum)
+{
+    const int lane = sum % TVK_SLICE_LANES;
+    const bool shared = tvk_lanes_share_row(slice);
+    walk->sum[k] = sum;
+    walk->row[k] = shared ? (int32_t)slice.row : tvk_row_of_lane(&stored->a, slice, lane);
+    walk->first[k] = shared ? lane : 0;
+    walk->stride[k] = shared ? TVK_SLICE_LANES : 1;
+    if (slice.kind == TVK_PIECE) {
+        walk->row[k] = stored->piece_origins[slice.row].row;
+        walk->first[k] += stored->piece_origins[slice.row].skipped;
+    }
+}
 
 TVK_FORMULA void tvk_start_walk(tvk_walk *walk, const tvk_stored *stored, int64_t item)
 {
@@ -81,40 +81,40 @@ TVK_FORMULA void tvk_start_walk(tvk_walk *walk, const tvk_stored *stored, int64_
         walk->end_slot = tvk_first_slot_of_part(panel, item % parts + 1, parts);
     }
     TVK_EACH_LANE(k)
-        walk->share[k] = tvk_share_of_lane(stored, walk->slice, tvk_lane(k));
+        tvk_follow_sum(walk, stored, k, walk->slice, tvk_lane(k));
 }
 
-typedef struct tvk_stored_entry {
-    tvk_row_share share;
-    int32_t column;
-    int64_t place; /* of its value */
-    int64_t sum;   /* 32 times its slice plus its lane there */
-} tvk_stored_entry;
-
-/* The entry that held lane k has in slot number `index`, which is `slot`. */
-TVK_FORMULA tvk_stored_entry tvk_entry_at(const tvk_stored *stored, const tvk_walk *walk,
-                                          int64_t index, tvk_slot slot, int k)
+/* Where held lane k has its value in slot number `index`. */
+TVK_FORMULA int64_t tvk_place_in(int64_t index, int k)
 {
-    tvk_stored_entry entry;
-    entry.place = index * TVK_SLICE_LANES + tvk_lane(k);
+    return index * TVK_SLICE_LANES + tvk_lane(k);
+}
+
+/* A lane without an entry gets any column, and any row or -1. */
+TVK_FORMULA void tvk_read_slot(tvk_walk *walk, const tvk_stored *stored, int64_t index)
+{
+    const tvk_slot slot = stored->a.slots[index];
+    walk->lanes = slot.lanes;
     if (stored->panel_parts) {
-        const uint32_t offset = ((const uint32_t *)stored->a.offsets)[entry.place];
-        entry.sum = walk->first_slice * TVK_SLICE_LANES + tvk_sum_in_panel(offset);
-        entry.share = tvk_share_of_lane(stored, stored->a.slices[entry.sum / TVK_SLICE_LANES],
-                                        (int)(entry.sum % TVK_SLICE_LANES));
-        entry.column = tvk_column_in_panel(slot, offset);
-        return entry;
+        const tvk_slice *slices = stored->a.slices + walk->first_slice;
+        TVK_EACH_LANE(k) {
+            const uint32_t offset = ((const uint32_t *)stored->a.offsets)[tvk_place_in(index, k)];
+            const int sum = tvk_sum_in_panel(offset);
+            tvk_follow_sum(walk, stored, k, slices[sum / TVK_SLICE_LANES], sum);
+            walk->column[k] = tvk_column_in_panel(slot, offset);
+        }
+    } else if (walk->slice.offset_bytes == 0) {
+        TVK_EACH_LANE(k)
+            walk->column[k] = tvk_column_at(slot, (uint32_t)tvk_lane(k));
+    } else {
+        const void *offsets = tvk_offsets_of(&stored->a, walk->slice);
+        const bool narrow = walk->slice.offset_bytes == 2;
+        TVK_EACH_LANE(k) {
+            const int64_t place = tvk_place_in(index - walk->first_slot, k);
+            walk->column[k] = tvk_column_at(slot, narrow ? ((const uint16_t *)offsets)[place]
+                                                         : ((const uint32_t *)offsets)[place]);
+        }
     }
-    const int64_t in_slice = entry.place - walk->first_slot * TVK_SLICE_LANES;
-    uint32_t offset = (uint32_t)tvk_lane(k);
-    if (walk->slice.offset_bytes == 2)
-        offset = ((const uint16_t *)tvk_offsets_of(&stored->a, walk->slice))[in_slice];
-    else if (walk->slice.offset_bytes == 4)
-        offset = ((const uint32_t *)tvk_offsets_of(&stored->a, walk->slice))[in_slice];
-    entry.sum = walk->first_slice * TVK_SLICE_LANES + tvk_lane(k);
-    entry.share = walk->share[k];
-    entry.column = tvk_column_at(slot, offset);
-    return entry;
 }
 
 typedef struct tvk_count_stored_args {
@@ -127,20 +127,24 @@ TVK_FORMULA void tvk_count_stored(const tvk_count_stored_args *args, int64_t ite
     const tvk_stored *stored = &args->stored;
     tvk_walk walk;
     tvk_start_walk(&walk, stored, item);
-    int32_t counts[TVK_HELD_LANES] = {0};
-    for (int64_t index = walk.first_slot; index < walk.end_slot; ++index) {
-        const tvk_slot slot = stored->a.slots[index];
-        TVK_EACH_LANE(k) {
-            if (!stored->panel_parts)
-                counts[k] += tvk_has_entry(slot, tvk_lane(k));
-            else if (tvk_has_entry(slot, tvk_lane(k)))
-                tvk_count(&args->starts[tvk_entry_at(stored, &walk, index, slot, k).share.row + 1],
-                          1);
+    if (stored->panel_parts) {
+        for (int64_t index = walk.first_slot; index < walk.end_slot; ++index) {
+            tvk_read_slot(&walk, stored, index);
+            TVK_EACH_LANE(k)
+                if (tvk_has_lane(walk.lanes, tvk_lane(k)))
+                    tvk_count(&args->starts[walk.row[k] + 1], 1);
         }
+        return;
     }
+    /* With one loop for both cases, CUDA 12.0 never finishes compiling this. */
+    int32_t counts[TVK_HELD_LANES] = {0};
+    const tvk_slot *slots = stored->a.slots + walk.first_slot;
+    for (int index = 0; index < (int)walk.slice.slots; ++index)
+        TVK_EACH_LANE(k)
+            counts[k] += tvk_has_entry(slots[index], tvk_lane(k));
     TVK_EACH_LANE(k)
         if (counts[k] > 0)
-            tvk_count(&args->starts[walk.share[k].row + 1], counts[k]);
+            tvk_count(&args->starts[walk.row[k] + 1], counts[k]);
 }
 
 /* Each of the three outputs may be NULL. A panel has one part, so its slots are taken in order. */
@@ -161,32 +165,84 @@ typedef struct tvk_match_given_args {
     int64_t *differs;
 } tvk_match_given_args;
 
+/* Whether an entry that the map names for a place of the slot lies in another row or column. */
+TVK_FORMULA bool tvk_slot_differs(const tvk_match_given_args *args, const tvk_walk *walk,
+                                  int64_t index)
+{
+    bool differs = false;
+    TVK_EACH_LANE(k) {
+        if (!tvk_has_lane(walk->lanes, tvk_lane(k)))
+            continue;
+        const int64_t *row = &args->starts[walk->row[k]], place = tvk_place_in(index, k);
+        const int64_t wanted = tvk_global_column(&args->global, walk->column[k]) + args->base;
+        const int64_t end = tvk_first_source(&args->map, place + 1);
+        for (int64_t s = tvk_first_source(&args->map, place); s < end; ++s) {
+            const int64_t given = tvk_integer_at(args->map.sources, s);
+            differs |=
+                given < row[0] || given >= row[1] || tvk_integer_at(args->indices, given) != wanted;
+        }
+    }
+    return differs;
+}
+
+/* The same for all slots of the usual slice, in loops that have no branch: it has no ghosts, its
+ * map has a 32-bit source for each place, and the indices have 64 bits. */
+TVK_FORMULA bool tvk_usual_slice_differs(const tvk_match_given_args *args, tvk_walk *walk)
+{
+    const int32_t *sources = (const int32_t *)args->map.sources.data;
+    const int64_t *indices = (const int64_t *)args->indices.data;
+    const int64_t first_column = args->global.first + args->base;
+    uint32_t starts[TVK_HELD_LANES], lengths[TVK_HELD_LANES];
+    TVK_EACH_LANE(k) {
+        const int64_t *row = &args->starts[tvk_max(walk->row[k], 0)];
+        starts[k] = (uint32_t)row[0];
+        lengths[k] = (uint32_t)(row[1] - row[0]);
+    }
+    uint32_t outside = 0;
+    int64_t wrong_bits = 0;
+    for (int64_t index = walk->first_slot; index < walk->end_slot; ++index) {
+        tvk_read_slot(walk, &args->stored, index);
+        TVK_EACH_LANE(k) {
+            const int32_t given = sources[tvk_place_in(index, k)];
+            outside |= (given >= 0) & ((uint32_t)given - starts[k] >= lengths[k]);
+        }
+        TVK_EACH_LANE(k) {
+            const int64_t given = sources[tvk_place_in(index, k)], present = -(int64_t)(given >= 0);
+            wrong_bits |= present & (indices[present & given] ^ (first_column + walk->column[k]));
+        }
+    }
+    return outside || wrong_bits;
+}
+
 /* Checks that the caller's entries which the map names for a place are in that place's row and
  * column. The map names each entry once, so then the map suits the caller's arrays. */
 TVK_FORMULA void tvk_match_given(const tvk_match_given_args *args, int64_t item)
 {
-    const tvk_stored *stored = &args->stored;
     tvk_walk walk;
-    tvk_start_walk(&walk, stored, item);
+    tvk_start_walk(&walk, &args->stored, item);
     bool differs = false;
-    for (int64_t index = walk.first_slot; index < walk.end_slot; ++index) {
-        const tvk_slot slot = stored->a.slots[index];
-        TVK_EACH_LANE(k) {
-            if (!tvk_has_entry(slot, tvk_lane(k)))
-                continue;
-            const tvk_stored_entry entry = tvk_entry_at(stored, &walk, index, slot, k);
-            const int64_t *row = &args->starts[entry.share.row];
-            const int64_t wanted = tvk_global_column(&args->global, entry.column) + args->base;
-            const int64_t end = tvk_first_source(&args->map, entry.place + 1);
-            for (int64_t s = tvk_first_source(&args->map, entry.place); s < end; ++s) {
-                const int64_t given = tvk_integer_at(args->map.sources, s);
-                differs |= given < row[0] || given >= row[1] ||
-                           tvk_integer_at(args->indices, given) != wanted;
-            }
+    if (!args->stored.panel_parts && !walk.slice.has_ghosts && !args->map.starts.data &&
+        args->map.sources.bytes == 4 && args->indices.bytes == 8) {
+        differs = tvk_usual_slice_differs(args, &walk);
+    } else {
+        for (int64_t index = walk.first_slot; index < walk.end_slot; ++index) {
+            tvk_read_slot(&walk, &args->stored, index);
+            differs |= tvk_slot_differs(args, &walk, index);
         }
     }
     if (differs)
         tvk_raise(args->differs, 1);
+}
+
+/* The lanes of the slot that an edit may concern. */
+TVK_FORMULA uint32_t tvk_edited_lanes(const tvk_edit *edit, const tvk_walk *walk)
+{
+    if (edit->kind == TVK_SCALE_ENTRIES || edit->kind == TVK_ELIMINATE)
+        return walk->lanes;
+    uint32_t off_diagonal[TVK_HELD_LANES];
+    TVK_EACH_LANE(k)
+        off_diagonal[k] = (uint32_t)(walk->row[k] ^ walk->column[k]);
+    return walk->lanes & tvk_team_find(off_diagonal, 0);
 }
 
 typedef struct tvk_edit_stored_args {

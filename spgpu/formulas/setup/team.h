@@ -114,14 +114,11 @@ TVK_FORMULA uint32_t tvk_team_read(const uint32_t *numbers, int lane)
 /* For each lane, the earlier lanes that have its number. */
 TVK_FORMULA void tvk_team_match(const uint32_t *numbers, uint32_t *earlier)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#ifdef __CUDA_ARCH__
     earlier[0] = tvk_lanes_before(__match_any_sync(~0U, numbers[0]), tvk_lane(0));
 #else
-    for (int lane = 0; lane < TVK_TEAM_LANES; ++lane) {
-        const uint32_t lanes = tvk_team_find(numbers, tvk_team_read(numbers, lane));
-        if (lane % TVK_HELD_LANES + tvk_lane(0) == lane)
-            earlier[lane % TVK_HELD_LANES] = tvk_lanes_before(lanes, lane);
-    }
+    TVK_EACH_LANE(k)
+        earlier[k] = tvk_lanes_before(tvk_team_find(numbers, numbers[k]), k);
 #endif
 }
 

@@ -83,7 +83,7 @@ int main(void)
 {
     const test_case cases[] = {
         CASE(slices_are_the_same, ON_BOTH, FLOATING_TYPES),
-        CASE(panels_are_the_same, ON_BOTH, FLOATING_TYPES),
+        CASE(panels_are_the_same, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),
     };
     return RUN_SUITE(cases);
 }

@@ -30,7 +30,7 @@ typedef enum pattern {
 /* The values are random and exact in `type`. */
 csr csr_random(tv_type type, pattern kind, int64_t rows, int64_t columns);
 
-/* One with just enough entries, in random columns, for the fixture's device to store it in panels.
+/* One with enough entries, in random columns, for the fixture's device to store it in panels.
  * It has short, long and empty rows, and some in pieces. */
 csr csr_for_panels(const fixture *f, int64_t columns);
 

@@ -427,6 +427,22 @@ static void panels_are_updated_and_scaled(const fixture *f)
     csr_free(&m);
 }
 
+/* The widest matrix leaves one bit of a sort key to the panels, which are then sorted in pairs.
+ * With its entries all over it, the slots of panels would be mostly padding. */
+static void the_widest_matrices_come_back(const fixture *f)
+{
+    need_memory(f, 1 << 30);
+    for (int all_over = 0; all_over <= 1; ++all_over) {
+        csr m = csr_for_panels(f, all_over ? INT32_MAX : 1 << 20);
+        m.columns = INT32_MAX;
+        tv_sparse *a = sparse_of(f->context, f->type, &m, 1);
+        assert_true(a->scattered && (a->bytes[PANELS] == 0) == all_over);
+        assert_made_from(f, a, &m);
+        tv_sparse_free(a);
+        csr_free(&m);
+    }
+}
+
 static void ghost_columns_are_scaled_and_come_back(const fixture *f)
 {
     enum { ROWS = 40, COLUMNS = 3000, FIRST = 1000, OWNED = 500 };
@@ -528,6 +544,7 @@ int main(void)
         CASE(a_pending_cuda_error_stays_the_callers, ON_GPU, DOUBLE_ONLY),
         CASE(modifications_match_the_reference, ON_BOTH, FLOATING_TYPES),
         CASE(panels_are_updated_and_scaled, ON_BOTH, DOUBLE_ONLY),
+        CASE(the_widest_matrices_come_back, ON_BOTH, DOUBLE_ONLY),
         CASE(ghost_columns_are_scaled_and_come_back, ON_BOTH, FLOATING_TYPES),
         CASE(a_symmetric_scaling_keeps_symmetry, ON_BOTH, DOUBLE_ONLY),
         CASE(bad_modifications_change_nothing, ON_BOTH, DOUBLE_ONLY),
