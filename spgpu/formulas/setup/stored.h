@@ -136,7 +136,6 @@ TVK_FORMULA void tvk_count_stored(const tvk_count_stored_args *args, int64_t ite
         }
         return;
     }
-    /* With one loop for both cases, CUDA 12.0 never finishes compiling this. */
     int32_t counts[TVK_HELD_LANES] = {0};
     const tvk_slot *slots = stored->a.slots + walk.first_slot;
     for (int index = 0; index < (int)walk.slice.slots; ++index)

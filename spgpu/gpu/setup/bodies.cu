@@ -53,9 +53,11 @@ template <class Body> __device__ __forceinline__ void run_ENTRY(item_range range
     }
 }
 
+/* The arguments are no __grid_constant__: CUDA 12.0 may never finish compiling a loop that reads
+ * one between atomic operations. */
 #define DEFINE_KERNEL(name, function, items)                                                       \
     __global__ void __launch_bounds__(THREADS)                                                     \
-        function##_kernel(const __grid_constant__ tvk_##name##_args args, item_range range)        \
+        function##_kernel(const tvk_##name##_args args, item_range range)                          \
     {                                                                                              \
         run_##items(range, [&](auto... where) { function(&args, where...); });                     \
     }
