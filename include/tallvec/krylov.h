@@ -112,7 +112,9 @@ tv_status tv_solver_prepare(tv_solver *solver, int64_t columns);
  * Each column stops on its own. Unless all converge, the call fails with TV_ERROR_CONVERGENCE: the
  * message then names the first column that did not, the likely cause and a remedy, and
  * tv_solver_result tells the rest. Such a column's x is near the best that the solve has passed,
- * and no worse than the first guess. Collective; waits. */
+ * and no worse than the first guess; but a solve that is stopped has only the last x and the first
+ * to choose from. If CG is cut short on a definite matrix, "best" is by the error's energy, while
+ * the residual may have risen. Collective; waits. */
 tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
 
 typedef struct tv_result {

@@ -43,7 +43,7 @@ tv_status tvi_comm_check_same(tv_comm *comm, tv_status status, const char *call,
                               int64_t value);
 
 /* The same for up to TVI_MAX_COMPARED values, in one message. */
-enum { TVI_MAX_COMPARED = 8 };
+enum { TVI_MAX_COMPARED = 9 };
 tv_status tvi_comm_check_all_same(tv_comm *comm, tv_status status, const char *call, int count,
                                   const tvi_named_value *values);
 

@@ -20,7 +20,18 @@ typedef struct column {
     bool running;
     double complex rho, alpha, omega, beta, beta_omega;
     double complex t_dot_s;
+    double t_square,
+        operator_norm; /* the latter is the largest |t| / |s| so far, which estimates |B| */
+    tvi_mark gain;     /* the latest check at which the lowest estimate had halved */
+    double y_at_gain;  /* |y| at the latest such check at which its rounding was small */
+    bool needs_norm;   /* of t, whose square is near an end of the range */
 } column;
+
+/* The size of y is checked at this interval, and may grow in vain for so many iterations. */
+enum { FIRST_CHECK = 8, CHECK_INTERVAL = 32, PATIENCE = 4 * CHECK_INTERVAL };
+/* But for rounding, the method would end within one iteration for each row. */
+enum { MOST_WAIT_PER_ROW = 10 };
+static const double NULL_GROWTH = 100, MOST_ROUNDING = 1e-2;
 
 enum { SHADOW, P, V, T, Y, VECTORS };
 
@@ -50,7 +61,8 @@ static void start(tv_solver *solver, column *columns)
     for (int64_t j = 0; j < solver->r->columns; ++j) {
         const tvi_progress *progress = &solver->progress[j];
         const double norm = progress->active ? progress->r_norm / progress->unit : 0;
-        columns[j] = (column){.running = progress->active, .rho = norm * norm};
+        columns[j] =
+            (column){.running = progress->active, .rho = norm * norm, .gain = progress->lowest};
     }
 }
 
@@ -63,11 +75,12 @@ static tv_status find_alpha(tv_solver *solver, column *columns, bool first, tvi_
         c->alpha = 0;
         if (!c->running)
             continue;
-        if (!isfinite(tvi_modulus(sigma)))
+        if (!isfinite(tvi_modulus(sigma))) {
             fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
-        else
-            c->running = divide(solver, c->rho, sigma, &c->alpha);
-        if (first && !c->running && isfinite(tvi_modulus(sigma)))
+            continue;
+        }
+        c->running = divide(solver, c->rho, sigma, &c->alpha);
+        if (first && !c->running)
             fail(solver, columns, j, TV_OUTCOME_BREAKDOWN);
     }
     return TV_OK;
@@ -79,35 +92,41 @@ static tv_status find_omega(tv_solver *solver, column *columns, const tv_multive
                             const tv_multivec *s)
 {
     TVI_TRY(tvi_global_dots(&solver->run, 2, (tvi_pair[]){{t, s}, {t, t}}));
-    bool in_range = true;
+    bool any_needs_norm = false;
     for (int64_t j = 0; j < t->columns; ++j) {
         column *c = &columns[j];
         const double square = creal(tvi_dot_at(&solver->run, 2 * j + 1));
+        const bool in_range = square > 0x1p-900 && square < 0x1p900;
         c->t_dot_s = c->running ? tvi_dot_at(&solver->run, 2 * j) : 0;
         (void)divide(solver, c->t_dot_s, square, &c->omega);
-        in_range = in_range && (!c->running || (square > 0x1p-900 && square < 0x1p900));
+        c->t_square = square;
+        c->needs_norm = c->running && !in_range;
+        any_needs_norm |= c->needs_norm;
     }
-    if (in_range)
+    if (!any_needs_norm)
         return TV_OK;
     TVI_TRY(tvi_global_norms(&solver->run, 0, t));
     for (int64_t j = 0; j < t->columns; ++j) {
         const double norm = tvi_norm_at(&solver->run, j);
-        (void)divide(solver, columns[j].t_dot_s / norm, norm, &columns[j].omega);
+        if (columns[j].needs_norm)
+            (void)divide(solver, columns[j].t_dot_s / norm, norm, &columns[j].omega);
     }
     return TV_OK;
 }
 
-/* Ends the iteration. *any is whether a column takes another. */
+/* Ends the iteration. */
 static tv_status find_beta(tv_solver *solver, column *columns, const tv_multivec *shadow,
-                           const tv_multivec *r, bool *any)
+                           const tv_multivec *r)
 {
     TVI_TRY(tvi_global_dots(&solver->run, 2, (tvi_pair[]){{shadow, r}, {r, r}}));
     const double epsilon = tvk_epsilon(r->type);
-    *any = false;
     for (int64_t j = 0; j < r->columns; ++j) {
         column *c = &columns[j];
         const double complex rho = tvi_dot_at(&solver->run, 2 * j);
         const double norm = sqrt(creal(tvi_dot_at(&solver->run, 2 * j + 1)));
+        const double t_norm = sqrt(c->t_square);
+        c->operator_norm =
+            fmax(c->operator_norm, t_norm / hypot(norm, tvi_modulus(c->omega) * t_norm));
         c->beta = c->beta_omega = 0;
         if (c->running && !isfinite(norm))
             fail(solver, columns, j, TV_OUTCOME_NOT_FINITE);
@@ -121,9 +140,49 @@ static tv_status find_beta(tv_solver *solver, column *columns, const tv_multivec
             c->running = divide(solver, c->beta * c->alpha, c->omega, &c->beta);
         c->beta_omega = c->beta * c->omega;
         c->rho = rho;
-        *any = *any || c->running;
     }
     return TV_OK;
+}
+
+/* On a singular matrix the residual may wander for ever while y grows along a null vector. That is
+ * given up once y's rounding nears the residual, with nothing gained for it. */
+static tv_status watch_for_singularity(tv_solver *solver, column *columns, const tv_multivec *y)
+{
+    if (solver->shape.flexible || !tvi_may_give_up(solver))
+        return TV_OK;
+    const int64_t rows = tv_layout_global_rows(solver->a.row_layout);
+    TVI_TRY(tvi_global_norms(&solver->run, 0, y));
+    for (int64_t j = 0; j < y->columns; ++j) {
+        column *c = &columns[j];
+        tvi_progress *progress = &solver->progress[j];
+        if (!c->running || !isfinite(c->operator_norm))
+            continue;
+        const double y_norm = tvi_norm_at(&solver->run, j);
+        const double rounding = tvk_epsilon(y->type) * c->operator_norm * y_norm * progress->unit;
+        const bool is_sound = rounding <= MOST_ROUNDING * progress->estimate;
+        const bool has_grown = c->y_at_gain > 0 && y_norm > NULL_GROWTH * c->y_at_gain;
+        const bool has_halved = progress->lowest.residual < c->gain.residual / 2;
+        if (has_halved)
+            c->gain = (tvi_mark){progress->lowest.residual, progress->result.iterations};
+        if (c->y_at_gain == 0 || (has_halved && is_sound))
+            c->y_at_gain = y_norm;
+        const int64_t waited = progress->result.iterations - c->gain.iteration;
+        const bool is_singular = !is_sound && has_grown && waited >= PATIENCE;
+        if (is_singular || waited >= PATIENCE + MOST_WAIT_PER_ROW * rows) {
+            fail(solver, columns, j, TV_OUTCOME_STAGNATED);
+            c->beta = c->beta_omega = 0;
+            progress->singular = is_singular;
+        }
+    }
+    return TV_OK;
+}
+
+static bool any_running(const column *columns, int64_t count)
+{
+    for (int64_t j = 0; j < count; ++j)
+        if (columns[j].running)
+            return true;
+    return false;
 }
 
 static tv_status run(tv_solver *solver, tv_multivec *x)
@@ -138,9 +197,9 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     TVI_THEN(solver->run.status, tv_axpby2(one, r, tv_real(0), shadow, one, tv_real(0), p));
     TVI_THEN(solver->run.status, tv_fill(tv_real(0), y));
     start(solver, columns);
-    for (bool first = true, any = true; any; first = false) {
+    for (int64_t k = 1; any_running(columns, x->columns); ++k) {
         const tv_multivec *mp = tvi_multiply_preconditioned(solver, p, solver->z, v);
-        TVI_TRY(find_alpha(solver, columns, first, (tvi_pair){shadow, v}));
+        TVI_TRY(find_alpha(solver, columns, k == 1, (tvi_pair){shadow, v}));
         const tv_coef alpha = TVI_COEF(&solver->run, columns, alpha);
         tv_multivec *s = r;
         TVI_THEN(solver->run.status, tv_axpby(tv_negated(alpha), v, one, s));
@@ -158,7 +217,9 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
             TVI_THEN(solver->run.status, tv_axpby2(alpha, p, omega, s, one, one, y));
         t = s;
 
-        TVI_TRY(find_beta(solver, columns, shadow, r, &any));
+        TVI_TRY(find_beta(solver, columns, shadow, r));
+        if (k % CHECK_INTERVAL == FIRST_CHECK)
+            TVI_TRY(watch_for_singularity(solver, columns, y));
         const tv_coef beta = TVI_COEF(&solver->run, columns, beta);
         const tv_coef beta_omega = TVI_COEF(&solver->run, columns, beta_omega);
         TVI_THEN(solver->run.status, tv_axpby2(one, r, tv_negated(beta_omega), v, one, beta, p));
@@ -198,4 +259,4 @@ const tvi_method tvi_bicgstab_method = {
     .on_breakdown =
         "the residual is orthogonal to its product with the matrix, which GMRES can get "
         "past unless the matrix is singular",
-    .on_stagnation = "its restarts gain nothing, so the matrix is singular or needs GMRES"};
+    .on_stagnation = "its iterations gain nothing, so the matrix is singular or needs GMRES"};

@@ -317,5 +317,6 @@ const tvi_method tvi_block_cg_method = {.name = "block-cg",
                                         .dots_per_column = dots_per_column,
                                         .check = check,
                                         .needs_hermitian = true,
+                                        .couples_columns = true,
                                         .on_breakdown = TVI_CG_FAILURE,
                                         .on_stagnation = TVI_CG_FAILURE};

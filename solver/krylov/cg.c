@@ -110,7 +110,7 @@ static tv_status update_vectors(cg *c)
         tvi_cg_step_without_rows(&c->scalars);
     if (z)
         tvi_apply(&solver->m, &solver->run, r, z);
-    if (solver->shape.flexible) {
+    if (z && solver->shape.flexible) {
         take_dot(c, TVK_CG_KEPT, z, c->q);
         TVI_TRY(tvi_cg_merge_dot(&c->scalars));
     }
@@ -171,8 +171,8 @@ static tv_status queue_iterations(cg *c, int64_t left, int64_t wanted)
     const tvi_linop *a = &c->solver->a;
     tvk_sparse_task product = {
         .columns = c->p->columns, .x = tvi_columns(c->p), .y = tvi_columns(c->q)};
-    if (ops_of(c)->iterate && idles_for_free(c) && product.columns == 1 &&
-        a->ops->as_one_launch(a, &product)) {
+    const bool may_fuse = ops_of(c)->iterate && idles_for_free(c) && product.columns == 1;
+    if (may_fuse && a->ops->as_one_launch(a, &product)) {
         const tvk_cg_task task = next_pass(c, c->solver->r);
         bool is_queued = false;
         TVI_TRY(ops_of(c)->iterate(queue_of(c), &product, &task, (int)tvk_min(left, TVK_CG_HISTORY),
@@ -190,7 +190,8 @@ static tv_status queue_iterations(cg *c, int64_t left, int64_t wanted)
  * sooner. */
 static tv_status iterate_ahead(cg *c)
 {
-    for (int64_t done = 0, left; (left = tvi_cg_iterations_left(&c->scalars)) > 0;) {
+    int64_t done = 0, left = tvi_cg_iterations_left(&c->scalars);
+    while (left > 0) {
         const int64_t wanted = idles_for_free(c) ? tvk_min(done + GRAPH_ITERATIONS, TVK_CG_HISTORY)
                                                  : tvi_cg_iterations_to_risk(&c->scalars, done);
         TVI_TRY(c->solver->run.status);
@@ -198,6 +199,7 @@ static tv_status iterate_ahead(cg *c)
         TVI_TRY(tvi_cg_download(&c->scalars));
         tvi_cg_report(&c->scalars);
         done += wanted;
+        left = tvi_cg_iterations_left(&c->scalars);
     }
     return TV_OK;
 }

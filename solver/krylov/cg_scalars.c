@@ -156,13 +156,15 @@ void tvi_cg_report(tvi_cg_scalars *scalars)
     bool changed = false;
     for (int64_t j = 0; j < column_count(scalars); ++j) {
         tvk_cg_column *column = &scalars->host[j];
-        const bool wanted = solver->progress[j].active && report_column(solver, j, column);
+        if (!solver->progress[j].active)
+            continue;
+        const bool wanted = report_column(solver, j, column);
         /* On one rank, no reduction is coming that would pass a request on. */
         const bool stopped =
             solver->shape.queues_ahead ? solver->run.asks_to_stop : solver->run.stopped;
         if (tvk_cg_is_active(column) && (!wanted || stopped)) {
-            TVI_THEN(solver->run.status,
-                     tv_context_wait(solver->run.context)); /* for the latest upload */
+            /* The latest upload may still be reading the copy. */
+            TVI_THEN(solver->run.status, tv_context_wait(solver->run.context));
             column->state = TVK_CG_STOPPED;
             changed = true;
         }

@@ -6,6 +6,9 @@
 /* Files often have six digits, so a row sum this small a share of its row counts as zero. */
 static const double ZERO_SUM = 1e-6;
 
+/* After so many iterations, a residual that no longer falls is not just slow to start. */
+enum { LONG_SOLVE = 1000 };
+
 /* Whether A takes a constant vector to nothing, as that of a pure Neumann problem does. */
 static tv_status find_zero_row_sums(tv_solver *solver, bool *found)
 {
@@ -46,7 +49,7 @@ static const char *plain_cause(const tvi_progress *column)
 {
     if (!isfinite(column->b_norm))
         return "the right-hand side is not finite; check how it is computed";
-    if (!isfinite(column->trail.start.residual))
+    if (!isfinite(column->first_residual))
         return "the matrix or the first guess is not finite, or their product overflows; check "
                "both, or start from zero";
     if (column->result.outcome == TV_OUTCOME_STOPPED)
@@ -63,17 +66,39 @@ static const char *precision_cause(const tv_solver *solver)
                  "be singular; raise the tolerance to the residual that was reached";
 }
 
+/* Whether the residual has halved in the second half of a solve that was cut short. */
+static bool was_converging(const tvi_progress *column)
+{
+    const int64_t latest_gain = tvi_trail_best(&column->trail).iteration;
+    return column->result.outcome == TV_OUTCOME_MAX_ITERATIONS &&
+           2 * latest_gain >= column->result.iterations;
+}
+
+static const char *cause_of_running_out(const tv_solver *solver, const tvi_progress *column)
+{
+    if (column->result.residual <= tvi_tolerance_of(solver, column))
+        return "a few heavy rows make that residual small, but the others are not solved yet; more "
+               "iterations or another preconditioner may help";
+    if (column->result.iterations >= LONG_SOLVE && !was_converging(column))
+        return solver->method->minimises_residual
+                   ? "the residual has all but ceased to fall, so the matrix is singular or "
+                     "ill-conditioned; try another preconditioner, or a longer restart"
+                   : "the residual has all but ceased to fall, so the matrix is singular or "
+                     "ill-conditioned; try another preconditioner, or another method";
+    return solver->method->minimises_residual
+               ? "more iterations, a longer restart or another preconditioner may help"
+               : "more iterations or another preconditioner may help";
+}
+
 static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress *column)
 {
-    const bool has_own_code =
-        solver->a.version == TVI_UNVERSIONED || solver->m.version == TVI_UNVERSIONED;
     switch (column->result.outcome) {
     case TV_OUTCOME_STAGNATED:
         return column->estimate_was_low ? precision_cause(solver) : solver->method->on_stagnation;
     case TV_OUTCOME_BREAKDOWN:
         return solver->method->on_breakdown;
     case TV_OUTCOME_NOT_FINITE:
-        return has_own_code
+        return tvi_has_unversioned_operator(solver)
                    ? "the caller's function gives them, or the iterates overflow; check that "
                      "function, or scale b down"
                    : "the iterates overflow, so the matrix is singular, or x is too large "
@@ -82,48 +107,33 @@ static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress 
         return "the residual grows, so the matrix is singular, or the method or its preconditioner "
                "does not suit it; try GMRES, whose residual cannot grow, or another preconditioner";
     default:
-        return solver->method->minimises_residual
-                   ? "more iterations, a longer restart or another preconditioner may help"
-                   : "more iterations or another preconditioner may help";
+        return cause_of_running_out(solver, column);
     }
 }
 
-static tv_status find_cause(tv_solver *solver, const tvi_progress *column, const char **cause)
+/* It looks at the matrix, and so is collective as a step. */
+static const char *likely_cause(tv_solver *solver, const tvi_progress *column, bool has_zero_sums)
 {
-    const bool needs_hermitian = solver->method->needs_hermitian;
-    const bool was_converging =
-        column->result.outcome == TV_OUTCOME_MAX_ITERATIONS &&
-        2 * tvi_trail_best(&column->trail).iteration >= column->result.iterations;
-    const bool at_rounding = column->result.residual < 100 * tvk_epsilon(solver->a.type);
-    bool zero_sums = false;
-    TVI_TRY(find_zero_row_sums(solver, &zero_sums));
-    if (needs_hermitian && tvi_is_asymmetric(solver, sqrt(tvk_epsilon(solver->a.type))))
-        *cause = tvk_is_complex(solver->a.type)
-                     ? "the matrix is not Hermitian, as this method needs; use BiCGStab or GMRES"
-                     : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
-    else if (zero_sums && !was_converging && !at_rounding)
-        *cause =
-            "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
-            "give; fix the value of one unknown, or remove that part, which for a symmetric "
-            "matrix is the mean of b";
-    else if (column->singular)
-        *cause = "the matrix is singular to this precision, and b has a part that no x can give; "
-                 "look for a missing boundary condition or a repeated equation";
-    else if (column->indefinite && !solver->precond->ops->is_scaling)
-        *cause =
-            "the matrix or the preconditioner is indefinite or singular, and this method needs "
-            "definite ones; use GMRES";
-    else if (column->indefinite)
-        *cause = "the matrix is indefinite or singular, and this method needs a definite one; use "
-                 "GMRES";
-    else if (column->result.residual <= tvi_tolerance_of(solver, column) &&
-             column->result.outcome == TV_OUTCOME_MAX_ITERATIONS)
-        *cause =
-            "a few heavy rows make that residual small, but the others are not solved yet; more "
-            "iterations or another preconditioner may help";
-    else
-        *cause = cause_by_outcome(solver, column);
-    return solver->run.status;
+    const double epsilon = tvk_epsilon(solver->a.type);
+    const bool is_at_rounding = column->result.residual < 100 * epsilon;
+    if (solver->method->needs_hermitian && tvi_is_asymmetric(solver, sqrt(epsilon)))
+        return tvk_is_complex(solver->a.type)
+                   ? "the matrix is not Hermitian, as this method needs; use BiCGStab or GMRES"
+                   : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
+    if (has_zero_sums && !was_converging(column) && !is_at_rounding)
+        return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
+               "give; fix the value of one unknown, or remove that part, which for a symmetric "
+               "matrix is the mean of b";
+    if (column->singular)
+        return "the matrix is singular to this precision, and b has a part that no x can give; "
+               "look for a missing boundary condition or a repeated equation";
+    if (!column->indefinite)
+        return cause_by_outcome(solver, column);
+    if (solver->precond->ops->is_scaling)
+        return "the matrix is indefinite or singular, and this method needs a definite one; use "
+               "GMRES";
+    return "the matrix or the preconditioner is indefinite or singular, and this method needs "
+           "definite ones; use GMRES";
 }
 
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
@@ -142,8 +152,12 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
             which, result.iterations, result.iterations == 1 ? "" : "s", result.residual);
 
     const char *cause = plain_cause(failed);
-    if (!cause)
-        TVI_TRY(find_cause(solver, failed, &cause));
+    if (!cause) {
+        bool has_zero_sums = false;
+        TVI_TRY(find_zero_row_sums(solver, &has_zero_sums));
+        cause = likely_cause(solver, failed, has_zero_sums);
+        TVI_TRY(solver->run.status);
+    }
     return TVI_FAIL(TV_ERROR_CONVERGENCE,
                     "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
                     "(tolerance %.3g): %s",

@@ -103,10 +103,11 @@ static bool extend(const gmres *g, int64_t j, int64_t count)
     const tvi_gmres_step step =
         tvi_gmres_extend(&c->small, g->numbers, norm, unit, tvk_epsilon(g->bases->type));
     c->scale = 1 / unit;
-    if (step == TVI_GMRES_EXTENDED || step == TVI_GMRES_EXHAUSTED)
-        return tvi_count_iteration(solver, j,
-                                   tvi_gmres_residual(&c->small) * solver->progress[j].unit) &&
-               step == TVI_GMRES_EXTENDED && count < g->restart;
+    if (step == TVI_GMRES_EXTENDED || step == TVI_GMRES_EXHAUSTED) {
+        const double residual = tvi_gmres_residual(&c->small) * solver->progress[j].unit;
+        const bool wanted = tvi_count_iteration(solver, j, residual);
+        return wanted && step == TVI_GMRES_EXTENDED && count < g->restart;
+    }
     if (step == TVI_GMRES_NOT_FINITE)
         solver->progress[j].result.outcome = TV_OUTCOME_NOT_FINITE;
     else if (count == 1)
@@ -132,7 +133,8 @@ static tv_status iterate(const gmres *g, int64_t count, bool *any)
     *any = false;
     for (int64_t j = 0; j < g->column_count; ++j) {
         column *c = &g->columns[j];
-        c->running = c->running && extend(g, j, count);
+        if (c->running)
+            c->running = extend(g, j, count);
         c->scale = c->running ? c->scale : 0;
         scales = scales || c->scale != 1;
         *any = *any || c->running;

@@ -54,6 +54,11 @@ bool tvi_is_lost_in_rounding(const tv_solver *solver, const tvi_progress *column
              MOST_ROUNDING * fmax(column->b_norm, solver->absolute_tolerance));
 }
 
+bool tvi_is_suspiciously_large(const tv_solver *solver, const tvi_progress *column)
+{
+    return column->measured.terms * sqrt(tvk_epsilon(solver->a.type)) > column->b_norm;
+}
+
 /* Takes the norms of W x by way of solver->spare, which x may be. */
 static tv_status take_weighted_norms(tv_solver *solver, const tv_multivec *x)
 {
@@ -70,6 +75,7 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
                                  .last_iteration = column->last_iteration,
                                  .active = true,
                                  .b_norm = tvi_norm_at(&solver->run, j),
+                                 .first_residual = NAN,
                                  .plain_trend.least = INFINITY,
                                  .weighted_trend.least = INFINITY};
         tv_multivec x_column = tvi_column_range(x, j, 1);
@@ -84,24 +90,16 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
     return TV_OK;
 }
 
-/* Stores the latest norms, times `factor`, in one of the active columns' measures. */
+/* Stores the latest norms, times `factor`, in a measure of the columns that need their terms. The
+ * others go without, so that none takes another course for having company. */
 static void keep_norms(tv_solver *solver, double factor, size_t field)
 {
     for (int64_t j = 0; j < solver->r->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
         const double norm = tvi_norm_at(&solver->run, j);
-        if (column->active)
+        if (column->needs_terms)
             *(double *)((char *)&column->measured + field) = norm == 0 ? 0 : factor * norm;
     }
-}
-
-static bool any_active(const tv_solver *solver,
-                       bool (*holds)(const tv_solver *, const tvi_progress *))
-{
-    for (int64_t j = 0; j < solver->r->columns; ++j)
-        if (solver->progress[j].active && holds(solver, &solver->progress[j]))
-            return true;
-    return false;
 }
 
 /* Between the cycles of an ordinary GMRES, the residual is all that matters. */
@@ -109,22 +107,45 @@ static bool needs_its_terms(const tv_solver *solver, const tvi_progress *column)
 {
     if (is_small(solver, column) || column->uses_weights)
         return true;
-    const bool may_end = column->result.outcome != TV_OUTCOME_MAX_ITERATIONS ||
-                         column->plain_trend.stalled_runs + 1 >= MAX_STALLED_RUNS;
-    return may_end || (column->result.iterations > 0 &&
-                       (!solver->method->minimises_residual || tvi_has_drifted(column)));
+    const bool has_failed = column->result.outcome != TV_OUTCOME_MAX_ITERATIONS;
+    const bool may_stagnate = column->plain_trend.stalled_runs + 1 >= MAX_STALLED_RUNS;
+    if (has_failed || may_stagnate)
+        return true;
+    if (column->result.iterations == 0)
+        return false;
+    return !solver->method->minimises_residual || tvi_has_drifted(column);
+}
+
+static bool may_be_too_large(const tv_solver *solver, const tvi_progress *column)
+{
+    if (tvi_is_lost_in_rounding(solver, column))
+        return true;
+    return !is_small(solver, column) && tvi_is_suspiciously_large(solver, column);
 }
 
 /* |S| |x| bounds the terms, and mostly suffices for the third test. */
+static tv_status bound_terms(tv_solver *solver, const tv_multivec *x, bool *suffices)
+{
+    TVI_TRY(tvi_global_norms(&solver->run, 0, x));
+    keep_norms(solver, solver->rows.norm, offsetof(tvi_measures, terms));
+    *suffices = true;
+    for (int64_t j = 0; j < x->columns; ++j) {
+        tvi_progress *column = &solver->progress[j];
+        column->needs_terms = column->needs_terms && may_be_too_large(solver, column);
+        if (column->needs_terms)
+            *suffices = false;
+    }
+    return TV_OK;
+}
+
 static tv_status measure_terms(tv_solver *solver, const tv_multivec *x, bool exactly)
 {
     tvi_run *run = &solver->run;
-    if (!exactly && !weights_of(solver)) {
-        TVI_TRY(tvi_global_norms(run, 0, x));
-        keep_norms(solver, solver->rows.norm, offsetof(tvi_measures, terms));
-        if (!any_active(solver, tvi_is_lost_in_rounding))
-            return TV_OK;
-    }
+    bool bound_suffices = false;
+    if (!exactly && !weights_of(solver))
+        TVI_TRY(bound_terms(solver, x, &bound_suffices));
+    if (bound_suffices)
+        return TV_OK;
     tvi_multiply_moduli(&solver->a, run, x, &solver->spare);
     TVI_TRY(tvi_global_norms(run, 0, &solver->spare));
     keep_norms(solver, 1, offsetof(tvi_measures, terms));
@@ -137,21 +158,35 @@ static tv_status measure_terms(tv_solver *solver, const tv_multivec *x, bool exa
     return TV_OK;
 }
 
+static void set_residual(tvi_progress *column, double norm)
+{
+    column->measured = (tvi_measures){.r = norm};
+    column->result.residual = norm == 0 ? 0 : norm / column->b_norm;
+}
+
 tv_status tvi_measure(tv_solver *solver, const tv_multivec *b, const tv_multivec *x, bool in_full)
 {
     TVI_TRACE("residual");
     tvi_residual(&solver->a, &solver->run, b, x, solver->r);
     TVI_TRY(tvi_global_norms(&solver->run, 0, solver->r));
+    bool any_needs_terms = false;
     for (int64_t j = 0; j < x->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
+        column->needs_terms = false;
         if (!column->active)
             continue;
-        column->measured = (tvi_measures){.r = tvi_norm_at(&solver->run, j)};
-        column->result.residual = column->measured.r == 0 ? 0 : column->measured.r / column->b_norm;
+        set_residual(column, tvi_norm_at(&solver->run, j));
+        column->needs_terms = in_full || needs_its_terms(solver, column);
+        any_needs_terms |= column->needs_terms;
     }
-    if (has_rows(solver) && (in_full || any_active(solver, needs_its_terms)))
-        return measure_terms(solver, x, in_full);
-    return TV_OK;
+    return has_rows(solver) && any_needs_terms ? measure_terms(solver, x, in_full) : TV_OK;
+}
+
+void tvi_measure_zero(tv_solver *solver, const tv_multivec *b)
+{
+    TVI_THEN(solver->run.status, tv_copy(b, solver->r));
+    for (int64_t j = 0; j < b->columns; ++j)
+        set_residual(&solver->progress[j], solver->progress[j].b_norm);
 }
 
 /* The recomputed residual shows which of the run's estimates were true, unless x has blown up. */
@@ -163,13 +198,14 @@ static void correct_trail(const tv_solver *solver, tvi_progress *column)
         return;
     if (now.residual < trail->proven.residual)
         trail->proven = now;
-    if (column->estimate <= 2 * column->lowest.residual && tvi_has_drifted(column))
+    const bool ended_at_its_best = column->estimate <= 2 * column->lowest.residual;
+    if (ended_at_its_best && tvi_has_drifted(column) && !tvi_is_suspiciously_large(solver, column))
         tvi_trail_raise(trail, trail->proven.residual);
     tvi_trail_note(trail, now);
 }
 
 /* Notes the end of a run. Whether too many have gained nothing. */
-static bool has_stagnated(const tv_solver *solver, tvi_progress *column)
+static bool note_trend(const tv_solver *solver, tvi_progress *column)
 {
     const bool weighted = column->next_run == TVI_WEIGHTED_RUN;
     tvi_trend *trend = weighted ? &column->weighted_trend : &column->plain_trend;
@@ -187,9 +223,11 @@ static bool has_stagnated(const tv_solver *solver, tvi_progress *column)
 static bool may_try_weights(const tv_solver *solver, const tvi_progress *column)
 {
     const tv_outcome outcome = column->result.outcome;
-    return weights_of(solver) && !column->uses_weights && !tvi_has_no_tolerance(solver) &&
-           (outcome == TV_OUTCOME_BREAKDOWN || outcome == TV_OUTCOME_STAGNATED) &&
-           (!solver->method->needs_hermitian || tvi_is_identity(solver->precond));
+    if (!weights_of(solver) || tvi_has_no_tolerance(solver))
+        return false;
+    if (outcome != TV_OUTCOME_BREAKDOWN && outcome != TV_OUTCOME_STAGNATED)
+        return false;
+    return !solver->method->needs_hermitian || tvi_is_identity(solver->precond);
 }
 
 /* The further the first test has misled, the less the allowance of the second is to be trusted.
@@ -206,14 +244,25 @@ static void begin_to_use_weights(const tv_solver *solver, tvi_progress *column)
     column->result.outcome = TV_OUTCOME_MAX_ITERATIONS;
 }
 
+/* The rounding of the heaviest row, as a share of the lightest; 0 where nothing is done about it.
+ */
+static double rounding_across_rows(const tv_solver *solver)
+{
+    if (!weights_of(solver) || tvi_has_no_tolerance(solver))
+        return 0;
+    return solver->rows.spread * tvk_epsilon(solver->a.type);
+}
+
 static tvi_run_kind run_that_is_needed(const tv_solver *solver, const tvi_progress *column)
 {
     if (column->uses_weights && !is_small_in_each_row(solver, column, column->allowance))
         return TVI_WEIGHTED_RUN;
     if (is_small(solver, column))
         return TVI_NO_RUN;
-    return column->uses_weights && tvi_is_identity(solver->precond) ? TVI_ROW_PRECONDITIONED_RUN
-                                                                    : TVI_PLAIN_RUN;
+    if (!tvi_is_identity(solver->precond))
+        return TVI_PLAIN_RUN;
+    const bool needs_scaling = column->uses_weights || rounding_across_rows(solver) > MOST_ROUNDING;
+    return needs_scaling ? TVI_ROW_PRECONDITIONED_RUN : TVI_PLAIN_RUN;
 }
 
 static tvi_run_kind judge(const tv_solver *solver, tvi_progress *column)
@@ -231,8 +280,8 @@ static tvi_run_kind judge(const tv_solver *solver, tvi_progress *column)
     }
     const bool succeeded = small && is_small_in_each_row(solver, column, TVI_WEIGHTED_ALLOWANCE);
     const bool has_iterations = result->iterations < column->last_iteration;
-    if (has_stagnated(solver, column) && has_iterations &&
-        result->outcome == TV_OUTCOME_MAX_ITERATIONS)
+    const bool has_stagnated = note_trend(solver, column);
+    if (has_stagnated && has_iterations && result->outcome == TV_OUTCOME_MAX_ITERATIONS)
         result->outcome = TV_OUTCOME_STAGNATED;
 
     if (small && !succeeded && !column->trail.weighted) {
@@ -240,7 +289,8 @@ static tvi_run_kind judge(const tv_solver *solver, tvi_progress *column)
                                 result->iterations};
         tvi_trail_start(&column->trail, true, start);
     }
-    if (!succeeded && !column->uses_weights && (small || may_try_weights(solver, column)))
+    const bool needs_weights = !succeeded && (small || may_try_weights(solver, column));
+    if (needs_weights && !column->uses_weights)
         begin_to_use_weights(solver, column);
     if (solver->run.stopped && result->outcome == TV_OUTCOME_MAX_ITERATIONS)
         result->outcome = TV_OUTCOME_STOPPED;
@@ -265,12 +315,13 @@ void tvi_judge_columns(tv_solver *solver, bool first)
             continue;
         }
         if (first) {
+            column->first_residual = column->result.residual;
             tvi_trail_start(&column->trail, false, (tvi_mark){column->result.residual, 0});
             tvi_tell_monitor(solver, j, column->result.residual);
         } else {
             correct_trail(solver, column);
-            column->estimate_was_low |=
-                column->estimate <= column->goal && !is_small(solver, column);
+            if (column->estimate <= column->goal && !is_small(solver, column))
+                column->estimate_was_low = true;
         }
         column->next_run = judge(solver, column);
     }
@@ -320,11 +371,15 @@ tv_status tvi_aim_run(tv_solver *solver, tvi_run_kind kind, const tv_multivec *x
     choose_preconditioner(solver, kind);
     if (kind == TVI_WEIGHTED_RUN)
         TVI_TRY(weigh_residual(solver, x));
+    /* One column's rounding in the heavy rows would swamp the others, so they take turns. */
+    const bool takes_turns = solver->method->couples_columns && rounding_across_rows(solver) > 1;
+    bool is_full = false;
     for (int64_t j = 0; j < x->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
-        column->active = column->next_run == kind;
+        column->active = column->next_run == kind && !is_full;
         if (!column->active)
             continue;
+        is_full = takes_turns;
         column->r_norm = column->measured.r;
         column->reference = column->b_norm;
         if (kind == TVI_WEIGHTED_RUN) {

@@ -12,6 +12,9 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
  * `in_full`. Overwrites solver->spare. */
 tv_status tvi_measure(tv_solver *solver, const tv_multivec *b, const tv_multivec *x, bool in_full);
 
+/* The same where x is zero, which takes no product. */
+void tvi_measure_zero(tv_solver *solver, const tv_multivec *b);
+
 /* By those measures, gives each active column its next run, or its final outcome. `first` is for
  * the first guess. */
 void tvi_judge_columns(tv_solver *solver, bool first);
@@ -25,5 +28,8 @@ double tvi_tolerance_of(const tv_solver *solver, const tvi_progress *column);
 
 /* Whether the measures fail the third test. */
 bool tvi_is_lost_in_rounding(const tv_solver *solver, const tvi_progress *column);
+
+/* Whether half the digits of A x cancel. Either the matrix is ill-conditioned, or x has drifted. */
+bool tvi_is_suspiciously_large(const tv_solver *solver, const tvi_progress *column);
 
 #endif

@@ -13,10 +13,16 @@ static tv_status reserve(const char *call, tv_precond *m, int64_t columns)
     return TV_OK;
 }
 
-/* A failure of the outer run goes into the inner one, whose first reduction tells all ranks. */
+/* A failure of the outer run goes into the inner one, whose first reduction tells all ranks. A
+ * function of the caller's may have used the inner solver for another number of columns. */
 static void apply(tv_precond *m, tvi_run *run, const tv_multivec *r, tv_multivec *z)
 {
     tv_solver *solver = solver_of(m);
+    if (!solver->r || solver->r->columns != r->columns) {
+        run->status = tvi_solver_prepare("the inner solve", solver, run->status, r->columns);
+        if (run->status != TV_OK)
+            return;
+    }
     solver->run.status = run->status;
     run->status = tvi_solve_inner(solver, r, z);
 }

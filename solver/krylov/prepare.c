@@ -19,8 +19,7 @@ void tvi_solver_free_work_space(tv_solver *solver)
     solver->progress = NULL;
 }
 
-/* The results of the latest solve outlive the work space. */
-static tv_status grow_results(tv_solver *solver, int64_t columns)
+tv_status tvi_solver_reserve_results(tv_solver *solver, int64_t columns)
 {
     if (columns <= solver->result_capacity)
         return TV_OK;
@@ -37,7 +36,7 @@ static tv_status grow_results(tv_solver *solver, int64_t columns)
 
 static tv_status allocate_work_space(tv_solver *solver)
 {
-    TVI_TRY(grow_results(solver, solver->shape.columns));
+    TVI_TRY(tvi_solver_reserve_results(solver, solver->shape.columns));
     TVI_TRY(tvi_work_vector(solver, &solver->r));
     TVI_TRY(tvi_work_vector(solver, &solver->first_guess));
     solver->progress = tvi_allocate(solver->shape.columns, sizeof *solver->progress);
@@ -98,6 +97,7 @@ static tv_status check_settings(const char *call, const tv_solver *solver, tv_st
         {"the restart", solver->restart},
         {"the number of preconditioner functions or objects",
          solver->precond != solver->own_precond},
+        {"the kind of preconditioner", tvi_precond_number(solver->precond)},
         {"the traits of the operator", solver->a.traits},
         {"the traits of the preconditioner", tvi_precond_traits(solver->precond)},
         {"the reproducible mode", solver->a.context->reproducible}};
@@ -128,9 +128,10 @@ static tv_status refresh_operators(const char *call, tv_solver *solver, int64_t 
     TVI_TRY(m.ops->reserve(call, &m, TV_OK, columns));
     const tvi_linop old_m = solver->m;
     solver->m = tvi_precond_operator(solver->precond);
-    const bool m_is_new = solver->m.version == TVI_UNVERSIONED ||
-                          (solver->m.version != old_m.version && !solver->precond->ops->is_scaling);
-    if (m_is_new || old_m.self != m.self || solver->a.version == TVI_UNVERSIONED)
+    const bool is_another = solver->m.self != old_m.self;
+    const bool has_new_scalars =
+        solver->m.version != old_m.version && !solver->precond->ops->is_scaling;
+    if (is_another || has_new_scalars || tvi_has_unversioned_operator(solver))
         ++solver->epoch;
     return TV_OK;
 }

@@ -1,41 +1,48 @@
 #include "solver/krylov/progress.h"
 
+#include <string.h>
+
 void tvi_trail_start(tvi_trail *trail, bool weighted, tvi_mark start)
 {
     trail->weighted = weighted;
     trail->start = trail->proven = start;
-    trail->first = trail->end = 0;
+    trail->count = 0;
 }
 
 tvi_mark tvi_trail_best(const tvi_trail *trail)
 {
-    if (trail->end > trail->first)
-        return trail->marks[(trail->end - 1) % TVI_MARKS];
-    return trail->first == 0 ? trail->start : trail->proven;
+    return trail->count > 0 ? trail->marks[trail->count - 1] : trail->start;
+}
+
+int64_t tvi_trail_first_below(const tvi_trail *trail, double residual)
+{
+    if (trail->start.residual <= residual)
+        return trail->start.iteration;
+    for (int k = 0; k < trail->count; ++k)
+        if (trail->marks[k].residual <= residual)
+            return trail->marks[k].iteration;
+    return INT64_MAX;
 }
 
 void tvi_trail_note(tvi_trail *trail, tvi_mark mark)
 {
     if (!(mark.residual < tvi_trail_best(trail).residual / 2))
         return;
-    trail->marks[trail->end++ % TVI_MARKS] = mark;
-    if (trail->end - trail->first > TVI_MARKS)
-        ++trail->first;
-}
-
-void tvi_trail_drop_last(tvi_trail *trail)
-{
-    if (trail->end > trail->first)
-        --trail->end;
+    if (trail->count == TVI_MARKS) {
+        --trail->count;
+        memmove(trail->marks, trail->marks + 1, (size_t)trail->count * sizeof mark);
+    }
+    trail->marks[trail->count] = mark;
+    ++trail->count;
 }
 
 void tvi_trail_raise(tvi_trail *trail, double residual)
 {
-    const int end = trail->end;
-    while (trail->end > trail->first && tvi_trail_best(trail).residual < residual)
-        --trail->end;
-    if (trail->end < end)
-        trail->marks[trail->end++ % TVI_MARKS].residual = residual;
+    for (int k = 0; k < trail->count; ++k)
+        if (trail->marks[k].residual < residual) {
+            trail->marks[k].residual = residual;
+            trail->count = k + 1;
+        }
 }
 
 double tvi_trail_residual(const tvi_progress *column)
@@ -50,6 +57,7 @@ bool tvi_has_drifted(const tvi_progress *column)
     const double residual = column->next_run == TVI_WEIGHTED_RUN
                                 ? column->measured.weighted_r / column->weighted_b_norm
                                 : column->result.residual;
-    return column->estimate <= column->goal ||
-           column->estimate / column->reference < 0.9 * residual;
+    if (column->estimate <= column->goal)
+        return true;
+    return column->estimate / column->reference < 0.9 * residual;
 }

@@ -29,11 +29,11 @@ typedef struct tvi_mark {
 
 /* Where a failed solve can go back to. Each of the marks has halved the residual of the one before;
  * the latest TVI_MARKS are kept. Most are estimates, so `proven` has the best recomputed one. */
-enum { TVI_MARKS = 32 };
+enum { TVI_MARKS = 48 };
 typedef struct tvi_trail {
     bool weighted; /* its residuals are |W r| / |W b| */
     tvi_mark start, proven, marks[TVI_MARKS];
-    int first, end; /* mark k is at k modulo TVI_MARKS */
+    int count;
 } tvi_trail;
 
 /* The least residual at the end of a run, and how many runs in a row have not improved on it. */
@@ -47,7 +47,9 @@ typedef struct tvi_progress {
     int64_t last_iteration;
     tvi_run_kind next_run;
     double b_norm, weighted_b_norm;
+    double first_residual; /* the relative residual of the first guess */
     tvi_measures measured;
+    bool needs_terms; /* in the measurement in progress */
 
     /* Of the run in progress, in the norm that the method sees. */
     bool active;
@@ -78,8 +80,10 @@ void tvi_trail_note(tvi_trail *trail, tvi_mark mark);
 /* Estimates below `residual` have proved false. The earliest may still be that good, and stays. */
 void tvi_trail_raise(tvi_trail *trail, double residual);
 
-void tvi_trail_drop_last(tvi_trail *trail);
 tvi_mark tvi_trail_best(const tvi_trail *trail);
+
+/* The iteration of the first mark that is at most `residual`, or INT64_MAX. */
+int64_t tvi_trail_first_below(const tvi_trail *trail, double residual);
 
 /* Whether the latest run's estimate was lower than the residual bears out. */
 bool tvi_has_drifted(const tvi_progress *column);

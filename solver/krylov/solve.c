@@ -5,6 +5,9 @@
 
 enum { WARM_UP_ITERATIONS = 2 };
 
+/* That of a column whose solve is stopped before it has begun. */
+static const tv_result NO_RESULT = {.residual = NAN, .outcome = TV_OUTCOME_STOPPED};
+
 /* Columns wait for their kind of run, so that none takes another course for having company. */
 static tvi_run_kind next_run(const tv_solver *solver)
 {
@@ -37,9 +40,11 @@ static void run_method(tv_solver *solver, tv_multivec *x)
 
 tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
-    solver->run.asks_to_stop = false;
     TVI_TRY(tvi_begin_columns(solver, b, x));
-    TVI_TRY(tvi_measure(solver, b, x, false));
+    if (solver->is_inner)
+        tvi_measure_zero(solver, b);
+    else
+        TVI_TRY(tvi_measure(solver, b, x, false));
     tvi_judge_columns(solver, true);
     for (tvi_run_kind kind = next_run(solver); kind != TVI_NO_RUN; kind = next_run(solver)) {
         TVI_TRY(tvi_aim_run(solver, kind, x));
@@ -49,7 +54,7 @@ tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multiv
         TVI_TRY(tvi_measure(solver, b, x, false));
         tvi_judge_columns(solver, false);
     }
-    return TV_OK;
+    return solver->is_inner ? solver->run.status : TV_OK;
 }
 
 static void begin_solve(tv_solver *solver, int64_t iterations, bool is_inner, bool is_silent)
@@ -57,13 +62,13 @@ static void begin_solve(tv_solver *solver, int64_t iterations, bool is_inner, bo
     solver->is_inner = is_inner;
     solver->is_silent = is_silent;
     for (int64_t j = 0; j < solver->r->columns; ++j)
-        solver->progress[j] =
-            (tvi_progress){.result = {.residual = NAN, .outcome = TV_OUTCOME_STOPPED},
-                           .last_iteration = iterations};
+        solver->progress[j] = (tvi_progress){
+            .result = NO_RESULT, .first_residual = NAN, .last_iteration = iterations};
 }
 
 tv_status tvi_solve_inner(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
+    solver->run.asks_to_stop = false;
     begin_solve(solver, solver->max_iterations, true, false);
     TVI_THEN(solver->run.status, tv_fill(tv_real(0), x));
     return tvi_iterate_columns(solver, b, x);
@@ -98,12 +103,27 @@ static tv_status end_stopped_solve(tv_solver *solver, const tv_multivec *b, tv_m
     return TVI_FAIL(TV_ERROR_CONVERGENCE, "%s", message);
 }
 
+/* The same in the set-up, where a preconditioner may call the operator. x is as it was. */
+static tv_status end_stopped_set_up(tv_solver *solver, int64_t columns)
+{
+    TVI_TRY(tvi_agree(solver->run.comm, tvi_solver_reserve_results(solver, columns)));
+    solver->has_results = true;
+    solver->result_count = columns;
+    for (int64_t j = 0; j < columns; ++j)
+        solver->results[j] = NO_RESULT;
+    return TV_ERROR_CONVERGENCE;
+}
+
 tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
     TVI_TRACE(__func__);
     TVI_REQUIRE(solver);
     tv_status status = tvi_check_operands(__func__, &solver->a, "b", b, "x", x);
-    TVI_TRY(tvi_solver_prepare(__func__, solver, status, tv_multivec_columns(b)));
+    solver->run.asks_to_stop = false;
+    status = tvi_solver_prepare(__func__, solver, status, tv_multivec_columns(b));
+    if (status == TV_ERROR_CONVERGENCE)
+        return end_stopped_set_up(solver, b->columns);
+    TVI_TRY(status);
     begin_solve(solver, solver->max_iterations, false, false);
     TVI_THEN(solver->run.status, tv_copy(x, solver->first_guess));
     status = tvi_iterate_columns(solver, b, x);
@@ -130,6 +150,7 @@ tv_status tv_solver_prepare(tv_solver *solver, int64_t columns)
 {
     TVI_TRACE(__func__);
     TVI_REQUIRE(solver);
+    solver->run.asks_to_stop = false;
     TVI_TRY(tvi_solver_prepare(__func__, solver, tvi_check_count(__func__, "columns", columns),
                                columns));
     tv_multivec *b = NULL, *x = NULL;
@@ -138,5 +159,10 @@ tv_status tv_solver_prepare(tv_solver *solver, int64_t columns)
     TVI_THEN(status, tvi_iterate_columns(solver, b, x));
     tv_multivec_free(b);
     tv_multivec_free(x);
-    return status;
+    TVI_TRY(status);
+
+    /* This takes vectors of its own, so a long solve should find it known. */
+    if (columns > 0 && solver->method->needs_hermitian && solver->a.version != TVI_UNVERSIONED)
+        (void)tvi_is_asymmetric(solver, 0);
+    return solver->run.status;
 }

@@ -5,16 +5,12 @@
 
 #include "base/names.h"
 
-static const tvi_method *const methods[] = {
-    [TV_METHOD_CG] = &tvi_cg_method,
-    [TV_METHOD_BICGSTAB] = &tvi_bicgstab_method,
-    [TV_METHOD_GMRES] = &tvi_gmres_method,
-    [TV_METHOD_BLOCK_CG] = &tvi_block_cg_method,
-};
+#define TABLE_ENTRY(constant, method) [constant] = &(method),
+static const tvi_method *const methods[] = {TVI_METHOD_LIST(TABLE_ENTRY)};
 
 static bool is_method(int number)
 {
-    return number >= 0 && number < TVI_COUNT_OF(methods);
+    return number >= 0 && number < TVI_COUNT_OF(methods); // NOLINT(bugprone-sizeof-expression)
 }
 
 static const char *name_of(int number)

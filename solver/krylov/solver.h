@@ -27,11 +27,20 @@ typedef struct tvi_method {
     /* A method that needs a Hermitian matrix minimises the error's energy, and not the residual. */
     bool needs_hermitian;
     bool minimises_residual;
+    bool couples_columns; /* they share their directions */
     /* What to say if it breaks down, or if its restarts gain nothing: a cause and a remedy. */
     const char *on_breakdown, *on_stagnation;
 } tvi_method;
 
-extern const tvi_method tvi_cg_method, tvi_bicgstab_method, tvi_gmres_method, tvi_block_cg_method;
+/* Each method's public constant, and its tvi_method. */
+#define TVI_METHOD_LIST(X)                                                                         \
+    X(TV_METHOD_CG, tvi_cg_method)                                                                 \
+    X(TV_METHOD_BICGSTAB, tvi_bicgstab_method)                                                     \
+    X(TV_METHOD_GMRES, tvi_gmres_method)                                                           \
+    X(TV_METHOD_BLOCK_CG, tvi_block_cg_method)
+
+#define TVI_DECLARE_METHOD(constant, method) extern const tvi_method method;
+TVI_METHOD_LIST(TVI_DECLARE_METHOD)
 
 /* What the work space depends on. */
 typedef struct tvi_work_shape {
@@ -84,6 +93,15 @@ struct tv_solver {
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status,
                              int64_t columns);
 void tvi_solver_free_work_space(tv_solver *solver);
+
+/* Makes room for the results of that many columns, and keeps those that there are. */
+tv_status tvi_solver_reserve_results(tv_solver *solver, int64_t columns);
+
+/* Whether A or M may be another map in each solve, as a function of the caller's may. */
+static inline bool tvi_has_unversioned_operator(const tv_solver *solver)
+{
+    return solver->a.version == TVI_UNVERSIONED || solver->m.version == TVI_UNVERSIONED;
+}
 
 /* Whether the solver is to take a fixed number of steps. */
 static inline bool tvi_has_no_tolerance(const tv_solver *solver)

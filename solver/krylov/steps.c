@@ -77,9 +77,11 @@ static bool has_diverged(tv_solver *solver, const tvi_progress *column)
     const int64_t waited = column->result.iterations - column->lowest.iteration;
     if (growth * tvk_epsilon(solver->a.type) > fmax(solver->rows.spread, 1))
         return true;
-    if (solver->method->needs_hermitian)
-        return (growth > FAR_ABOVE || waited >= ASYMMETRIC_PATIENCE) &&
-               tvi_is_asymmetric(solver, HOPELESS_ASYMMETRY);
+    if (solver->method->needs_hermitian) {
+        if (growth <= FAR_ABOVE && waited < ASYMMETRIC_PATIENCE)
+            return false;
+        return tvi_is_asymmetric(solver, HOPELESS_ASYMMETRY);
+    }
     const double rows = (double)tv_layout_global_rows(solver->a.row_layout);
     const double patience = fmin(100 + 10 * sqrt(rows), 2000);
     return (double)(column->result.iterations - column->last_near_lowest) > patience;
@@ -96,12 +98,13 @@ bool tvi_count_iteration(tv_solver *solver, int64_t column, double r_norm)
         progress->last_near_lowest = iteration;
     if (progress->leaves_marks)
         tvi_trail_note(&progress->trail, (tvi_mark){residual, iteration});
-    if (r_norm < progress->lowest.residual)
+    if (r_norm < progress->lowest.residual) {
         progress->lowest = (tvi_mark){r_norm, iteration};
-    else if (!tvi_has_no_tolerance(solver) && !solver->is_inner && has_diverged(solver, progress))
+    } else if (tvi_may_give_up(solver) && has_diverged(solver, progress)) {
         progress->result.outcome = TV_OUTCOME_DIVERGED;
-    return r_norm > progress->goal && iteration < progress->last_iteration &&
-           !solver->run.stopped && progress->result.outcome != TV_OUTCOME_DIVERGED;
+        return false;
+    }
+    return r_norm > progress->goal && iteration < progress->last_iteration && !solver->run.stopped;
 }
 
 bool tvi_is_asymmetric(tv_solver *solver, double threshold)

@@ -28,6 +28,12 @@ const tv_multivec *tvi_multiply_preconditioned(tv_solver *solver, const tv_multi
  * M already, x += unit y. Overwrites y. */
 void tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x);
 
+/* Whether a column that diverges is ended early. */
+static inline bool tvi_may_give_up(const tv_solver *solver)
+{
+    return !tvi_has_no_tolerance(solver) && !solver->is_inner;
+}
+
 /* Counts an iteration of a column that has left a residual of that norm, and tells the monitor.
  * Whether it should take another; if it has diverged, it gets that outcome. */
 bool tvi_count_iteration(tv_solver *solver, int64_t column, double r_norm);

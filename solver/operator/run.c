@@ -36,17 +36,17 @@ static tv_status allocate_scalars(tvi_run *run, int64_t dots_per_column)
 
 tv_status tvi_run_reserve(tvi_run *run, tv_type type, int64_t columns, int64_t dots_per_column)
 {
-    const bool binned = run->dots.binned > 0;
-    if (run->norms.data && run->columns == columns &&
-        run->dots.count == columns * dots_per_column && binned == run->context->reproducible)
+    const bool same_mode = (run->dots.binned > 0) == run->context->reproducible;
+    const bool same_size = run->columns == columns && run->dots.count == columns * dots_per_column;
+    if (run->norms.data && same_mode && same_size)
         return tvi_agree(run->comm, run->status);
     tvi_run_free(run);
     run->type = type;
     run->columns = columns;
     TVI_THEN(run->status, allocate_scalars(run, dots_per_column));
     tv_status status = tvi_agree(run->comm, run->status);
-    TVI_THEN(status,
-             merge_both(run, run->dots, run->norms)); /* so the communicator has room, too */
+    /* A first message of full length gives the communicator room, too. */
+    TVI_THEN(status, merge_both(run, run->dots, run->norms));
     if (status != TV_OK)
         tvi_run_free(run);
     return status;
@@ -58,7 +58,9 @@ void tvi_run_free(tvi_run *run)
     free(run->norms.data);
     tv_multivec_free(run->coefs.device);
     tvi_storage_free(run->coefs.pinned);
-    *run = (tvi_run){run->context, run->comm, run->status};
+    run->dots = run->norms = (tvi_partials){0};
+    run->coefs = (tvi_coefs){0};
+    run->columns = 0;
 }
 
 tv_coef tvi_coef(tvi_run *run, const double complex *first, size_t stride_bytes)

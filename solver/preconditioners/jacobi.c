@@ -31,15 +31,21 @@ static tv_status name_bad_entry(const char *call, const tvi_linop *a, const tv_m
     return TV_OK;
 }
 
+static tv_status invert(const char *call, tv_precond *m, tv_multivec *d)
+{
+    double range[2] = {0, 0};
+    TVI_THEN(m->run.status, m->a.ops->diagonal(&m->a, d));
+    TVI_TRY(tvi_invert_scaling(m, d, range));
+    if (range[0] > 0 && isfinite(range[1]))
+        return TV_OK;
+    return tvi_agree(m->run.comm, name_bad_entry(call, &m->a, d));
+}
+
 static tv_status update(const char *call, tv_precond *m)
 {
     tv_multivec *d = NULL;
-    double range[2] = {0, 0};
-    TVI_THEN(m->run.status, tvi_vector_for(&m->a, 1, &d));
-    TVI_THEN(m->run.status, m->a.ops->diagonal(&m->a, d));
-    tv_status status = tvi_invert_scaling(m, d, range);
-    if (!(range[0] > 0 && isfinite(range[1])))
-        TVI_THEN(status, tvi_agree(m->run.comm, name_bad_entry(call, &m->a, d)));
+    tv_status status = tvi_agree(m->run.comm, tvi_vector_for(&m->a, 1, &d));
+    TVI_THEN(status, invert(call, m, d));
     tv_multivec_free(d);
     return status;
 }

@@ -5,15 +5,12 @@
 
 #include "base/names.h"
 
-static const tvi_precond_ops *const built_in[] = {
-    [TV_PRECONDITIONER_NONE] = &tvi_identity_ops,
-    [TV_PRECONDITIONER_JACOBI] = &tvi_jacobi_ops,
-    [TV_PRECONDITIONER_CHEBYSHEV] = &tvi_chebyshev_ops,
-};
+#define TABLE_ENTRY(constant, ops) [constant] = &(ops),
+static const tvi_precond_ops *const built_in[] = {TVI_PRECONDITIONER_LIST(TABLE_ENTRY)};
 
 static bool is_built_in(int number)
 {
-    return number >= 0 && number < TVI_COUNT_OF(built_in);
+    return number >= 0 && number < TVI_COUNT_OF(built_in); // NOLINT(bugprone-sizeof-expression)
 }
 
 static const char *name_of(int number)
@@ -79,12 +76,12 @@ tv_status tvi_precond_finish(const char *call, tv_precond **m, tv_comm *comm, tv
                              tvi_named_value choice)
 {
     const tv_status agreed = tvi_comm_check_all_same(comm, status, call, 1, &choice);
-    if (status != TV_OK && !m)
+    if (!m || !*m)
         return agreed;
     status = agreed;
-    if (*m && (*m)->ops->analyse)
+    if ((*m)->ops->analyse)
         TVI_THEN(status, (*m)->ops->analyse(call, *m));
-    if (*m && (*m)->ops->is_scaling) /* That is cheap, and refuses a bad diagonal at once. */
+    if ((*m)->ops->is_scaling) /* That is cheap, and refuses a bad diagonal at once. */
         TVI_THEN(status, update(call, *m));
     if (status != TV_OK) {
         tv_precond_free(*m);
@@ -132,6 +129,14 @@ void tv_precond_free(tv_precond *m)
     tvi_run_free(&m->run);
     tv_matrix_free(m->matrix);
     free(m);
+}
+
+int tvi_precond_number(const tv_precond *m)
+{
+    for (int number = 0; is_built_in(number); ++number)
+        if (built_in[number] == m->ops)
+            return number;
+    return -1;
 }
 
 int tvi_precond_traits(const tv_precond *m)

@@ -48,7 +48,14 @@ struct tv_precond {
     tv_multivec *residual, *correction; /* for tv_precond_smooth */
 };
 
-extern const tvi_precond_ops tvi_identity_ops, tvi_jacobi_ops, tvi_chebyshev_ops;
+/* Each built-in preconditioner's public constant, and its tvi_precond_ops. */
+#define TVI_PRECONDITIONER_LIST(X)                                                                 \
+    X(TV_PRECONDITIONER_NONE, tvi_identity_ops)                                                    \
+    X(TV_PRECONDITIONER_JACOBI, tvi_jacobi_ops)                                                    \
+    X(TV_PRECONDITIONER_CHEBYSHEV, tvi_chebyshev_ops)
+
+#define TVI_DECLARE_PRECONDITIONER(constant, ops) extern const tvi_precond_ops ops;
+TVI_PRECONDITIONER_LIST(TVI_DECLARE_PRECONDITIONER)
 
 /* A preconditioner of that kind, which has not been analysed. Not collective. */
 tv_status tvi_precond_allocate(const char *call, tv_precond **m, tv_matrix *a,
@@ -69,6 +76,9 @@ tv_status tvi_precond_create(const char *call, tv_precond **m, tv_matrix *a, tv_
 
 /* Another hold, to be given up with tv_precond_free. */
 tv_precond *tvi_precond_hold(tv_precond *m);
+
+/* Its tv_preconditioner, or -1 if it is not built in. */
+int tvi_precond_number(const tv_precond *m);
 
 int tvi_precond_traits(const tv_precond *m);
 

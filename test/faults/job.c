@@ -27,6 +27,29 @@ static void fill_matrix(inputs *in)
     }
 }
 
+/* Makes the last row far heavier than the others, or all of them sum to zero. */
+static void twist_matrix(inputs *in)
+{
+    const int64_t rows = in->plan.rows, last = in->row_starts[rows - 1];
+    if (in->plan.twist == HEAVY_ROW) {
+        in->values[last] += 1e12;
+        for (int64_t column = 0; column < in->plan.columns; ++column)
+            in->b[rows - 1 + column * rows] += (column + 1) * 1e12;
+    }
+    for (int64_t i = 0; in->plan.twist == NO_SOLUTION && i < rows; ++i) {
+        int64_t diagonal = 0;
+        double sum = 0;
+        for (int64_t k = in->row_starts[i]; k < in->row_starts[i + 1]; ++k) {
+            diagonal = in->indices[k] == i ? k : diagonal;
+            in->values[k] = -1;
+            ++sum;
+        }
+        in->values[diagonal] += sum;
+        for (int64_t column = 0; column < in->plan.columns; ++column)
+            in->b[i + column * rows] = i % 3 - 0.875;
+    }
+}
+
 static void save_inputs(const inputs *in)
 {
     const int64_t rows = in->plan.rows, columns = in->plan.columns;
@@ -53,6 +76,7 @@ inputs inputs_create(plan p)
     snprintf(in.b_path, PATH_MAX, "%s/b.mtx", folder);
     snprintf(in.x_path, PATH_MAX, "%s/x.mtx", folder);
     fill_matrix(&in);
+    twist_matrix(&in);
     if (p.from_files && test_rank() == 0)
         save_inputs(&in);
     assert_ok(tv_comm_agree(test_comm(), TV_OK));
@@ -170,6 +194,38 @@ static tv_status try_the_rest(job *j)
     return tvi_agree(j->comm, status);
 }
 
+static tv_status nest_solver(job *j)
+{
+    tv_solver *inner = NULL;
+    tv_precond *m = NULL;
+    TVI_TRY(tv_solver_create(&inner, j->a, TV_METHOD_CG, TV_PRECONDITIONER_JACOBI));
+    assert_ok(tv_solver_set_max_iterations(inner, 2));
+    const tv_status status = tv_precond_create_solver(&m, inner);
+    assert_ok(tv_solver_use_precond(j->solver, m));
+    tv_precond_free(m);
+    tv_solver_free(inner);
+    return status;
+}
+
+static tv_status copy_vector(void *data, const tv_multivec *x, tv_multivec *y)
+{
+    (void)data;
+    return tv_copy(x, y);
+}
+
+static tv_status smooth(job *j)
+{
+    tv_precond *m = NULL;
+    TVI_TRY(tv_precond_create_function(&m, j->a, copy_vector, NULL, 0));
+    tv_status status = tv_precond_apply(m, j->b, j->x);
+    tv_precond_free(m);
+    TVI_TRY(status);
+    TVI_TRY(tv_precond_create(&m, j->a, TV_PRECONDITIONER_CHEBYSHEV));
+    status = tv_precond_smooth(m, j->b, j->x, 1, 1);
+    tv_precond_free(m);
+    return status;
+}
+
 static tv_status create_solver(job *j)
 {
     const plan *p = &j->in->plan;
@@ -177,7 +233,9 @@ static tv_status create_solver(job *j)
     TVI_TRY(tv_solver_create(&j->solver, j->a, p->method, p->preconditioner));
     assert_ok(tv_solver_set_tolerance(j->solver, tolerance));
     assert_ok(tv_solver_set_restart(j->solver, 2));
-    return TV_OK;
+    if (p->twist == SMOOTHING)
+        return smooth(j);
+    return p->twist == INNER_SOLVER ? nest_solver(j) : TV_OK;
 }
 
 static tv_status solve(job *j)
@@ -185,7 +243,11 @@ static tv_status solve(job *j)
     if (j->in->plan.prepares)
         TVI_TRY(tv_solver_prepare(j->solver, j->in->plan.columns));
     TVI_TRY(tvi_agree(j->comm, tv_fill(tv_real(0), j->x)));
-    return tv_solve(j->solver, j->b, j->x);
+    const tv_status status = tv_solve(j->solver, j->b, j->x);
+    if (j->in->plan.twist != NO_SOLUTION)
+        return status;
+    assert_int_not_equal(status, TV_OK);
+    return status == TV_ERROR_CONVERGENCE ? TV_OK : status;
 }
 
 static tv_status write_solution(job *j)
@@ -204,10 +266,11 @@ tv_status take_step(job *j, step which)
 void assert_solved(const job *j)
 {
     const int64_t rows = tv_multivec_rows(j->x);
+    const double most_error = j->in->plan.twist == NO_SOLUTION ? 10 : 200 * tolerance;
     value *x = values_of(j->x);
     for (int64_t column = 0; column < tv_multivec_columns(j->x); ++column)
         for (int64_t i = 0; i < rows; ++i)
-            assert_near(x[i + column * rows], column + 1, 200 * tolerance);
+            assert_near(x[i + column * rows], column + 1, most_error);
     free(x);
 }
 

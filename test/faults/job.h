@@ -19,15 +19,19 @@ typedef enum step {
     STEPS
 } step;
 
+/* Each but the first takes allocations of its own. */
+typedef enum twist { NO_TWIST, HEAVY_ROW, NO_SOLUTION, INNER_SOLVER, SMOOTHING, TWISTS } twist;
+
 typedef struct plan {
     tv_backend backend;
     tv_method method;
     tv_preconditioner preconditioner;
     int64_t rows, columns;
     bool from_files, tries_the_rest, prepares;
+    twist twist;
 } plan;
 
-/* The system in host arrays and in files. Its solution is j + 1 in column j. */
+/* The system in host arrays and in files. Its solution is j + 1 in column j, if it has one. */
 typedef struct inputs {
     plan plan;
     int64_t *row_starts, *indices;

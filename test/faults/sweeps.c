@@ -165,6 +165,57 @@ static void the_device_dies_in_each_method(const fixture *f)
     sweep_methods(f, DEAD_DEVICE);
 }
 
+/* The solve without a solution goes back to its best x, and looks for the cause. */
+static void the_rarer_paths_survive_too(const fixture *f)
+{
+    if (!is_thorough(f))
+        skip();
+    const tv_method methods[TWISTS] = {
+        [HEAVY_ROW] = TV_METHOD_BICGSTAB, [INNER_SOLVER] = TV_METHOD_GMRES};
+    for (twist t = HEAVY_ROW; t < TWISTS; ++t) {
+        const plan p = {f->backend, methods[t], .rows = 12, .columns = 2, .twist = t};
+        run_sweep(p, (sweep){ONE_ALLOCATION, test_ranks() - 1, CREATE_SOLVER, SOLVE});
+        if (f->backend == TV_BACKEND_HOST && test_ranks() <= 2)
+            run_sweep(p, (sweep){DEAD_DEVICE, 0, CREATE_SOLVER, SOLVE});
+    }
+}
+
+/* The graph takes over what cannot be freed while it is recorded. */
+static void freeing_in_a_recording_leaks_nothing(const fixture *f)
+{
+    for (tv_method method = 0; method < METHODS; ++method) {
+        const twist t = method == TV_METHOD_GMRES ? INNER_SOLVER : HEAVY_ROW;
+        inputs in = inputs_create(
+            (plan){f->backend, method, TV_PRECONDITIONER_CHEBYSHEV, 12, 2, .twist = t});
+        const int64_t resources = resources_held();
+        job j = {&in};
+        step next = CONNECT;
+        assert_ok(take_steps(&j, &next, SOLVE));
+        tv_halo *halo = NULL;
+        tv_precond *m = NULL;
+        tv_graph *graph = NULL;
+        assert_ok(
+            tv_halo_create(&halo, j.context, j.layout, TV_DOUBLE, 2, 2, (int64_t[]){0, 11}, 0));
+        assert_ok(tv_precond_create(&m, j.a, TV_PRECONDITIONER_CHEBYSHEV));
+        assert_ok(tv_precond_smooth(m, j.b, j.x, 1, 1));
+
+        assert_ok(tv_graph_begin(j.context));
+        tv_halo_free(halo);
+        tv_precond_free(m);
+        tv_solver_free(j.solver);
+        tv_matrix_free(j.a);
+        j.solver = NULL;
+        j.a = NULL;
+        assert_ok(tv_fill(tv_real(0), j.x));
+        assert_ok(tv_graph_end(&graph, j.context));
+        assert_ok(tv_graph_replay(graph));
+        tv_graph_free(graph);
+        job_free(&j);
+        assert_int_equal(resources_held(), resources);
+        inputs_free(&in);
+    }
+}
+
 int main(void)
 {
     const test_case cases[] = {
@@ -173,6 +224,8 @@ int main(void)
         CASE(each_method_gives_up_without_memory, ON_HOST, DOUBLE_ONLY),
         CASE(the_device_dies_around_a_solve, ON_BOTH, DOUBLE_ONLY),
         CASE(the_device_dies_in_each_method, ON_HOST, DOUBLE_ONLY),
+        CASE(the_rarer_paths_survive_too, ON_BOTH, DOUBLE_ONLY),
+        CASE(freeing_in_a_recording_leaks_nothing, ON_BOTH, DOUBLE_ONLY),
     };
     return RUN_RANKS_SUITE(cases);
 }

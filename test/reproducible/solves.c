@@ -166,28 +166,6 @@ static void in_the_default_mode_solves_differ(const fixture *f)
     assert_true(count_differing(f, generated_matrix(f->type, 300), TV_PRECONDITIONER_JACOBI) > 0);
 }
 
-static csr matrix_from(const char *path, tv_type type)
-{
-    tv_market *file = NULL;
-    tv_market_header header;
-    tv_layout *layout = NULL;
-    tv_csr read;
-    assert_ok(tv_market_open(&file, NULL, path, TV_MARKET_FINITE));
-    assert_ok(tv_market_describe(file, &header));
-    assert_ok(tv_layout_create(&layout, NULL, header.rows));
-    assert_ok(tv_market_read_csr(&read, file, layout, type));
-    csr m = csr_create(header.rows, header.columns);
-    for (int64_t i = 0; i < read.rows; ++i) {
-        csr_add_row(&m);
-        for (int64_t k = read.row_starts[i]; k < read.row_starts[i + 1]; ++k)
-            csr_add(&m, read.indices[k], load_value(type, read.values, k));
-    }
-    tv_csr_free(&read);
-    tv_layout_free(layout);
-    tv_market_close(file);
-    return m;
-}
-
 static void application_matrices(const fixture *f)
 {
     const struct {

@@ -83,7 +83,7 @@ int run_ranks_suite(const test_case *cases, size_t count)
 
 int run_topics(const test_case *const *topics)
 {
-    test_case cases[64];
+    test_case cases[128];
     size_t count = 0;
     for (; *topics; ++topics)
         for (const test_case *c = *topics; c->name; ++c) {

@@ -53,13 +53,6 @@ static void use_operator(const fixture *f, problem *p, map *m, tv_method method,
     tv_matrix_free(a);
 }
 
-static int64_t iterations_from_zero(const problem *p)
-{
-    assert_ok(tv_fill(tv_real(0), p->x));
-    assert_ok(tv_solve(p->solver, p->b, p->x));
-    return iterations_to_converge(p, p->columns - 1);
-}
-
 static void functions_do_what_the_built_in_ones_do(const fixture *f)
 {
     for (tv_method method = 0; method < METHODS; ++method) {

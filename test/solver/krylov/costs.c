@@ -25,12 +25,12 @@ static void a_prepared_solver_allocates_nothing(const fixture *f)
                     method % 2 ? TV_PRECONDITIONER_CHEBYSHEV : TV_PRECONDITIONER_JACOBI);
         allocations = 0;
         assert_ok(tv_solver_prepare(p.solver, 3));
-        const bool counted = allocations > 0;
+        const bool is_counted = allocations > 0;
         allocations = 0;
         assert_ok(tv_solve(p.solver, p.b, p.x));
         assert_int_equal(allocations, 0);
         problem_free(&p);
-        if (!counted)
+        if (!is_counted)
             skip();
     }
 }

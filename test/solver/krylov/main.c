@@ -13,6 +13,17 @@ tv_matrix *matrix_of(const fixture *f, const csr *m, int base)
     return a;
 }
 
+tv_status set_values(tv_matrix *a, const csr *m)
+{
+    const tv_layout *layout = tv_matrix_layout(a);
+    csr_arrays arrays = csr_export(m, tv_matrix_type(a), tv_layout_first_row(layout),
+                                   tv_layout_local_rows(layout), 1);
+    const tv_status status = tv_matrix_set_values_as(a, arrays.row_starts, arrays.indices,
+                                                     tv_matrix_type(a), arrays.values, 1);
+    csr_arrays_free(&arrays);
+    return status;
+}
+
 tv_multivec *own_rows(const fixture *f, const tv_matrix *a, int64_t columns, const value *whole)
 {
     const tv_layout *layout = tv_matrix_layout(a);
@@ -41,67 +52,6 @@ value *all_rows(const tv_matrix *a, const tv_multivec *x)
     tv_halo_free(halo);
     free(indices);
     return values;
-}
-
-csr grid_matrix(tv_type type, int64_t side, long double shift, long double scale)
-{
-    const int64_t rows = side * side;
-    value *east = random_values(type, rows), *north = random_values(type, rows);
-    csr m = csr_create(rows, rows);
-    for (int64_t i = 0; i < rows; ++i) {
-        const int64_t columns[] = {i - side, i - 1, i + 1, i + side};
-        const value couplings[] = {
-            i >= side ? conjl(north[i - side]) : 0, i % side > 0 ? conjl(east[i - 1]) : 0,
-            (i + 1) % side > 0 ? east[i] : 0, i + side < rows ? north[i] : 0};
-        long double diagonal = shift;
-        csr_add_row(&m);
-        for (size_t k = 0; k < COUNT_OF(columns); ++k) {
-            if (couplings[k] != 0)
-                csr_add(&m, columns[k], rounded_to(type, scale * couplings[k]));
-            diagonal += cabsl(couplings[k]);
-        }
-        csr_add(&m, i, rounded_to(type, scale * diagonal));
-    }
-    free(east);
-    free(north);
-    return m;
-}
-
-csr convection_matrix(tv_type type, int64_t side, long double shift, long double scale)
-{
-    const int64_t rows = side * side;
-    csr m = csr_create(rows, rows);
-    for (int64_t i = 0; i < rows; ++i) {
-        const int64_t across = i % side, up = i / side;
-        const long double east = 2.0L * up / side, north = 1.0L * across / side;
-        const int64_t columns[] = {i - side, i - 1, i + 1, i + side, i};
-        const bool inside[] = {up > 0, across > 0, across + 1 < side, up + 1 < side, true};
-        const value entries[] = {-1 - north, -1 - east, -1, -1,
-                                 4 + east + north + shift + (is_complex(type) ? east * I : 0)};
-        csr_add_row(&m);
-        for (size_t k = 0; k < COUNT_OF(columns); ++k)
-            if (inside[k])
-                csr_add(&m, columns[k], rounded_to(type, scale * entries[k]));
-    }
-    return m;
-}
-
-csr matrix_for(tv_method method, tv_type type, int64_t side, long double scale)
-{
-    const bool hermitian = method == TV_METHOD_CG || method == TV_METHOD_BLOCK_CG;
-    return hermitian ? grid_matrix(type, side, 2, scale) : convection_matrix(type, side, 4, scale);
-}
-
-csr dense_matrix(int64_t rows, const value *entries)
-{
-    csr m = csr_create(rows, rows);
-    for (int64_t i = 0; i < rows; ++i) {
-        csr_add_row(&m);
-        for (int64_t j = 0; j < rows; ++j)
-            if (entries[i * rows + j] != 0)
-                csr_add(&m, j, entries[i * rows + j]);
-    }
-    return m;
 }
 
 problem problem_create(const fixture *f, csr m, tv_preconditioner preconditioner, int64_t columns,
@@ -135,6 +85,32 @@ void problem_free(problem *p)
     csr_free(&p->m);
 }
 
+void problem_set_values(problem *p, csr m)
+{
+    csr_free(&p->m);
+    p->m = m;
+    assert_ok(set_values(p->a, &m));
+}
+
+long double largest_error(const problem *p, int64_t column, const value *expected)
+{
+    value *x = all_rows(p->a, p->x);
+    long double largest = 0;
+    for (int64_t k = column * p->m.rows; k < (column + 1) * p->m.rows; ++k) {
+        const long double error = cabsl(x[k] - (expected ? expected[k] : 0));
+        largest = isnan(error) ? INFINITY : fmaxl(largest, error);
+    }
+    free(x);
+    return largest;
+}
+
+tv_result result_of(const problem *p, int64_t column)
+{
+    tv_result result;
+    assert_ok(tv_solver_result(p->solver, column, &result));
+    return result;
+}
+
 static long double squared(value v)
 {
     return creall(v) * creall(v) + cimagl(v) * cimagl(v);
@@ -142,8 +118,7 @@ static long double squared(value v)
 
 tv_result checked_result(const problem *p, int64_t column, tv_outcome outcome)
 {
-    tv_result result;
-    assert_ok(tv_solver_result(p->solver, column, &result));
+    const tv_result result = result_of(p, column);
     assert_string_equal(tv_outcome_name(result.outcome), tv_outcome_name(outcome));
 
     value *x = all_rows(p->a, p->x);
@@ -176,6 +151,27 @@ int64_t iterations_to_converge(const problem *p, int64_t column)
     return result.iterations;
 }
 
+int64_t iterations_from_zero(const problem *p)
+{
+    assert_ok(tv_fill(tv_real(0), p->x));
+    assert_ok(tv_solve(p->solver, p->b, p->x));
+    return iterations_to_converge(p, p->columns - 1);
+}
+
+tv_status apply_counted(void *data, const tv_multivec *x, tv_multivec *y)
+{
+    counted *c = data;
+    ++c->calls;
+    return tv_matrix_apply(tv_real(1), c->a, x, tv_real(0), y);
+}
+
+bool is_sampled(const fixture *f, int combination)
+{
+    const bool is_slowest = sanitizes_gpu() || (f->backend == TV_BACKEND_CUDA && test_ranks() > 1);
+    const int one_in = is_slowest ? 13 : test_ranks() > 1 ? 5 : 1;
+    return combination % one_in == test_ranks() % one_in;
+}
+
 void record_history(void *data, int64_t column, int64_t iteration, double residual)
 {
     history *h = data;
@@ -202,6 +198,7 @@ static bool is_worth_sanitizing(const char *name)
                                  "empty_systems_are_solved",
                                  "each_method_solves_each_column",
                                  "preconditioners_follow_new_values",
+                                 "an_inner_solver_serves_each_method",
                                  NULL};
     const char *const with_halos[] = {"a_larger_system_with_a_full_row",
                                       "a_column_that_is_done_stays_put", NULL};
@@ -210,8 +207,10 @@ static bool is_worth_sanitizing(const char *name)
 
 int main(void)
 {
-    const test_case *topics[] = {matrix_cases, cg_cases,      method_cases,  callback_cases,
-                                 cost_cases,   failure_cases, unfused_cases, NULL};
+    const test_case *topics[] = {matrix_cases,   cg_cases,        method_cases,  callback_cases,
+                                 cost_cases,     failure_cases,   unfused_cases, success_cases,
+                                 recovery_cases, stop_cases,      precond_cases, nested_cases,
+                                 trait_cases,    same_bits_cases, NULL};
     if (sanitizes_gpu())
         choose_cases(is_worth_sanitizing);
     return run_topics(topics);

@@ -85,17 +85,6 @@ static void one_ranks_bad_operand_changes_nothing_on_any(const fixture *f)
     csr_free(&m);
 }
 
-static tv_status set_values(tv_matrix *a, const csr *m)
-{
-    const tv_layout *layout = tv_matrix_layout(a);
-    csr_arrays arrays = csr_export(m, tv_matrix_type(a), tv_layout_first_row(layout),
-                                   tv_layout_local_rows(layout), 1);
-    const tv_status status = tv_matrix_set_values_as(a, arrays.row_starts, arrays.indices,
-                                                     tv_matrix_type(a), arrays.values, 1);
-    csr_arrays_free(&arrays);
-    return status;
-}
-
 static double residual_from_zero(const problem *p)
 {
     assert_ok(tv_fill(tv_real(0), p->x));
@@ -109,9 +98,7 @@ static void preconditioners_follow_new_values(const fixture *f)
     for (tv_preconditioner m = TV_PRECONDITIONER_JACOBI; m < PRECONDITIONERS; ++m) {
         problem p = problem_create(f, grid_matrix(f->type, 5, 100, 1), m, 2, NULL);
         assert_ok(tv_solver_prepare(p.solver, 2));
-        csr_free(&p.m);
-        p.m = grid_matrix(f->type, 5, 1, 3);
-        assert_ok(set_values(p.a, &p.m));
+        problem_set_values(&p, grid_matrix(f->type, 5, 1, 3));
         const double residual = residual_from_zero(&p);
         problem_use(&p, TV_METHOD_CG, m);
         assert_exactly(residual_from_zero(&p), residual);

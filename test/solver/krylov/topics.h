@@ -8,13 +8,15 @@
 
 /* Each list ends with a case that has no name. */
 extern const test_case matrix_cases[], cg_cases[], method_cases[], callback_cases[], cost_cases[],
-    failure_cases[], unfused_cases[];
+    failure_cases[], unfused_cases[], success_cases[], recovery_cases[], stop_cases[],
+    precond_cases[], nested_cases[], trait_cases[], same_bits_cases[];
 
 static const tv_method METHODS = TV_METHOD_BLOCK_CG + 1;
 static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;
 
 /* On an uneven_layout. */
 tv_matrix *matrix_of(const fixture *f, const csr *m, int base);
+tv_status set_values(tv_matrix *a, const csr *m);
 
 /* This rank's rows of whole columns, and the way back: all ranks get all rows. The caller frees. */
 tv_multivec *own_rows(const fixture *f, const tv_matrix *a, int64_t columns, const value *whole);
@@ -34,6 +36,30 @@ csr matrix_for(tv_method method, tv_type type, int64_t side, long double scale);
 /* The nonzeros of a square array that is given row by row. */
 csr dense_matrix(int64_t rows, const value *entries);
 
+/* The Laplacian of a grid with nothing fixed, which is singular. If `turned`, unknown i is in
+ * multiples of turn_of(i), so that the null vector is not constant and the entries may be complex.
+ */
+csr neumann_matrix(tv_type type, int64_t side, bool turned);
+value turn_of(tv_type type, int64_t row);
+
+/* The turned one with `penalty` more on the diagonal of the boundary's rows. */
+csr penalty_matrix(tv_type type, int64_t side, long double penalty);
+
+/* A smooth solution for it, from 1 to 3 in size, or from 0 on the boundary. */
+void fill_smooth(tv_type type, int64_t side, bool zero_on_boundary, value *x);
+
+/* A random right-hand side for neumann_matrix, whose mean is `mean`. */
+void fill_with_mean(tv_type type, int64_t side, bool turned, long double mean, value *b);
+
+/* A times each column of x. The caller frees it. */
+value *product_of(const csr *m, int64_t columns, const value *x);
+
+/* Of the combinations that a case counts through, one rank takes all. Several ranks, or a sanitizer
+ * on the GPU, are slow and take a sample. */
+bool is_sampled(const fixture *f, int combination);
+
+bool needs_hermitian(tv_method method);
+
 /* A solver, and a system for it with x zero. */
 typedef struct problem {
     csr m;
@@ -52,12 +78,23 @@ void problem_free(problem *p);
 /* Replaces the solver, which is CG at first, and zeroes x. */
 void problem_use(problem *p, tv_method method, tv_preconditioner preconditioner);
 
+/* Gives p's matrix the values of m, which it takes over. */
+void problem_set_values(problem *p, csr m);
+
+/* The largest modulus in a column of x - expected, which may be NULL for zeros. */
+long double largest_error(const problem *p, int64_t column, const value *expected);
+
+tv_result result_of(const problem *p, int64_t column);
+
 /* A column's result, which has that outcome, and whose residual is that of x in long double. */
 tv_result checked_result(const problem *p, int64_t column, tv_outcome outcome);
 
 /* The same for a column that has met the default tolerance. */
 double default_tolerance(tv_type type);
 int64_t iterations_to_converge(const problem *p, int64_t column);
+
+/* Solves from zero, and gives those of the last column. All must converge. */
+int64_t iterations_from_zero(const problem *p);
 
 /* One column's residuals, and the monitor that keeps them. */
 enum { MAX_HISTORY = 400 };
@@ -66,5 +103,12 @@ typedef struct history {
     double residuals[MAX_HISTORY];
 } history;
 tv_monitor record_history;
+
+/* The caller's function that is the product with `a`, and counts its calls. */
+typedef struct counted {
+    tv_matrix *a;
+    int calls;
+} counted;
+tv_operator apply_counted;
 
 #endif
