@@ -1,6 +1,7 @@
 /* tallvec-bench-petsc: Jacobi CG on the host beside PETSc's, on the 7-point Laplacian. PETSc has
  * the ranks; tallvec has first those, and then as many threads on rank 0 while the others sleep.
- * The threads are left out if rank 0 is bound to fewer cores than that.
+ * The threads are left out if rank 0 is bound to fewer cores than that. Then both assemble matrices
+ * from element triplets, on the ranks.
  *
  *   mpirun -n 2 --bind-to none tools/tallvec-bench-petsc [-repeat 5] [-side 100] */
 #include "config.h"
@@ -15,6 +16,7 @@
 
 #include "tools/bench/forms.h"
 #include "tools/bench/groups/solvers.h"
+#include "tools/bench/peers/petsc_assembly.h"
 #include "tools/bench/ranges.h"
 
 enum { DEFAULT_SIDE = 100, LARGEST_SIDE = 600, DEFAULT_RUNS = 5, NAP_MICROSECONDS = 500 };
@@ -230,6 +232,7 @@ static double of_rank_0(double value)
 
 typedef struct problem {
     host_matrix m;
+    host_triplets edges, hexahedra;
     tv_comm *comm;
 } problem;
 
@@ -247,9 +250,8 @@ static void report(const peer_forms *forms, const problem *p, const contender *f
     }
 }
 
-static void race(bench *b, const void *argument)
+static void race_cg(const bench *b, const problem *p)
 {
-    const problem *p = argument;
     const int ranks = tv_comm_size(p->comm);
     const bool threads_fit = of_rank_0(omp_get_num_procs()) >= ranks;
     tv_layout *spread = NULL, *whole = NULL;
@@ -285,6 +287,17 @@ static void race(bench *b, const void *argument)
     tv_layout_free(whole);
 }
 
+static void race(bench *b, const void *argument)
+{
+    const problem *p = argument;
+    b->group = "solvers";
+    race_cg(b, p);
+    b->group = "assembly";
+    bench_begin_table(b);
+    race_assembly(b, p->comm, &p->edges);
+    race_assembly(b, p->comm, &p->hexahedra);
+}
+
 static int option(const char *name, PetscInt value, int least, int most)
 {
     BENCH_CALL(PetscOptionsGetInt(NULL, NULL, name, &value, NULL));
@@ -299,7 +312,7 @@ static int option(const char *name, PetscInt value, int least, int most)
 
 int main(int argc, char **argv)
 {
-    bench b = {.lists_forms = true, .group = "solvers", .agree_on_time = of_rank_0};
+    bench b = {.lists_forms = true, .agree_on_time = of_rank_0};
     problem p = {0};
     omp_set_num_threads(1);
     BENCH_CALL(PetscInitialize(&argc, &argv, NULL, NULL));
@@ -311,8 +324,12 @@ int main(int argc, char **argv)
     if (tv_comm_rank(p.comm) > 0)
         bench_check_code(!freopen("/dev/null", "w", stdout), "freopen");
     p.m = poisson_matrix(side);
+    p.edges = edge_triplets(&p.m);
+    p.hexahedra = hexahedron_triplets(side / 2);
     ranges_repeat(&b, runs, race, &p);
     host_matrix_free(&p.m);
+    host_triplets_free(&p.edges);
+    host_triplets_free(&p.hexahedra);
     tv_context_free(b.context);
     tv_comm_free(p.comm);
     return PetscFinalize() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
