@@ -58,8 +58,8 @@ void tvi_sum_terms(tvi_setup *setup, tv_type type, const tvk_gather *gather, tvk
                            tvk_divide_up(gather->count, TVK_PICKS_PER_TEAM), .gather = *gather,
                            .terms = terms, .sums = sums);
     else
-        TVI_FOR_EACH_TYPED(setup, sum_terms, type, gather->count, .gather = *gather, .terms = terms,
-                           .sums = sums);
+        TVI_FOR_EACH_TYPED(setup, sum_terms, type, tvk_divide_up(gather->count, TVK_TEAM_LANES),
+                           .gather = *gather, .terms = terms, .sums = sums);
 }
 
 void tvi_release_gather(tvi_setup *setup, const tvk_gather *gather)

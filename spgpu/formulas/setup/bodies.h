@@ -26,7 +26,7 @@
     X(count_composed, ITEM, ANY_TYPE) \
     X(compose, ITEM, ANY_TYPE) \
     X(pick_terms, TEAM, EACH_TYPE) \
-    X(sum_terms, ITEM, EACH_TYPE) \
+    X(sum_terms, TEAM, EACH_TYPE) \
     /* import.h */ \
     X(read_row_starts, ITEM, ANY_TYPE) \
     X(read_columns, ENTRY, ANY_TYPE) \

@@ -109,11 +109,12 @@ typedef struct tvk_sum_terms_args {
     void *sums;
 } tvk_sum_terms_args, tvk_pick_terms_args;
 
-/* A GPU's thread starts this many loads before it uses one, or it would not fill the bus. */
+/* A GPU's thread starts this many loads before it uses one, or it would not fill the bus. The host
+ * prefetches so many terms ahead instead. */
 #ifdef __CUDACC__
 enum { TVK_TERMS_AT_ONCE = 4 };
 #else
-enum { TVK_TERMS_AT_ONCE = 1 };
+enum { TVK_TERMS_AT_ONCE = 1, TVK_TERMS_AHEAD = 512 };
 #endif
 
 enum { TVK_PICKS_PER_LANE = 4, TVK_PICKS_PER_TEAM = TVK_PICKS_PER_LANE * TVK_TEAM_LANES };

@@ -40,7 +40,7 @@ TVK_FORMULA void TYPED_BODY(tvk_pick_terms)(const tvk_pick_terms_args *args, int
 }
 
 /* A sum begins with its first term rather than with zero, which keeps the sign of a lone -0. */
-TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64_t item)
+TVK_FORMULA void TYPED_BODY(tvk_sum_one)(const tvk_sum_terms_args *args, int64_t item)
 {
     const int64_t first = tvk_first_source(&args->gather, item);
     const int64_t end = tvk_first_source(&args->gather, item + 1);
@@ -57,4 +57,54 @@ TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64
                 sum = k + d == first ? terms[d] : TYPED(tvk_add)(sum, terms[d]);
     }
     ((T *)args->sums)[item] = sum;
+}
+
+#ifndef __CUDACC__
+/* The term of a source that is not negative. The host cannot foresee where terms lie, so this also
+ * asks for one that comes later. */
+TVK_FORMULA T TYPED_BODY(tvk_term_and_prefetch)(const tvk_terms *terms, const int32_t *source)
+{
+    const uintptr_t later = (uintptr_t)terms->own + (uintptr_t)source[TVK_TERMS_AHEAD] * sizeof(T);
+    __builtin_prefetch(
+        (const void *)later); // NOLINT(performance-no-int-to-ptr): it may lie past `own`
+    if (__builtin_expect(*source < terms->own_count, 1))
+        return ((const T *)terms->own)[*source];
+    return ((const T *)terms->received)[*source - terms->own_count];
+}
+
+/* The same sums for a whole team on the host, in the usual case. Gives false in any other. */
+TVK_FORMULA bool TYPED_BODY(tvk_sum_in_turn)(const tvk_sum_terms_args *args, int64_t first)
+{
+    const tvk_gather *gather = &args->gather;
+    if (gather->starts.bytes != 4 || gather->sources.bytes != 4 ||
+        first + TVK_TEAM_LANES > gather->count)
+        return false;
+    const int32_t *starts = (const int32_t *)gather->starts.data + first;
+    const int32_t *sources = (const int32_t *)gather->sources.data;
+    if (starts[TVK_TEAM_LANES] > gather->source_count - TVK_TERMS_AHEAD)
+        return false;
+    for (int lane = 0; lane < TVK_TEAM_LANES; ++lane) {
+        const int32_t *next = sources + starts[lane], *end = sources + starts[lane + 1];
+        T sum = TYPED(tvk_from_parts)(0, 0, (const T *)NULL);
+        if (__builtin_expect(next < end, 1))
+            sum = TYPED_BODY(tvk_term_and_prefetch)(&args->terms, next++);
+        while (next < end)
+            sum = TYPED(tvk_add)(sum, TYPED_BODY(tvk_term_and_prefetch)(&args->terms, next++));
+        ((T *)args->sums)[first + lane] = sum;
+    }
+    return true;
+}
+#endif
+
+/* Each lane of a team takes one sum. */
+TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64_t team)
+{
+    const int64_t first = team * TVK_TEAM_LANES;
+#ifndef __CUDACC__
+    if (TYPED_BODY(tvk_sum_in_turn)(args, first))
+        return;
+#endif
+    TVK_EACH_LANE(k)
+        if (first + tvk_lane(k) < args->gather.count)
+            TYPED_BODY(tvk_sum_one)(args, first + tvk_lane(k));
 }
