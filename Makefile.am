@@ -48,7 +48,9 @@ include base/base.am
 include spgpu/ops/ops.am
 include spgpu/formulas/formulas.am
 include spgpu/formulas/setup/setup.am
+include spgpu/formulas/multigrid/multigrid.am
 include spgpu/host/host.am
+include spgpu/host/multigrid/multigrid.am
 include spgpu/gpu/gpu.am
 include spgpu/gpu/runtime/runtime.am
 include spgpu/gpu/vector/vector.am
@@ -56,6 +58,7 @@ include spgpu/gpu/block/block.am
 include spgpu/gpu/setup/setup.am
 include spgpu/gpu/sparse/sparse.am
 include spgpu/gpu/krylov/krylov.am
+include spgpu/gpu/multigrid/multigrid.am
 include cuda/runtime/runtime.am
 include cuda/vector/vector.am
 include cuda/transfer/transfer.am
@@ -67,6 +70,7 @@ include solver/comm/comm.am
 include solver/distributed/distributed.am
 include solver/operator/operator.am
 include solver/preconditioners/preconditioners.am
+include solver/preconditioners/amg/amg.am
 include solver/krylov/krylov.am
 include solver/io/io.am
 include fortran/fortran.am

@@ -9,6 +9,7 @@
 #define TALLVEC_SOLVER_H
 
 #include <tallvec.h>
+#include <tallvec/amg.h>
 #include <tallvec/assembly.h>
 #include <tallvec/comm.h>
 #include <tallvec/global.h>

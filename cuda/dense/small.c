@@ -66,6 +66,64 @@ void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x)
     }
 }
 
+typedef struct place {
+    int64_t row, column;
+} place;
+
+/* Among the rows and columns that have their bit. Its row is -1 if there is none. */
+static place find_pivot(int64_t n, const double complex *a, uint64_t rows, uint64_t columns,
+                        double least)
+{
+    place best = {-1, -1};
+    double best_merit = 0;
+    for (int64_t j = 0; j < n; ++j) {
+        for (int64_t i = 0; (columns >> j & 1) && i < n; ++i) {
+            const double square = tvi_square(AT(a, i, j)), merit = i == j ? 4 * square : square;
+            if ((rows >> i & 1) && square > least * least && merit > best_merit) {
+                best = (place){i, j};
+                best_merit = merit;
+            }
+        }
+    }
+    return best;
+}
+
+/* In y = a x, exchanges the pivot's y for its x. */
+static void exchange_unknowns(int64_t n, double complex *a, place pivot)
+{
+    double complex *column = &AT(a, 0, pivot.column);
+    const double complex reciprocal = conj(column[pivot.row]) / tvi_square(column[pivot.row]);
+    for (int64_t j = 0; j < n; ++j) {
+        if (j == pivot.column)
+            continue;
+        const double complex factor = -AT(a, pivot.row, j) * reciprocal;
+        for (int64_t i = 0; i < n; ++i)
+            AT(a, i, j) += column[i] * factor;
+        AT(a, pivot.row, j) = factor;
+    }
+    for (int64_t i = 0; i < n; ++i)
+        column[i] = i == pivot.row ? reciprocal : column[i] * reciprocal;
+}
+
+void tvi_small_invert(int64_t n, double complex *a, double least, double complex *inverse)
+{
+    place pivots[64];
+    uint64_t rows = UINT64_MAX, columns = UINT64_MAX;
+    int64_t rank = 0;
+    for (; rank < n; ++rank) {
+        pivots[rank] = find_pivot(n, a, rows, columns, least);
+        if (pivots[rank].row < 0)
+            break;
+        exchange_unknowns(n, a, pivots[rank]);
+        rows &= ~(UINT64_C(1) << pivots[rank].row);
+        columns &= ~(UINT64_C(1) << pivots[rank].column);
+    }
+    clear(n, inverse);
+    for (int64_t j = 0; j < rank; ++j)
+        for (int64_t i = 0; i < rank; ++i)
+            AT(inverse, pivots[i].column, pivots[j].row) = AT(a, pivots[i].row, pivots[j].column);
+}
+
 /* A column that has had its turn is marked by NaN on g's diagonal, which loses every comparison. */
 bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
                         double complex *inverse)

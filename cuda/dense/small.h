@@ -36,6 +36,11 @@ void tvi_small_solve_upper(const tvi_small *u, bool adjoint, int64_t n, double c
  * pivots are left on g's diagonal; if one is zero, x is not finite. */
 void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);
 
+/* Gauss-Jordan elimination with complete pivoting, which prefers the diagonal. It ends where no
+ * pivot is above `least`: the result is then the inverse of the rows and columns so far, and zero
+ * elsewhere, which solves a singular system that has a solution. For n up to 64; overwrites a. */
+void tvi_small_invert(int64_t n, double complex *a, double least, double complex *inverse);
+
 /* Cholesky with diagonal pivoting: g + shift I = r^H r, where r is triangular but for the order of
  * its columns, and `inverse` is r's inverse. False if a pivot is not above `least`. Overwrites g.
  */

@@ -14,10 +14,13 @@ typedef enum tv_preconditioner {
     TV_PRECONDITIONER_JACOBI, /* the inverse of the diagonal */
     /* A polynomial of degree 4 in the matrix, which it scales as Jacobi does unless that is an
      * operator. For eigenvalues that are nearly real and of one sign. */
-    TV_PRECONDITIONER_CHEBYSHEV
+    TV_PRECONDITIONER_CHEBYSHEV,
+    /* One cycle of algebraic multigrid by smoothed aggregation, for matrices like those of
+     * diffusion, elasticity and upwind convection. tallvec/amg.h has its options. */
+    TV_PRECONDITIONER_AMG
 } tv_preconditioner;
 
-/* "none", "jacobi", "chebyshev". Other values give "unknown". */
+/* "none", "jacobi", "chebyshev", "amg". Other values give "unknown". */
 const char *tv_preconditioner_name(tv_preconditioner preconditioner);
 
 /* The inverse of that, in any letter case. A refusal lists the names that exist. */

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/runtime/checks.h"
 
@@ -57,17 +58,17 @@ tv_status tvi_delivery_plan(const char *call, tvi_delivery *delivery, tv_comm *c
 /* One side of an exchange: numbers that are grouped by rank. */
 typedef struct side {
     const int64_t *starts;
-    int64_t *numbers;
+    void *items;
 } side;
 
-static tv_status exchange(tv_comm *comm, tv_status status, side from, side to)
+static tv_status exchange(tv_comm *comm, tv_status status, size_t bytes, side from, side to)
 {
     tvi_route route = {0};
     if (status == TV_OK)
-        status = tvi_route_open(&route, comm, sizeof(int64_t), from.starts, to.starts);
+        status = tvi_route_open(&route, comm, bytes, from.starts, to.starts);
     status = tvi_agree(comm, status);
     if (status == TV_OK)
-        status = tvi_route_start(&route, 1, from.numbers, 1, to.numbers);
+        status = tvi_route_start(&route, 1, from.items, 1, to.items);
     if (status == TV_OK)
         status = tvi_route_wait(&route);
     tvi_route_close(&route);
@@ -81,20 +82,23 @@ tv_status tvi_deliver(const tvi_delivery *delivery, const int64_t *numbers, int6
     for (int64_t k = 0; grouped && k < delivery->sent; ++k)
         grouped[delivery->places[k]] = numbers[k];
     const tv_status status = exchange(
-        delivery->comm, grouped && *received ? TV_OK : TV_ERROR_MEMORY,
+        delivery->comm, grouped && *received ? TV_OK : TV_ERROR_MEMORY, sizeof *numbers,
         (side){delivery->sent_starts, grouped}, (side){delivery->received_starts, *received});
     free(grouped);
     return status;
 }
 
-tv_status tvi_delivery_reply(const tvi_delivery *delivery, const int64_t *replies, int64_t *answers)
+tv_status tvi_delivery_reply(const tvi_delivery *delivery, tv_status status, size_t bytes,
+                             const void *replies, void *answers)
 {
-    int64_t *grouped = tvi_allocate(delivery->sent, sizeof *grouped);
-    const tv_status status = exchange(delivery->comm, grouped ? TV_OK : TV_ERROR_MEMORY,
-                                      (side){delivery->received_starts, (int64_t *)replies},
-                                      (side){delivery->sent_starts, grouped});
-    for (int64_t k = 0; status == TV_OK && k < delivery->sent; ++k)
-        answers[k] = grouped[delivery->places[k]];
+    char *grouped = tvi_allocate(delivery->sent, bytes);
+    TVI_THEN(status, grouped ? TV_OK : TV_ERROR_MEMORY);
+    status =
+        exchange(delivery->comm, status, bytes, (side){delivery->received_starts, (void *)replies},
+                 (side){delivery->sent_starts, grouped});
+    for (int64_t k = 0; status == TV_OK && grouped && k < delivery->sent; ++k)
+        memcpy((char *)answers + (size_t)k * bytes, grouped + (size_t)delivery->places[k] * bytes,
+               bytes);
     free(grouped);
     return status;
 }

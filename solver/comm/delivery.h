@@ -22,9 +22,10 @@ tv_status tvi_delivery_plan(const char *call, tvi_delivery *delivery, tv_comm *c
 /* Sends one number for each item. The caller frees *received, also on failure. */
 tv_status tvi_deliver(const tvi_delivery *delivery, const int64_t *numbers, int64_t **received);
 
-/* Sends one answer for each received item back: answers[k] is then the one to item k. */
-tv_status tvi_delivery_reply(const tvi_delivery *delivery, const int64_t *replies,
-                             int64_t *answers);
+/* Sends one answer of so many bytes for each received item back, after local work that gave
+ * `status`: answer k is then the one to item k. */
+tv_status tvi_delivery_reply(const tvi_delivery *delivery, tv_status status, size_t bytes,
+                             const void *replies, void *answers);
 
 void tvi_delivery_free(tvi_delivery *delivery);
 

@@ -193,7 +193,7 @@ tv_status tvi_layout_look_up(const char *call, const tv_layout *layout, tv_statu
     TVI_THEN(status, tvi_deliver(&questions, numbers, &asked));
     for (int64_t k = 0; status == TV_OK && k < questions.received; ++k)
         asked[k] = answers[asked[k] - tv_layout_first_row(layout)];
-    TVI_THEN(status, tvi_delivery_reply(&questions, asked, numbers));
+    TVI_THEN(status, tvi_delivery_reply(&questions, TV_OK, sizeof *asked, asked, numbers));
     tvi_delivery_free(&questions);
     free(asked);
     return status;

@@ -60,6 +60,7 @@ static tvk_cg_task next_pass(cg *c, const tv_multivec *r)
                          .q = tvi_columns(c->q),
                          .pass = {.columns = tvi_storage_data(c->scalars.device),
                                   .complete = solver->shape.queues_ahead,
+                                  .lacks_rho = solver->z != NULL,
                                   .backward = next_direction(c),
                                   .binned = solver->shape.reproducible}};
 }
@@ -93,21 +94,24 @@ static tv_status multiply(cg *c)
 
 static void update(cg *c, tv_status (*pass)(tvk_queue *, const tvk_cg_task *), const tv_multivec *r)
 {
-    tvk_cg_task task = next_pass(c, r);
-    if (c->solver->z)
-        task.pass.complete = false; /* (r, M r) is still to come */
+    const tvk_cg_task task = next_pass(c, r);
     if (task.rows > 0 && task.columns > 0)
         TVI_THEN(c->solver->run.status, pass(queue_of(c), &task));
 }
 
-/* The last two lines of the loop. With alpha and beta zero they are the line before it, too. */
-static tv_status update_vectors(cg *c)
+/* The second line of the loop. With alpha zero it only puts r in its unit. */
+static void update_residual(cg *c)
+{
+    update(c, ops_of(c)->update_residual, c->solver->r);
+    if (c->solver->r->rows == 0)
+        tvi_cg_step_without_rows(&c->scalars);
+}
+
+/* The last line. With alpha and beta zero it is the line before the loop, too. */
+static tv_status update_direction(cg *c)
 {
     tv_solver *solver = c->solver;
     tv_multivec *r = solver->r, *z = solver->z;
-    update(c, ops_of(c)->update_residual, r);
-    if (r->rows == 0)
-        tvi_cg_step_without_rows(&c->scalars);
     if (z)
         tvi_apply(&solver->m, &solver->run, r, z);
     if (z && solver->shape.flexible) {
@@ -121,10 +125,20 @@ static tv_status update_vectors(cg *c)
     return TV_OK;
 }
 
+/* Where the device decides when to stop, an iteration ends with that, so that the last does not
+ * apply M in vain. x is then owed its last step. */
+static bool ends_with_residual(const cg *c)
+{
+    return c->solver->z && c->solver->shape.queues_ahead;
+}
+
 static tv_status iterate(cg *c)
 {
+    if (ends_with_residual(c))
+        TVI_TRY(update_direction(c));
     TVI_TRY(multiply(c));
-    return update_vectors(c);
+    update_residual(c);
+    return ends_with_residual(c) ? c->solver->run.status : update_direction(c);
 }
 
 /* CG's own passes, and a sparse product, leave alone the columns that have stopped. Another
@@ -218,8 +232,13 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     cg *c = solver->work;
     c->backward = false;
     TVI_THEN(solver->run.status, tvi_cg_start(&c->scalars, x));
-    TVI_TRY(update_vectors(c));
-    return solver->shape.queues_ahead ? iterate_ahead(c) : iterate_with_host(c);
+    update_residual(c);
+    if (!ends_with_residual(c))
+        TVI_TRY(update_direction(c));
+    TVI_TRY(solver->shape.queues_ahead ? iterate_ahead(c) : iterate_with_host(c));
+    if (ends_with_residual(c))
+        update(c, ops_of(c)->update_direction, solver->z);
+    return TV_OK;
 }
 
 static tv_status prepare(tv_solver *solver)

@@ -125,7 +125,8 @@ tv_status tvi_cg_merge_direction(tvi_cg_scalars *scalars)
     TVI_TRY(merge_sums(scalars, 2, &sums));
     for (int64_t j = 0; j < sums.count; ++j) {
         const tvk_cdouble total = tvi_partial_value(sums, j);
-        tvk_cg_step_direction(&scalars->host[j], total.re, total.im);
+        tvk_cg_end_iteration(&scalars->host[j], total.im);
+        tvk_cg_step_direction(&scalars->host[j], total.re);
     }
     TVI_THEN(run->status, upload(scalars));
     return TV_OK;

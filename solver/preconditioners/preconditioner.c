@@ -66,7 +66,7 @@ static tv_status update(const char *call, tv_precond *m)
         TVI_TRY(tvi_run_reserve(&m->run, m->a.type, 1, 1));
         TVI_TRY(m->ops->update(call, m));
     }
-    m->is_updated = true;
+    m->is_updated = m->may_reuse = true;
     m->reproducible = m->a.context->reproducible;
     m->matrix_version = m->a.version;
     return TV_OK;

@@ -45,6 +45,9 @@ struct tv_precond {
     bool is_updated, reproducible;
     int64_t matrix_version;
 
+    /* An update may keep choices that were made for older values, and says whether it has. */
+    bool may_reuse, has_reused;
+
     tv_multivec *residual, *correction; /* for tv_precond_smooth */
 };
 
@@ -52,7 +55,8 @@ struct tv_precond {
 #define TVI_PRECONDITIONER_LIST(X)                                                                 \
     X(TV_PRECONDITIONER_NONE, tvi_identity_ops)                                                    \
     X(TV_PRECONDITIONER_JACOBI, tvi_jacobi_ops)                                                    \
-    X(TV_PRECONDITIONER_CHEBYSHEV, tvi_chebyshev_ops)
+    X(TV_PRECONDITIONER_CHEBYSHEV, tvi_chebyshev_ops)                                              \
+    X(TV_PRECONDITIONER_AMG, tvi_amg_ops)
 
 #define TVI_DECLARE_PRECONDITIONER(constant, ops) extern const tvi_precond_ops ops;
 TVI_PRECONDITIONER_LIST(TVI_DECLARE_PRECONDITIONER)

@@ -52,50 +52,63 @@ TVK_FORMULA void tvk_cg_step_length(tvk_cg_column *c)
     c->largest_quotient = fmax(c->largest_quotient, fabs(c->dot) / c->p_square);
 }
 
-/* beta = rho / the rho before, and whether to go on. Where M varies, beta makes the next direction
- * conjugate to this one (Notay's flexible CG). */
-TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho, double square)
+TVK_FORMULA void tvk_cg_overflow(tvk_cg_column *c)
 {
-    if (!tvk_cg_is_active(c))
-        return;
-    if (!isfinite(rho) || !isfinite(square)) {
-        c->state = TVK_CG_NOT_FINITE;
-        c->alpha = 0;
-        return;
-    }
-    const double residual = sqrt(square) * c->unit, old_rho = c->rho;
-    const bool starting = c->state == TVK_CG_STARTING;
-    c->indefinite = c->indefinite || tvk_signs_differ(rho, old_rho);
-    c->beta = starting ? 0 : c->flexible ? -c->dot / c->curvature : rho / old_rho;
-    c->p_square = fabs(rho) + c->beta * c->beta * c->p_square;
-    c->rho = rho;
-    if (!starting)
-        c->history[++c->iterations % TVK_CG_HISTORY] = residual;
-    if (!starting && (residual <= c->goal || c->iterations >= c->max_iterations))
-        c->state = TVK_CG_STOPPED;
-    else
-        c->state = rho == 0 ? TVK_CG_BROKEN_DOWN : TVK_CG_RUNNING;
+    c->state = TVK_CG_NOT_FINITE;
+    c->alpha = 0;
 }
 
-/* Takes the sums of the residual's pass. If they are `complete`, they end the iteration. */
-TVK_FORMULA void tvk_cg_deliver_residual(tvk_cg_column *c, bool complete, double rho, double square)
+/* Counts an iteration that has left |r|^2, and decides whether to go on. */
+TVK_FORMULA void tvk_cg_end_iteration(tvk_cg_column *c, double square)
+{
+    if (tvk_cg_is_active(c) && !isfinite(square))
+        tvk_cg_overflow(c);
+    if (c->state != TVK_CG_RUNNING)
+        return;
+    const double residual = sqrt(square) * c->unit;
+    c->history[++c->iterations % TVK_CG_HISTORY] = residual;
+    if (residual <= c->goal || c->iterations >= c->max_iterations)
+        c->state = TVK_CG_STOPPED;
+}
+
+/* beta = rho / the rho before. Where M varies, beta makes the next direction conjugate to this one
+ * instead (Notay's flexible CG). */
+TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho)
+{
+    if (tvk_cg_is_active(c) && !isfinite(rho))
+        tvk_cg_overflow(c);
+    if (!tvk_cg_is_active(c))
+        return;
+    c->indefinite = c->indefinite || tvk_signs_differ(rho, c->rho);
+    if (c->state == TVK_CG_RUNNING)
+        c->beta = c->flexible ? -c->dot / c->curvature : rho / c->rho;
+    c->p_square = fabs(rho) + c->beta * c->beta * c->p_square;
+    c->rho = rho;
+    c->state = rho == 0 ? TVK_CG_BROKEN_DOWN : TVK_CG_RUNNING;
+}
+
+/* Takes the sums of the residual's pass. */
+TVK_FORMULA void tvk_cg_deliver_residual(tvk_cg_column *c, const tvk_cg_pass *pass, double rho,
+                                         double square)
 {
     tvk_cg_step_length(c);
     c->sums.word[0] = rho;
     c->sums.word[1] = square;
-    if (complete)
-        tvk_cg_step_direction(c, rho, square);
+    if (pass->complete)
+        tvk_cg_end_iteration(c, square);
+    if (pass->complete && !pass->lacks_rho)
+        tvk_cg_step_direction(c, rho);
 }
 
-TVK_FORMULA void tvk_cg_deliver_binned_residual(tvk_cg_column *c, bool complete,
+TVK_FORMULA void tvk_cg_deliver_binned_residual(tvk_cg_column *c, const tvk_cg_pass *pass,
                                                 const tvk_binned *sums)
 {
-    tvk_cg_step_length(c);
-    if (complete) {
-        tvk_cg_step_direction(c, tvk_binned_value(sums[0], false),
-                              tvk_binned_value(sums[1], false));
+    if (pass->complete) {
+        tvk_cg_deliver_residual(c, pass, tvk_binned_value(sums[0], false),
+                                tvk_binned_value(sums[1], false));
         return;
     }
+    tvk_cg_step_length(c);
     c->binned[0] = sums[0];
     c->binned[1] = sums[1];
 }
@@ -106,7 +119,7 @@ TVK_FORMULA void tvk_cg_deliver_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool c
     if (purpose == TVK_CG_KEPT)
         c->dot = dot;
     else if (complete)
-        tvk_cg_step_direction(c, dot, c->sums.word[1]);
+        tvk_cg_step_direction(c, dot);
     else
         c->sums.word[0] = dot;
 }
@@ -114,13 +127,10 @@ TVK_FORMULA void tvk_cg_deliver_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool c
 TVK_FORMULA void tvk_cg_deliver_binned_dot(tvk_cg_column *c, tvk_cg_dot purpose, bool complete,
                                            const tvk_binned *dot)
 {
-    if (!complete)
-        c->binned[0] = *dot;
-    else if (purpose == TVK_CG_KEPT)
-        c->dot = tvk_binned_value(*dot, false);
+    if (complete)
+        tvk_cg_deliver_dot(c, purpose, true, tvk_binned_value(*dot, false));
     else
-        tvk_cg_step_direction(c, tvk_binned_value(*dot, false),
-                              tvk_binned_value(c->binned[1], false));
+        c->binned[0] = *dot;
 }
 
 /* What the passes need of a column, read once. */

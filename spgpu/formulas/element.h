@@ -65,6 +65,9 @@ TVK_CONSTEXPR int64_t tvk_divide_up(int64_t a, int64_t b)
     return (a + b - 1) / b;
 }
 
+/* Of a double. */
+enum { TVK_EXPONENT_BIAS = 1023 };
+
 /* Squares of doubles between TVK_TINY and TVK_HUGE, and sums of 2^60 of them, neither overflow nor
  * underflow. A factor of TVK_SCALE_UP or TVK_SCALE_DOWN, which is exact, brings the rest there. */
 #define TVK_TINY 0x1p-480

@@ -15,4 +15,5 @@ const tvk_backend tvk_gpu_backend = {
     .setup = &tvk_gpu_setup_ops,
     .sparse = &tvk_gpu_sparse_ops,
     .cg = &tvk_gpu_cg_ops,
+    .multigrid = &tvk_gpu_multigrid_ops,
 };

@@ -15,4 +15,5 @@ const tvk_backend tvk_host_backend = {
     .setup = &tvk_host_setup_ops,
     .sparse = &tvk_host_sparse_ops,
     .cg = &tvk_host_cg_ops,
+    .multigrid = &tvk_host_multigrid_ops,
 };

@@ -13,6 +13,7 @@
 #include "spgpu/ops/device.h"
 #include "spgpu/ops/index.h"
 #include "spgpu/ops/map.h"
+#include "spgpu/ops/multigrid.h"
 #include "spgpu/ops/reduce.h"
 #include "spgpu/ops/setup.h"
 #include "spgpu/ops/sparse.h"
@@ -35,6 +36,7 @@ typedef struct tvk_backend {
     const tvk_setup_ops *setup;
     const tvk_sparse_ops *sparse;
     const tvk_cg_ops *cg;
+    const tvk_multigrid_ops *multigrid;
 } tvk_backend;
 
 extern const tvk_backend tvk_host_backend;

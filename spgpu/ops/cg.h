@@ -49,8 +49,9 @@ typedef struct tvk_cg_column {
 
 typedef struct tvk_cg_pass {
     tvk_cg_column *columns;
-    bool complete; /* false if the sums lack other ranks' rows, or another pass's dot */
-    bool backward; /* a hint: the last rows are the likeliest to be in the cache */
+    bool complete;  /* false if the sums lack other ranks' rows, so that the host takes the steps */
+    bool lacks_rho; /* M is a pass of its own, and so the residual's pass cannot take (r, M r) */
+    bool backward;  /* a hint: the last rows are the likeliest to be in the cache */
     bool binned;
 } tvk_cg_pass;
 

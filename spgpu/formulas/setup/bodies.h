@@ -6,10 +6,14 @@
  *   ENTRY   tvk_name(args, int64_t row, int64_t entry), evenly spread however long the rows are
  *   TEAM    tvk_name(args, int64_t item), by all the lanes of a team (team.h)
  *
- * With EACH_TYPE in place of ANY_TYPE, it is TYPED_BODY(tvk_name) in a template (each_type.h). */
+ * With EACH_TYPE in place of ANY_TYPE, it is TYPED_BODY(tvk_name) in a template (each_type.h).
+ * DOUBLE_TYPES is the same for double and double complex alone. */
 #ifndef SPGPU_FORMULAS_SETUP_BODIES_H
 #define SPGPU_FORMULAS_SETUP_BODIES_H
 
+#include "spgpu/formulas/multigrid/aggregates.h"
+#include "spgpu/formulas/multigrid/format.h"
+#include "spgpu/formulas/multigrid/modes.h"
 #include "spgpu/formulas/setup/gather.h"
 #include "spgpu/formulas/setup/import.h"
 #include "spgpu/formulas/setup/renumber.h"
@@ -77,6 +81,40 @@
     X(key_terms, ITEM, ANY_TYPE) \
     X(start_rows, ITEM, ANY_TYPE) \
     X(pick_columns, ITEM, ANY_TYPE) \
+    /* multigrid/rows.h */ \
+    X(widen_parts, ITEM, ANY_TYPE) \
+    X(pick_items, ITEM, ANY_TYPE) \
+    X(copy_rows, ITEM, ANY_TYPE) \
+    X(count_outside, ITEM, ANY_TYPE) \
+    X(list_outside, ITEM, ANY_TYPE) \
+    X(number_columns, ITEM, ANY_TYPE) \
+    X(key_by_column, ITEM, ANY_TYPE) \
+    X(take_adjoint, ITEM, ANY_TYPE) \
+    X(spread_row, ITEM, ANY_TYPE) \
+    /* multigrid/strength.h */ \
+    X(measure_rows, TEAM, DOUBLE_TYPES) \
+    X(flag_long_row, ITEM, ANY_TYPE) \
+    X(cut_long_row, ITEM, ANY_TYPE) \
+    X(link_row, ITEM, DOUBLE_TYPES) \
+    X(restrict_sizes, ITEM, DOUBLE_TYPES) \
+    X(invert_norm, ITEM, DOUBLE_TYPES) \
+    /* multigrid/aggregates.h */ \
+    X(draw_key, ITEM, ANY_TYPE) \
+    X(spread_key, ITEM, ANY_TYPE) \
+    X(decide_root, ITEM, ANY_TYPE) \
+    X(count_root, ITEM, ANY_TYPE) \
+    X(number_root, ITEM, ANY_TYPE) \
+    X(join_root, ITEM, ANY_TYPE) \
+    X(join_neighbour, ITEM, DOUBLE_TYPES) \
+    X(interpolate_row, ITEM, DOUBLE_TYPES) \
+    /* multigrid/modes.h */ \
+    X(write_modes, ITEM, DOUBLE_TYPES) \
+    X(trace_row, ITEM, DOUBLE_TYPES) \
+    X(factor_modes, ITEM, DOUBLE_TYPES) \
+    X(weigh_modes, ITEM, DOUBLE_TYPES) \
+    /* multigrid/format.h */ \
+    X(size_level_slice, TEAM, ANY_TYPE) \
+    X(fill_level_slice, TEAM, DOUBLE_TYPES) \
     /* the end of the list */
 // clang-format on
 
@@ -91,6 +129,11 @@ typedef enum tvk_body { TVK_BODIES(TVK_BODY_NUMBER) TVK_BODY_COUNT } tvk_body;
     Y(name, tvk_##name##_double, items)                                                            \
     Y(name, tvk_##name##_cfloat, items)                                                            \
     Y(name, tvk_##name##_cdouble, items)
+#define TVK_FUNCTIONS_DOUBLE_TYPES(Y, name, items)                                                 \
+    Y(name, tvk_##name##_double, items) Y(name, tvk_##name##_cdouble, items)
+#define TVK_BY_TYPE_DOUBLE_TYPES(name, suffix)                                                     \
+    tvk_##name##_double##suffix, tvk_##name##_double##suffix, tvk_##name##_cdouble##suffix,        \
+        tvk_##name##_cdouble##suffix
 #define TVK_BY_TYPE_ANY_TYPE(name, suffix)                                                         \
     tvk_##name##suffix, tvk_##name##suffix, tvk_##name##suffix, tvk_##name##suffix
 #define TVK_BY_TYPE_EACH_TYPE(name, suffix)                                                        \

@@ -70,17 +70,17 @@ template <class T> __device__ void store_once(T *place, T value)
 }
 
 template <class Real>
-__device__ void deliver_residual(tvk_cg_column *c, bool complete,
+__device__ void deliver_residual(tvk_cg_column *c, const tvk_cg_pass &pass,
                                  const tvk_plain_sums<TVK_DOT, Real, 2> &sums)
 {
-    tvk_cg_deliver_residual(c, complete, sums.word[0], sums.word[1]);
+    tvk_cg_deliver_residual(c, &pass, sums.word[0], sums.word[1]);
 }
 
 template <class Real>
-__device__ void deliver_residual(tvk_cg_column *c, bool complete,
+__device__ void deliver_residual(tvk_cg_column *c, const tvk_cg_pass &pass,
                                  const tvk_binned_sums<TVK_DOT, Real, 2> &sums)
 {
-    tvk_cg_deliver_binned_residual(c, complete, sums.part);
+    tvk_cg_deliver_binned_residual(c, &pass, sums.part);
 }
 
 template <class Real>
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     auto sums = update_residual_rows<BINNED, T>(task, column, tvk_cg_residual_factors(c),
                                                 task.pass.backward);
     if (tvk_merge_grid(sums, column, scratch, counters))
-        deliver_residual(c, task.pass.complete, sums);
+        deliver_residual(c, task.pass, sums);
 }
 
 /* With no sums to merge, each block takes just one batch, and the columns take turns. Blocks start
@@ -253,7 +253,7 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
         });
         const auto sums = update_residual_rows<BINNED, T>(task, 0, factors, !backward);
         deliver_in_each_block(sums, scratch, 1,
-                              [&](const auto &totals) { deliver_residual(&c, true, totals); });
+                              [&](const auto &totals) { deliver_residual(&c, task.pass, totals); });
         if (tvk_cg_moves(&c))
             update_direction_rows(task, 0, tvk_cg_direction_factors(&c), static_cast<T *>(c.x),
                                   strided_tiles(task.rows, backward));

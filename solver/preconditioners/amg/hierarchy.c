@@ -1,0 +1,174 @@
+/* The memory of a hierarchy: its matrices in the cycle's format, and its vectors. */
+#include "solver/preconditioners/amg/hierarchy.h"
+
+/* Rows get more lanes until a pass has about as many threads as a large GPU runs at once, unless
+ * that leaves a lane too few entries; and always if a lane would have too many. */
+enum {
+    WANTED_THREADS = 400000,
+    FEWEST_LANE_ENTRIES = 4,
+    MOST_LANE_ENTRIES = 28,
+    MOST_LANE_BITS = 5
+};
+
+/* Vectors start at multiples of this many elements. */
+enum { ALIGNMENT = 32 };
+
+/* It rests on global numbers, since it fixes the order of the sums. */
+static int choose_lane_bits(int64_t rows, int64_t entries)
+{
+    int bits = 0;
+    for (; bits < MOST_LANE_BITS; ++bits) {
+        const int64_t threads = rows << bits;
+        const bool has_long_lanes = entries > MOST_LANE_ENTRIES * threads;
+        if (!has_long_lanes &&
+            (threads >= WANTED_THREADS || entries < 2 * threads * FEWEST_LANE_ENTRIES))
+            break;
+    }
+    return bits;
+}
+
+void tvi_amg_store(tvi_amg_builder *builder, tvi_amg_operator *stored, tv_type type,
+                   const tvi_amg_matrix *a, int64_t rows, const void *row_norms,
+                   const void *column_norms)
+{
+    tvi_setup *setup = &builder->setup;
+    const tvk_numbering *numbering = &a->columns->numbering;
+    const tvk_level_source source = {a->rows, numbering->owned, numbering->lower,
+                                     choose_lane_bits(rows, a->entries)};
+    const int64_t slices = tvk_level_slices(a->rows.count, source.lane_bits);
+    int64_t *starts = tvi_temporary(setup, slices + 1, sizeof *starts);
+    TVI_FOR_EACH(setup, size_level_slice, slices, .source = source,
+                 .sizes = starts ? starts + 1 : NULL);
+    tvi_scan(setup, starts, slices);
+
+    const int64_t total = tvi_fetch_one(setup, starts, slices), slots = total & UINT32_MAX;
+    const int64_t value_bytes = slots * TVK_LEVEL_LANES * (int64_t)tv_type_size(type);
+    const int64_t offset_bytes = (total >> 32) * TVK_LEVEL_LANES * (int64_t)sizeof(uint16_t);
+    const int64_t bytes = value_bytes + offset_bytes + slots * (int64_t)sizeof(int32_t);
+    char *values = tvi_temporary(setup, bytes, 1);
+    if (values) {
+        int32_t *bases = (int32_t *)(values + value_bytes + offset_bytes);
+        TVI_FOR_EACH_TYPED(setup, fill_level_slice, builder->type, slices, .source = source,
+                           .row_norms = row_norms, .column_norms = column_norms,
+                           .single = tvk_is_single(type), .starts = starts, .bases = bases,
+                           .offsets = values + value_bytes, .values = values);
+        stored->matrix = (tvk_level_matrix){a->rows.count, source.lane_bits,     starts,
+                                            bases,         values + value_bytes, values};
+    }
+    stored->starts = tvi_keep(setup, starts);
+    stored->slots = tvi_keep(setup, values);
+    stored->bytes = bytes + (slices + 1) * (int64_t)sizeof *starts;
+    stored->owned_columns = numbering->owned;
+}
+
+void tvi_amg_connect(tvi_amg_builder *builder, tvi_amg_operator *stored, tv_type type,
+                     const tvi_amg_space *columns)
+{
+    tvi_setup *setup = &builder->setup;
+    if (tvi_amg_is_spread(columns))
+        TVI_AMG_TOGETHER(builder,
+                         tvi_halo_create(setup->call, &stored->halo, setup->context,
+                                         columns->layout, setup->status, type,
+                                         columns->numbering.ghosts, columns->ghost_positions));
+}
+
+static void free_operator(const tvi_amg_operator *stored)
+{
+    tvi_storage_free(stored->starts);
+    tvi_storage_free(stored->slots);
+    tv_halo_free(stored->halo);
+}
+
+void tvi_amg_free_hierarchy(tvi_amg_hierarchy *hierarchy)
+{
+    for (int l = 0; l < TVI_AMG_MOST_LEVELS; ++l) {
+        const tvi_amg_level *level = &hierarchy->levels[l];
+        free_operator(&level->a);
+        free_operator(&level->prolongator);
+        free_operator(&level->restriction);
+        tv_halo_free(level->gather);
+    }
+    tvi_storage_free(hierarchy->weights);
+    tvi_storage_free(hierarchy->vectors);
+    tvi_storage_free(hierarchy->exponents);
+    *hierarchy = (tvi_amg_hierarchy){0};
+}
+
+void tvi_amg_free_aggregates(tvi_amg *amg)
+{
+    for (int l = 0; l < TVI_AMG_MOST_LEVELS; ++l) {
+        tvi_storage_free(amg->aggregates[l].of_rows);
+        amg->aggregates[l] = (tvi_amg_aggregates){0};
+    }
+    amg->kept_levels = 0;
+}
+
+/* A level's vectors are read by its own matrix and restriction, and by the prolongator above it. */
+static int64_t pitch_of(const tvi_amg_hierarchy *hierarchy, int l)
+{
+    const tvi_amg_level *level = &hierarchy->levels[l];
+    int64_t ghosts = tvk_max(tv_halo_count(level->a.halo), tv_halo_count(level->restriction.halo));
+    if (l > 0)
+        ghosts = tvk_max(ghosts, tv_halo_count(level[-1].prolongator.halo));
+    return tvk_divide_up(level->rows + ghosts, ALIGNMENT) * ALIGNMENT;
+}
+
+static void place_vectors(tvi_amg_hierarchy *hierarchy, tv_context *context)
+{
+    char *next = hierarchy->vectors->data;
+    for (int l = 0; l < hierarchy->level_count; ++l) {
+        tvi_amg_level *level = &hierarchy->levels[l];
+        tv_multivec *vectors[] = {&level->b, &level->x, &level->spare};
+        for (int k = 0; k < TVI_COUNT_OF(vectors); ++k) {
+            const int64_t pitch = pitch_of(hierarchy, l);
+            *vectors[k] = (tv_multivec){.v_ = next,
+                                        .rows = pitch,
+                                        .columns = hierarchy->columns,
+                                        .pitch = pitch,
+                                        .type = hierarchy->type,
+                                        .context = context,
+                                        .storage = hierarchy->vectors};
+            next += pitch * hierarchy->columns * (int64_t)tv_type_size(hierarchy->type);
+        }
+    }
+}
+
+static tv_status reserve_halos(const tvi_amg_hierarchy *hierarchy, tv_status status,
+                               int64_t columns)
+{
+    for (int l = 0; l < hierarchy->level_count; ++l) {
+        const tvi_amg_level *level = &hierarchy->levels[l];
+        tv_halo *halos[] = {level->a.halo, level->prolongator.halo, level->restriction.halo,
+                            level->gather};
+        for (int k = 0; k < TVI_COUNT_OF(halos); ++k)
+            if (halos[k])
+                status = tvi_halo_reserve(halos[k], status, columns);
+    }
+    return status;
+}
+
+tv_status tvi_amg_reserve(const char *call, tvi_amg_hierarchy *hierarchy, const tvi_run *run,
+                          int64_t columns)
+{
+    if (columns <= hierarchy->columns)
+        return TV_OK;
+    int64_t elements = 0;
+    for (int l = 0; l < hierarchy->level_count; ++l)
+        elements += 3 * pitch_of(hierarchy, l) * columns;
+    tvi_setup setup = tvi_setup_begin(call, run->context);
+    tvi_storage *vectors =
+        tvi_keep(&setup, tvi_temporary(&setup, elements, tv_type_size(hierarchy->type)));
+    tvi_storage *exponents = tvi_keep(&setup, tvi_temporary(&setup, columns, sizeof(int32_t)));
+    tvi_setup_wait(&setup);
+    const tv_status status =
+        tvi_agree(run->comm, reserve_halos(hierarchy, tvi_setup_end(&setup), columns));
+    tvi_storage_free(status == TV_OK ? hierarchy->vectors : vectors);
+    tvi_storage_free(status == TV_OK ? hierarchy->exponents : exponents);
+    TVI_TRY(status);
+    hierarchy->vectors = vectors;
+    hierarchy->exponents = exponents;
+    hierarchy->columns = columns;
+    hierarchy->vector_bytes = elements * (int64_t)tv_type_size(hierarchy->type);
+    place_vectors(hierarchy, run->context);
+    return TV_OK;
+}
