@@ -75,7 +75,7 @@ TVK_FORMULA void TYPED_BODY(tvk_factor_modes)(const tvk_factor_modes_args *args,
         const double square = TYPED(tvk_re)(u[i][i]);
         for (int k = 0; k < i; ++k)
             for (int j = i; j < count; ++j)
-                u[i][j] = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1, TYPED(tvk_conj)(u[k][i])),
+                u[i][j] = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, TYPED(tvk_conj)(u[k][i])),
                                              u[k][j], u[i][j]);
         const double pivot = TYPED(tvk_re)(u[i][i]);
         const double scale = pivot > TVK_DEPENDENT_SHARE * square ? 1 / sqrt(pivot) : 0;
@@ -86,7 +86,7 @@ TVK_FORMULA void TYPED_BODY(tvk_factor_modes)(const tvk_factor_modes_args *args,
         for (int row = 0; row < count; ++row) {
             T sum = TYPED(tvk_from_parts)(row == i, 0, inverse);
             for (int k = row; k < i; ++k)
-                sum = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1, inverse[row * count + k]), u[k][i],
+                sum = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, inverse[row * count + k]), u[k][i],
                                          sum);
             inverse[row * count + i] = TYPED(tvk_scale)(scale, sum);
         }
