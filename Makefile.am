@@ -94,6 +94,7 @@ include test/cuda/psblas/psblas.am
 include test/cuda/psblas/stand_in/stand_in.am
 include test/solver/distributed/distributed.am
 include test/solver/krylov/krylov.am
+include test/solver/amg/amg.am
 include test/solver/io/io.am
 include test/fortran/fortran.am
 include test/tools/solve/solve.am

@@ -4,7 +4,8 @@
 #
 # The tools are slow for each process and launch, so some things are left out:
 #   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; "all", all.
-#   - runs on more than two ranks, and all Krylov cases but those that test/solver/krylov/main.c names.
+#   - runs on more than two ranks, and the cases of test/solver/krylov and test/solver/amg that their
+#     main.c does not name.
 #   - unless PATTERN asks for them, the tests below. They launch no kernel that the others do not.
 set -eu
 tool=${1:-}

@@ -89,6 +89,16 @@ static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot 
     return UNLESS_DEAD(real->cg->dot(queue, task, purpose));
 }
 
+static tv_status multiply_matrices(tvk_queue *queue, const tvk_matrix_product_task *task)
+{
+    return UNLESS_DEAD(real->multigrid->multiply_matrices(queue, task));
+}
+
+static tv_status level_pass(tvk_queue *queue, const tvk_level_task *task)
+{
+    return UNLESS_DEAD(real->multigrid->level_pass(queue, task));
+}
+
 void make_mortal(tv_context *context)
 {
     static struct {
@@ -102,6 +112,7 @@ void make_mortal(tv_context *context)
         tvk_sparse_ops sparse;
         tvk_cg_ops cg;
         tvk_setup_ops setup;
+        tvk_multigrid_ops multigrid;
     } ops;
     static tvk_backend mortal;
     real = context->backend;
@@ -124,6 +135,9 @@ void make_mortal(tv_context *context)
     ops.cg.update_residual = update_residual;
     ops.cg.update_direction = update_direction;
     ops.cg.dot = take_dot;
+    ops.multigrid = *real->multigrid;
+    ops.multigrid.multiply_matrices = multiply_matrices;
+    ops.multigrid.level_pass = level_pass;
 
     mortal = *real;
     mortal.memory = &ops.memory;
@@ -136,5 +150,6 @@ void make_mortal(tv_context *context)
     mortal.setup = &ops.setup;
     mortal.sparse = &ops.sparse;
     mortal.cg = &ops.cg;
+    mortal.multigrid = &ops.multigrid;
     context->backend = &mortal;
 }

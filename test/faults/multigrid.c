@@ -1,0 +1,140 @@
+/* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks. */
+#include <stdlib.h>
+
+#include "solver/comm/collective.h"
+#include "test/faults/fault.h"
+#include "test/solver/amg/problem.h"
+
+/* The preconditioner is made anew for each fault. */
+typedef struct trial {
+    problem p;
+    const double *coordinates; /* of this rank; or NULL */
+    bool has_vectors;
+    value *expected;
+    tv_precond *m;
+} trial;
+
+enum { STEPS = 5 };
+
+static tv_status take_step(trial *t, int step)
+{
+    switch (step) {
+    case 0:
+        return tv_precond_create(&t->m, t->p.a, TV_PRECONDITIONER_AMG);
+    case 1:
+        return t->coordinates ? tv_amg_set_coordinates(t->m, 2, t->coordinates)
+                              : tv_amg_set_near_null_vectors(t->m, t->has_vectors ? t->p.b : NULL);
+    case 2:
+        return tv_precond_update(t->m, 1);
+    case 3: /* The matrix then counts as new. */
+        return t->has_vectors ? tv_matrix_add_to_diagonal(t->p.a, tv_real(0), NULL) : TV_OK;
+    default:
+        return tv_precond_apply(t->m, t->p.b, t->p.x);
+    }
+}
+
+static tv_status take_steps(trial *t, int *next)
+{
+    tv_status status = TV_OK;
+    while (*next < STEPS && (status = take_step(t, *next)) == TV_OK)
+        ++*next;
+    assert_ok(tvi_comm_check_same(test_comm(), TV_OK, __func__, "the step", *next));
+    return status;
+}
+
+/* The first result is the one that all others must have. */
+static void check_result(trial *t)
+{
+    value *z = values_of(t->p.x);
+    if (!t->expected) {
+        t->expected = z;
+        return;
+    }
+    for (int64_t k = 0; k < tv_multivec_rows(t->p.x) * t->p.columns; ++k)
+        assert_exactly(z[k], t->expected[k]);
+    free(z);
+}
+
+/* False if there were fewer points than `successes`. */
+static bool survives(trial *t, fault kind, int64_t successes)
+{
+    int next = 0;
+    assert_ok(tv_fill(tv_real(0), t->p.x));
+    arm_fault(is_last_rank() ? kind : NO_FAULT, successes);
+    const tv_status status = take_steps(t, &next);
+    int64_t struck = fault_has_struck();
+    assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
+    if (!struck)
+        assert_ok(status);
+    else if (kind == DEAD_DEVICE)
+        assert_fails(status, TV_ERROR_DEVICE, "has died");
+    else
+        assert_fails(status, TV_ERROR_MEMORY, "memory");
+    if (!struck || kind == ONE_ALLOCATION) {
+        arm_fault(NO_FAULT, 0);
+        assert_ok(take_steps(t, &next));
+        check_result(t);
+    }
+    tv_precond_free(t->m);
+    t->m = NULL;
+    arm_fault(NO_FAULT, 0);
+    return struck;
+}
+
+/* There are thousands of points, so all but one rank of the host take a sample. Frees m. */
+static void sweep(const fixture *f, fault kind, csr m, trial t, int stride)
+{
+    if (f->backend != TV_BACKEND_HOST)
+        stride *= test_ranks() > 1 ? 67 : 11;
+    else if (test_ranks() > 1)
+        stride *= 7;
+    t.p = problem_create(f, &m, (recipe){.columns = 2, .node_rows = 2});
+    if (t.coordinates)
+        t.coordinates += tv_layout_first_row(tv_matrix_layout(t.p.a));
+    (void)survives(&t, kind, INT64_MAX); /* the context gets its pool and its staging */
+    const int64_t resources = resources_held();
+    int64_t points = 0;
+    while (survives(&t, kind, points * stride + test_ranks() % stride))
+        ++points;
+    print_message("# %d points\n", (int)points);
+    assert_true(points >= 1);
+    assert_int_equal(resources_held(), resources);
+    free(t.expected);
+    problem_free(&t.p);
+    csr_free(&m);
+}
+
+/* The last has a coarse level that is too large to be gathered. */
+static void sweep_systems(const fixture *f, fault kind, int stride)
+{
+    double *coordinates = elasticity_coordinates(2, 6);
+    sweep(f, kind, grid_matrix(f->type, (grid){1, 298, .hubs = 2}), (trial){0}, stride);
+    sweep(f, kind, grid_matrix(f->type, (grid){1, 20}), (trial){.has_vectors = true}, stride);
+    sweep(f, kind, elasticity_matrix(f->type, 2, 6), (trial){.coordinates = coordinates}, stride);
+    if (f->backend == TV_BACKEND_HOST && test_ranks() > 1)
+        sweep(f, kind, grid_matrix(f->type, (grid){1, 8000}), (trial){0}, 5 * stride);
+    free(coordinates);
+}
+
+static void each_step_survives_a_failed_allocation(const fixture *f)
+{
+    if (sanitizes_gpu())
+        skip();
+    sweep_systems(f, ONE_ALLOCATION, 1);
+}
+
+static void each_step_gives_up_without_memory_or_device(const fixture *f)
+{
+    sweep_systems(f, ALL_ALLOCATIONS, 3);
+    make_mortal(f->context);
+    sweep_systems(f, DEAD_DEVICE, 1);
+}
+
+int main(void)
+{
+    const test_case cases[] = {
+        CASE(each_step_survives_a_failed_allocation, ON_BOTH, DOUBLE_ONLY),
+        CASE(each_step_gives_up_without_memory_or_device, ON_HOST, DOUBLE_ONLY),
+    };
+    return RUN_RANKS_SUITE(cases);
+}
