@@ -50,6 +50,10 @@ typedef struct tv_amg_info {
 typedef struct tv_amg_level {
     int64_t rows, nonzeros; /* of all ranks */
     int64_t bytes;          /* of this rank */
+
+    /* The parts of those that a cycle reads: the level's matrix, which it multiplies `products`
+     * times, and the prolongator and the restriction together. */
+    int64_t matrix_bytes, transfer_bytes, products;
 } tv_amg_level;
 
 /* These refuse a preconditioner that has not been used or updated yet. The finest level has the

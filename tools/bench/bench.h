@@ -30,6 +30,7 @@ void bench_transfers(const bench *b);
 void bench_dense(const bench *b);
 void bench_blocks(const bench *b);
 void bench_solvers(const bench *b);
+void bench_multigrid(const bench *b);
 void bench_assembly(const bench *b);
 void bench_reproducible(const bench *b);
 void bench_files(const bench *b);

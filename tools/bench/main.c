@@ -27,6 +27,7 @@ static const struct {
     {"dense", bench_dense, "gemv, gemm and geam"},
     {"blocks", bench_blocks, "Gram matrices, updates, fused forms and orthonormalisation"},
     {"solvers", bench_solvers, "the sparse product and the Krylov methods"},
+    {"multigrid", bench_multigrid, "the time to solution of seven systems, beside Jacobi's"},
     {"assembly", bench_assembly,
      "making matrices and giving them new values, from a CSR and from triplets"},
     {"reproducible", bench_reproducible, "dot, nrm2 and CG in the reproducible mode"},

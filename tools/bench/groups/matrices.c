@@ -7,13 +7,9 @@
 /* By this much a diagonal entry exceeds the rest of its row, where the coefficients are random. */
 static const double dominance = 0.01;
 
-/* SplitMix64's output function. */
 static uint64_t hash(uint64_t seed)
 {
-    seed = (seed + 1) * 0x9E3779B97F4A7C15U;
-    seed = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9U;
-    seed = (seed ^ seed >> 27) * 0x94D049BB133111EBU;
-    return seed ^ seed >> 31;
+    return splitmix(0, seed);
 }
 
 /* In (0, 1]. */
@@ -34,6 +30,22 @@ static void allocate_entries(host_matrix *m)
         m->row_starts[row + 1] += m->row_starts[row];
     m->indices = bench_allocate(m->row_starts[m->rows], sizeof *m->indices);
     m->values = bench_allocate(m->row_starts[m->rows], sizeof *m->values);
+}
+
+host_matrix matrix_by_rows(const char *name, int64_t rows, row_function *fill, const void *data)
+{
+    host_matrix m = with_rows(name, rows);
+#pragma omp parallel for
+    for (int64_t row = 0; row < rows; ++row) {
+        int64_t indices[MOST_ROW_ENTRIES];
+        double values[MOST_ROW_ENTRIES];
+        m.row_starts[row + 1] = fill(data, row, indices, values);
+    }
+    allocate_entries(&m);
+#pragma omp parallel for
+    for (int64_t row = 0; row < rows; ++row)
+        fill(data, row, m.indices + m.row_starts[row], m.values + m.row_starts[row]);
+    return m;
 }
 
 static void set_random_values(const host_matrix *m)
@@ -188,6 +200,34 @@ double *scaled_values(const host_matrix *m, const double *row_scales, const doub
             values[k] = m->values[k] * (row_scale * column_scales[m->indices[k]]);
     }
     return values;
+}
+
+double relative_residual(const host_matrix *m, const double *x, const double *y)
+{
+    double difference = 0, size = 0;
+#pragma omp parallel for reduction(+ : difference, size)
+    for (int64_t row = 0; row < m->rows; ++row) {
+        double rest = y[row];
+        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
+            rest -= m->values[k] * x[m->indices[k]];
+        difference += rest * rest;
+        size += y[row] * y[row];
+    }
+    return sqrt(difference / size);
+}
+
+tv_matrix *distributed_matrix(const bench *b, const host_matrix *m, tv_layout *layout)
+{
+    const int64_t first = tv_layout_first_row(layout), rows = tv_layout_local_rows(layout);
+    const int64_t skipped = m->row_starts[first];
+    int64_t *row_starts = bench_allocate(rows + 1, sizeof *row_starts);
+    for (int64_t i = 0; i <= rows; ++i)
+        row_starts[i] = m->row_starts[first + i] - skipped;
+    tv_matrix *a = NULL;
+    BENCH_TV(tv_matrix_create(&a, b->context, layout, row_starts, m->indices + skipped,
+                              m->values + skipped, 0));
+    free(row_starts);
+    return a;
 }
 
 void host_matrix_free(host_matrix *m)

@@ -88,22 +88,7 @@ static void job_free(job *j)
     host_matrix_free(&j->m);
 }
 
-/* |y - A x| / |y| for one column, by a plain loop. */
-static double relative_residual(const host_matrix *m, const double *x, const double *y)
-{
-    double difference = 0, size = 0;
-#pragma omp parallel for reduction(+ : difference, size)
-    for (int64_t row = 0; row < m->rows; ++row) {
-        double rest = y[row];
-        for (int64_t k = m->row_starts[row]; k < m->row_starts[row + 1]; ++k)
-            rest -= m->values[k] * x[m->indices[k]];
-        difference += rest * rest;
-        size += y[row] * y[row];
-    }
-    return sqrt(difference / size);
-}
-
-/* The same for the last columns of multivectors. */
+/* The relative residual of the last columns of multivectors. */
 static double last_residual(const job *j, const tv_multivec *x, const tv_multivec *y)
 {
     const int64_t start = (tv_multivec_columns(x) - 1) * j->m.rows;

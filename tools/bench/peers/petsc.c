@@ -71,16 +71,8 @@ static void sleep_until_all_arrive(void)
 
 static ours ours_create(const bench *b, const host_matrix *m, tv_layout *layout, int threads)
 {
-    const int64_t first = tv_layout_first_row(layout), rows = tv_layout_local_rows(layout);
-    const int64_t skipped = m->row_starts[first];
-    int64_t *row_starts = bench_allocate(rows + 1, sizeof *row_starts);
-    for (int64_t i = 0; i <= rows; ++i)
-        row_starts[i] = m->row_starts[first + i] - skipped;
-    tv_matrix *a = NULL;
-    BENCH_TV(tv_matrix_create(&a, b->context, layout, row_starts, m->indices + skipped,
-                              m->values + skipped, 0));
-    free(row_starts);
-
+    const int64_t rows = tv_layout_local_rows(layout);
+    tv_matrix *a = distributed_matrix(b, m, layout);
     ours o = {NULL, bench_random(b, TV_DOUBLE, rows, 1), bench_random(b, TV_DOUBLE, rows, 1),
               threads};
     BENCH_TV(tv_fill(tv_real(1), o.b));
