@@ -5,18 +5,7 @@
  *     A, P and R in the cycle's format   hierarchy.h
  *
  * until a level is small enough to invert, or will not coarsen. */
-#include <stdlib.h>
-
-#include "cuda/dense/small.h"
-#include "cuda/sparse/entries.h"
-#include "solver/preconditioners/amg/coarsen.h"
-
-/* A coarse level of up to so many rows is inverted; and one of up to so many is given whole to each
- * rank. */
-enum { INVERTED_ROWS = 64, GATHERED_ROWS = 2048 };
-
-/* A row is long if it has more entries than this, and more than so many times the mean. */
-enum { LONG_ROW = 256, LONG_ROW_MEANS = 8 };
+#include "solver/preconditioners/amg/stage.h"
 
 /* The cycle is in single precision while the rows' norms are within 2 to these powers of each
  * other: all of them, for its range, and those that are not dominant, for its digits. */
@@ -34,16 +23,10 @@ enum { COARSE_DEGREE = 2 };
 /* The smoother damps the eigenvalues of W A from this to 1. Complex ones call for shorter steps. */
 static const double LOWEST_SMOOTHED = 0.2, LOWEST_IF_ASYMMETRIC = 0.3;
 
-/* A level on its way. A scalar system is its own system of nodes. */
-typedef struct stage {
-    tvi_amg_system system, nodes;
-    tvk_modes modes; /* none, for a scalar system */
-} stage;
-
 /* What coarsening a level gives. The columns of p and of the coarse matrices are positions. */
 typedef struct transfer {
     tvi_amg_matrix p, r;
-    stage coarse;
+    tvi_amg_stage coarse;
 } transfer;
 
 typedef struct building {
@@ -52,99 +35,30 @@ typedef struct building {
     tvi_amg_hierarchy *hierarchy;
 } building;
 
-static const tvi_amg_system *nodes_of(const stage *s)
+static const tvi_amg_system *nodes_of(const tvi_amg_stage *s)
 {
     return s->modes.count > 0 ? &s->nodes : &s->system;
 }
 
-static void release_stage(tvi_amg_builder *builder, const stage *s)
+static void release_stage(tvi_amg_builder *builder, const tvi_amg_stage *s)
 {
     tvi_amg_release_system(builder, &s->system);
     tvi_amg_release_system(builder, &s->nodes);
     tvi_release(&builder->setup, s->modes.values);
 }
 
-static tvi_amg_matrix unpack(tvi_amg_builder *builder, const tv_matrix *a)
-{
-    tvi_setup *setup = &builder->setup;
-    const tvk_csr csr = tvi_sparse_to_csr(setup, a->local);
-    tvi_amg_matrix unpacked = {.rows = {.count = (int32_t)tv_layout_local_rows(a->layout),
-                                        .starts = csr.starts,
-                                        .ends = csr.starts ? csr.starts + 1 : NULL,
-                                        .columns = csr.columns,
-                                        .values = csr.values},
-                               .own_entries = csr.entries,
-                               .entries = a->nonzeros};
-    if (tvk_is_single(a->type)) {
-        unpacked.rows.values = tvi_temporary(setup, csr.entries, tv_type_size(builder->type));
-        TVI_FOR_EACH(setup, widen_parts, csr.entries * tvk_parts_of(a->type), .from = csr.values,
-                     .to = unpacked.rows.values);
-        tvi_release(setup, csr.values);
-    }
-    unpacked.columns =
-        tvi_amg_add_ghosts(builder, tvi_amg_space_of(builder, a->layout), tv_halo_count(a->halo),
-                           csr.lower_ghosts, a->ghost_positions);
-    return unpacked;
-}
-
-static void cut_long_rows(tvi_amg_builder *builder, tvi_amg_matrix *a, int64_t longest_kept)
-{
-    tvi_setup *setup = &builder->setup;
-    const tvi_amg_array flags = tvi_amg_array_for(builder, a->columns, sizeof(int32_t));
-    int64_t *starts = tvi_temporary(setup, a->rows.count, sizeof *starts);
-    int64_t *ends = tvi_temporary(setup, a->rows.count, sizeof *ends);
-    TVI_FOR_EACH(setup, flag_long_row, a->rows.count, .a = a->rows, .longest_kept = longest_kept,
-                 .flags = flags.own);
-    tvi_amg_update_ghosts(builder, a->columns, flags);
-    TVI_FOR_EACH(setup, cut_long_row, a->rows.count, .parts = tvk_parts_of(builder->type),
-                 .a = a->rows, .flags = flags.own, .starts = starts, .ends = ends);
-    tvi_release(setup, a->rows.starts);
-    tvi_release(setup, flags.all);
-    a->rows.starts = starts;
-    a->rows.ends = ends;
-}
-
-static tv_status check_rows(const char *call, const tv_layout *layout, const tvi_amg_system *system)
-{
-    if (system->not_finite >= 0)
-        return TVI_FAIL(TV_ERROR_MATRIX,
-                        "%s: multigrid needs finite entries, but row %" PRId64
-                        " (counting from 1) has NaN or Inf, or its sum overflows",
-                        call, tv_layout_global_row(layout, system->not_finite) + 1);
-    if (system->zero_diagonal >= 0)
-        return TVI_FAIL(TV_ERROR_MATRIX,
-                        "%s: multigrid needs a diagonal, which is zero in row %" PRId64
-                        " (counting from 1); such a matrix needs another preconditioner",
-                        call, tv_layout_global_row(layout, system->zero_diagonal) + 1);
-    return TV_OK;
-}
-
-static stage first_stage(tvi_amg_builder *builder, const tvi_amg_options *options,
-                         const tv_matrix *a)
-{
-    tvi_setup *setup = &builder->setup;
-    stage first = {.system.a = unpack(builder, a)};
-    const int64_t longest_kept = tvk_max(
-        LONG_ROW, LONG_ROW_MEANS * a->nonzeros / tvk_max(tv_layout_global_rows(a->layout), 1));
-    tvi_amg_measure(builder, &first.system, longest_kept);
-    if (first.system.most[TVK_LONGEST_ROW] > longest_kept) {
-        cut_long_rows(builder, &first.system.a, longest_kept);
-        tvi_amg_measure(builder, &first.system, longest_kept);
-    }
-    TVI_THEN(setup->status, check_rows(setup->call, a->layout, &first.system));
-    TVI_AMG_TOGETHER(builder, tvi_agree(tv_layout_comm(a->layout), setup->status));
-    if (options->block_size > 1 || options->vectors) {
-        first.modes = tvi_amg_first_modes(builder, options, &first.system);
-        first.nodes.a = tvi_amg_node_matrix(builder, &first.system, first.modes);
-        tvi_amg_number_columns(builder, &first.nodes.a);
-        tvi_amg_measure(builder, &first.nodes, INT64_MAX);
-    }
-    return first;
-}
-
 static int64_t spread_of(const int64_t *highest_and_lowest)
 {
     return highest_and_lowest[0] + highest_and_lowest[1] - TVK_EXPONENT_LIMIT;
+}
+
+/* The binary exponent of the inverse of a row norm in the middle of their range. */
+static int middle_exponent(const int64_t *most)
+{
+    if (most[TVK_HIGHEST_EXPONENT] == 0)
+        return 0;
+    const int64_t middle = most[TVK_HIGHEST_EXPONENT] - spread_of(&most[TVK_HIGHEST_EXPONENT]) / 2;
+    return (int)(TVK_EXPONENT_BIAS - middle);
 }
 
 static tv_type choose_cycle_type(tv_amg_precision precision, const tvi_amg_builder *builder,
@@ -181,7 +95,7 @@ static void choose_smoother(building *b, int l)
 }
 
 /* One try at the coarse level, with these aggregates smoothed so. False if it would fill in. */
-static bool try_transfer(tvi_amg_builder *builder, const stage *s,
+static bool try_transfer(tvi_amg_builder *builder, const tvi_amg_stage *s,
                          const tvi_amg_aggregates *aggregates, const tvi_amg_space *coarse_nodes,
                          tvi_amg_smoothing smoothing, transfer *t)
 {
@@ -200,7 +114,9 @@ static bool try_transfer(tvi_amg_builder *builder, const stage *s,
         tvi_amg_release(builder, &weights);
         tvi_amg_release(builder, &members);
     }
-    if (fits && tvi_amg_galerkin(builder, &t->r, &s->system.a, &t->p, &t->coarse.system.a))
+    if (fits)
+        fits = tvi_amg_galerkin(builder, &t->r, &s->system.a, &t->p, &t->coarse.system.a);
+    if (fits)
         return true;
     release_stage(builder, &t->coarse);
     tvi_amg_release(builder, &t->p);
@@ -209,7 +125,7 @@ static bool try_transfer(tvi_amg_builder *builder, const stage *s,
 }
 
 /* False if the level will not coarsen. */
-static bool coarsen(building *b, int l, const stage *s, transfer *t)
+static bool coarsen(building *b, int l, const tvi_amg_stage *s, transfer *t)
 {
     tvi_amg_builder *builder = &b->builder;
     tvi_amg_aggregates *aggregates = &b->amg->aggregates[l];
@@ -226,65 +142,23 @@ static bool coarsen(building *b, int l, const stage *s, transfer *t)
         (double)coarse_nodes->total > SLOWEST_COARSENING * (double)nodes->a.columns->total)
         return false;
     const tvi_amg_smoothing smoothed = l == 0 ? FINEST_SMOOTHING : COARSE_SMOOTHING;
-    return try_transfer(builder, s, aggregates, coarse_nodes, smoothed, t) ||
-           try_transfer(builder, s, aggregates, coarse_nodes, (tvi_amg_smoothing){.width = 1}, t);
+    if (try_transfer(builder, s, aggregates, coarse_nodes, smoothed, t))
+        return true;
+    const tvi_amg_smoothing plain = {.width = 1};
+    return try_transfer(builder, s, aggregates, coarse_nodes, plain, t);
 }
 
-/* Replaces this rank's items by those of all ranks, which `all` has as its ghosts. */
-static void *gather_items(tvi_amg_builder *builder, const tvi_amg_space *all, void *own,
-                          size_t item_bytes)
-{
-    const tvi_amg_array whole = tvi_amg_with_ghosts(builder, all, own, item_bytes);
-    tvi_release(&builder->setup, own);
-    return whole.all;
-}
-
-static void gather_rows(tvi_amg_builder *builder, const tvi_amg_space *all, tvi_amg_matrix *a)
-{
-    const tvi_amg_matrix whole = tvi_amg_with_ghost_rows(builder, all, a);
-    tvi_amg_release(builder, a);
-    *a = whole;
-}
-
-/* Gives each rank the whole level. Nothing after this communicates, so it ends with the last that
- * does. */
-static void gather_stage(building *b, tvi_amg_level *level, stage *s)
-{
-    tvi_amg_builder *builder = &b->builder;
-    tvi_setup *setup = &builder->setup;
-    const tvi_amg_space *spread = s->system.a.columns,
-                        *all = tvi_amg_with_all_ghosts(builder, spread);
-    const int64_t rows = spread->total;
-    gather_rows(builder, all, &s->system.a);
-    s->system.sizes = gather_items(builder, all, s->system.sizes, sizeof(double));
-    if (s->modes.count > 0) {
-        s->modes.values = gather_items(builder, all, s->modes.values,
-                                       (size_t)s->modes.count * tv_type_size(builder->type));
-        gather_rows(builder, tvi_amg_with_all_ghosts(builder, s->nodes.a.columns), &s->nodes.a);
-    }
-    int64_t positions[GATHERED_ROWS];
-    for (int64_t k = 0; k < rows; ++k)
-        positions[k] = k;
-    TVI_AMG_TOGETHER(builder,
-                     tvi_halo_create(setup->call, &level->gather, setup->context, spread->layout,
-                                     setup->status, b->hierarchy->type, rows, positions));
-
-    s->system.a.columns = tvi_amg_new_space(builder, NULL, rows);
-    if (s->modes.count > 0)
-        s->nodes.a.columns = tvi_amg_new_space(builder, NULL, rows / s->modes.count);
-}
-
-/* Makes the coarse level ready to be coarsened in its turn, and stores what leads to it and back.
- */
-static void descend(building *b, int l, const stage *s, transfer *t)
+/* Readies the coarse level to be coarsened in its turn, and stores the transfers to and from it. */
+static void descend(building *b, int l, const tvi_amg_stage *s, transfer *t)
 {
     tvi_amg_builder *builder = &b->builder;
     tvi_setup *setup = &builder->setup;
     tvi_amg_level *level = &b->hierarchy->levels[l];
     const tv_type type = b->hierarchy->type;
-    stage *coarse = &t->coarse;
+    tvi_amg_stage *coarse = &t->coarse;
     const tvi_amg_space *coarse_rows = t->p.columns;
-    const bool gathers = tvi_amg_is_spread(coarse_rows) && coarse_rows->total <= GATHERED_ROWS;
+    const bool gathers =
+        tvi_amg_is_spread(coarse_rows) && coarse_rows->total <= TVI_AMG_GATHERED_ROWS;
 
     const tvi_amg_array norms = tvi_amg_with_ghosts(builder, t->r.columns, s->system.norms.own,
                                                     tv_type_size(builder->type));
@@ -298,7 +172,7 @@ static void descend(building *b, int l, const stage *s, transfer *t)
     tvi_amg_connect(builder, &level->restriction, type, t->r.columns);
 
     if (gathers) {
-        gather_stage(b, level + 1, coarse);
+        tvi_amg_gather(builder, level + 1, type, coarse);
         t->p.columns = coarse->system.a.columns;
     }
     tvi_amg_number_columns(builder, &t->p);
@@ -328,46 +202,7 @@ static void descend(building *b, int l, const stage *s, transfer *t)
     tvi_amg_release(builder, &t->r);
 }
 
-/* Replaces a dense matrix, stored by rows, by its inverse. It is scaled by its rows' sizes
- * meanwhile, so that one bound tells the pivots that are mere rounding: a singular matrix has
- * those. */
-static void invert_rows(tv_type type, int64_t n, const double *sizes, void *values,
-                        double complex *work)
-{
-    double scales[INVERTED_ROWS];
-    for (int64_t i = 0; i < n; ++i)
-        scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
-    for (int64_t k = 0; k < n * n; ++k)
-        work[k] = tvi_load_scalar(type, values, k) * scales[k / n] * scales[k % n];
-    tvi_small_invert(n, work, TVK_ROUNDING_SHARE, work + n * n);
-    for (int64_t k = 0; k < n * n; ++k)
-        tvi_store_scalar(type, values, k, work[n * n + k] * scales[k / n] * scales[k % n]);
-}
-
-static void store_inverse(building *b, tvi_amg_level *level, const tvi_amg_system *system)
-{
-    tvi_amg_builder *builder = &b->builder;
-    tvi_setup *setup = &builder->setup;
-    const tvi_amg_space *space = system->a.columns;
-    const int64_t n = space->total;
-    tvi_amg_matrix dense = tvi_amg_rows_of_width(builder, space, (int)n, space);
-    TVI_FOR_EACH(setup, spread_row, n, .parts = tvk_parts_of(builder->type), .a = system->a.rows,
-                 .dense = dense.rows);
-
-    double sizes[INVERTED_ROWS];
-    double complex *values = tvi_allocate(3 * n * n, sizeof *values);
-    TVI_THEN(setup->status, values ? TV_OK : TV_ERROR_MEMORY);
-    tvi_download(setup, system->sizes, n * (int64_t)sizeof *sizes, sizes);
-    tvi_download(setup, dense.rows.values, n * n * (int64_t)tv_type_size(builder->type), values);
-    if (!tvi_setup_failed(setup) && values)
-        invert_rows(builder->type, n, sizes, values, values + n * n);
-    dense.rows.values = tvi_upload(setup, values, n * n, tv_type_size(builder->type));
-    free(values);
-    tvi_amg_store(builder, &level->a, b->hierarchy->type, &dense, n, NULL, system->norms.own);
-    level->is_inverted = true;
-}
-
-static void build_levels(building *b, stage s)
+static void build_levels(building *b, tvi_amg_stage s)
 {
     tvi_amg_builder *builder = &b->builder;
     for (int l = 0;; ++l) {
@@ -376,8 +211,8 @@ static void build_levels(building *b, stage s)
         b->hierarchy->level_count = l + 1;
         level->rows = a->rows.count;
         level->about = (tv_amg_level){.rows = a->columns->total, .nonzeros = a->entries};
-        if (l > 0 && a->columns->total <= INVERTED_ROWS) {
-            store_inverse(b, level, &s.system);
+        if (l > 0 && a->columns->total <= TVI_AMG_INVERTED_ROWS) {
+            tvi_amg_store_inverse(builder, level, b->hierarchy->type, &s.system);
             return;
         }
         tvi_amg_connect(builder, &level->a, b->hierarchy->type, a->columns);
@@ -403,13 +238,11 @@ tv_status tvi_amg_build(const char *call, tvi_amg *amg, tv_matrix *a, int *expon
                   .amg = amg,
                   .hierarchy = &amg->hierarchy};
     tvi_setup *setup = &b.builder.setup;
-    const stage first = first_stage(&b.builder, &amg->options, a);
-    const int64_t *most = first.system.most, rows = first.system.a.rows.count;
+    const tvi_amg_stage first = tvi_amg_first_stage(&b.builder, &amg->options, a);
+    const int64_t *most = first.system.most;
+    const int64_t rows = first.system.a.rows.count;
     amg->hierarchy.type = choose_cycle_type(amg->options.precision, &b.builder, most);
-    *exponent = most[TVK_HIGHEST_EXPONENT] == 0
-                    ? 0
-                    : (int)(TVK_EXPONENT_BIAS - most[TVK_HIGHEST_EXPONENT] +
-                            spread_of(&most[TVK_HIGHEST_EXPONENT]) / 2);
+    *exponent = middle_exponent(most);
 
     void *weights = tvi_temporary(setup, rows, tv_type_size(b.builder.type));
     TVI_FOR_EACH_TYPED(setup, invert_norm, b.builder.type, rows, .norms = first.system.norms.own,

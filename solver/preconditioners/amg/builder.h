@@ -2,7 +2,7 @@
  * that are spread over the ranks.
  *
  * All ranks take the same steps, since every decision rests on global numbers. A failure stays in
- * builder->setup, and peaks the others at the next collective step. From then on no step
+ * builder->setup, and reaches the others at the next collective step. From then on no step
  * communicates. */
 #ifndef SOLVER_PRECONDITIONERS_AMG_BUILDER_H
 #define SOLVER_PRECONDITIONERS_AMG_BUILDER_H
@@ -52,8 +52,7 @@ void tvi_amg_max(tvi_amg_builder *builder, const tvi_amg_space *space, int count
 const tvi_amg_space *tvi_amg_space_of(tvi_amg_builder *builder, tv_layout *layout);
 const tvi_amg_space *tvi_amg_new_space(tvi_amg_builder *builder, tv_comm *comm, int64_t rows);
 
-/* The same rows with `count` ghosts, of which the first `lower` are numbered below 0. Collective.
- */
+/* The same rows with `count` ghosts, the first `lower` of them numbered below 0. Collective. */
 const tvi_amg_space *tvi_amg_add_ghosts(tvi_amg_builder *builder, const tvi_amg_space *space,
                                         int64_t count, int64_t lower, const int64_t *positions);
 

@@ -41,6 +41,7 @@ static void pass(const cycle *c, const tvi_amg_operator *m, double alpha, const 
     const tv_context *context = c->run->context;
     if (m->halo)
         exchange(c, m->halo, x, m->owned_columns, x, m->owned_columns);
+    /* A graph that is being recorded holds the storage whose data is asked for. */
     (void)tvi_storage_data(m->starts);
     (void)tvi_storage_data(m->slots);
     const tvk_level_task task = {.type = c->hierarchy->type,

@@ -13,6 +13,8 @@ enum {
 /* Vectors start at multiples of this many elements. */
 enum { ALIGNMENT = 32 };
 
+enum { LEVEL_VECTORS = 3, LEVEL_HALOS = 4 };
+
 /* It rests on global numbers, since it fixes the order of the sums. */
 static int choose_lane_bits(int64_t rows, int64_t entries)
 {
@@ -41,7 +43,8 @@ void tvi_amg_store(tvi_amg_builder *builder, tvi_amg_operator *stored, tv_type t
                  .sizes = starts ? starts + 1 : NULL);
     tvi_scan(setup, starts, slices);
 
-    const int64_t total = tvi_fetch_one(setup, starts, slices), slots = total & UINT32_MAX;
+    const int64_t total = tvi_fetch_one(setup, starts, slices);
+    const int64_t slots = total & UINT32_MAX;
     const int64_t value_bytes = slots * TVK_LEVEL_LANES * (int64_t)tv_type_size(type);
     const int64_t offset_bytes = (total >> 32) * TVK_LEVEL_LANES * (int64_t)sizeof(uint16_t);
     const int64_t bytes = value_bytes + offset_bytes + slots * (int64_t)sizeof(int32_t);
@@ -52,8 +55,12 @@ void tvi_amg_store(tvi_amg_builder *builder, tvi_amg_operator *stored, tv_type t
                            .row_norms = row_norms, .column_norms = column_norms,
                            .single = tvk_is_single(type), .starts = starts, .bases = bases,
                            .offsets = values + value_bytes, .values = values);
-        stored->matrix = (tvk_level_matrix){a->rows.count, source.lane_bits,     starts,
-                                            bases,         values + value_bytes, values};
+        stored->matrix = (tvk_level_matrix){.rows = a->rows.count,
+                                            .lane_bits = source.lane_bits,
+                                            .starts = starts,
+                                            .bases = bases,
+                                            .offsets = values + value_bytes,
+                                            .values = values};
     }
     stored->starts = tvi_keep(setup, starts);
     stored->slots = tvi_keep(setup, values);
@@ -118,9 +125,9 @@ static void place_vectors(tvi_amg_hierarchy *hierarchy, tv_context *context)
     char *next = hierarchy->vectors->data;
     for (int l = 0; l < hierarchy->level_count; ++l) {
         tvi_amg_level *level = &hierarchy->levels[l];
-        tv_multivec *vectors[] = {&level->b, &level->x, &level->spare};
-        for (int k = 0; k < TVI_COUNT_OF(vectors); ++k) {
-            const int64_t pitch = pitch_of(hierarchy, l);
+        const int64_t pitch = pitch_of(hierarchy, l);
+        tv_multivec *vectors[LEVEL_VECTORS] = {&level->b, &level->x, &level->spare};
+        for (int k = 0; k < LEVEL_VECTORS; ++k) {
             *vectors[k] = (tv_multivec){.v_ = next,
                                         .rows = pitch,
                                         .columns = hierarchy->columns,
@@ -138,9 +145,9 @@ static tv_status reserve_halos(const tvi_amg_hierarchy *hierarchy, tv_status sta
 {
     for (int l = 0; l < hierarchy->level_count; ++l) {
         const tvi_amg_level *level = &hierarchy->levels[l];
-        tv_halo *halos[] = {level->a.halo, level->prolongator.halo, level->restriction.halo,
-                            level->gather};
-        for (int k = 0; k < TVI_COUNT_OF(halos); ++k)
+        tv_halo *halos[LEVEL_HALOS] = {level->a.halo, level->prolongator.halo,
+                                       level->restriction.halo, level->gather};
+        for (int k = 0; k < LEVEL_HALOS; ++k)
             if (halos[k])
                 status = tvi_halo_reserve(halos[k], status, columns);
     }
@@ -154,7 +161,7 @@ tv_status tvi_amg_reserve(const char *call, tvi_amg_hierarchy *hierarchy, const 
         return TV_OK;
     int64_t elements = 0;
     for (int l = 0; l < hierarchy->level_count; ++l)
-        elements += 3 * pitch_of(hierarchy, l) * columns;
+        elements += LEVEL_VECTORS * pitch_of(hierarchy, l) * columns;
     tvi_setup setup = tvi_setup_begin(call, run->context);
     tvi_storage *vectors =
         tvi_keep(&setup, tvi_temporary(&setup, elements, tv_type_size(hierarchy->type)));
@@ -162,9 +169,13 @@ tv_status tvi_amg_reserve(const char *call, tvi_amg_hierarchy *hierarchy, const 
     tvi_setup_wait(&setup);
     const tv_status status =
         tvi_agree(run->comm, reserve_halos(hierarchy, tvi_setup_end(&setup), columns));
-    tvi_storage_free(status == TV_OK ? hierarchy->vectors : vectors);
-    tvi_storage_free(status == TV_OK ? hierarchy->exponents : exponents);
-    TVI_TRY(status);
+    if (status != TV_OK) {
+        tvi_storage_free(vectors);
+        tvi_storage_free(exponents);
+        return status;
+    }
+    tvi_storage_free(hierarchy->vectors);
+    tvi_storage_free(hierarchy->exponents);
     hierarchy->vectors = vectors;
     hierarchy->exponents = exponents;
     hierarchy->columns = columns;

@@ -70,8 +70,9 @@ static foreign_entries find_foreign(tvi_amg_builder *builder, const tvi_amg_matr
     tvi_download(setup, listed, 2 * count * (int64_t)sizeof *listed, on_host);
     tvi_release(setup, listed);
     tvi_release(setup, starts);
-    return (foreign_entries){tvi_setup_failed(setup) ? 0 : count, on_host,
-                             on_host ? on_host + count : NULL};
+    if (!on_host || tvi_setup_failed(setup))
+        return (foreign_entries){.rows = on_host};
+    return (foreign_entries){.count = count, .rows = on_host, .columns = on_host + count};
 }
 
 void tvi_amg_number_columns(tvi_amg_builder *builder, tvi_amg_matrix *a)
@@ -202,16 +203,16 @@ tvi_amg_matrix tvi_amg_with_ghost_rows(tvi_amg_builder *builder, const tvi_amg_s
     all.rows = (tvk_rows){.count = numbering->owned + numbering->ghosts};
     all.rows.starts = tvi_temporary(setup, (int64_t)all.rows.count + 1, sizeof(int64_t));
     all.rows.ends = all.rows.starts ? all.rows.starts + 1 : NULL;
-    for (int64_t k = 0, first = 0; k < TVI_COUNT_OF(parts) && all.rows.ends;
-         first += parts[k++].count)
+    const int64_t firsts[] = {0, numbering->lower, (int64_t)numbering->lower + numbering->owned};
+    for (int k = 0; k < TVI_COUNT_OF(parts) && all.rows.ends; ++k)
         TVI_FOR_EACH(setup, count_outside, parts[k].count, .a = parts[k],
-                     .counts = all.rows.ends + first);
+                     .counts = all.rows.ends + firsts[k]);
     tvi_scan(setup, all.rows.starts, all.rows.count);
     all.own_entries = tvi_fetch_one(setup, all.rows.starts, all.rows.count);
     allocate_entries(builder, &all.rows, all.own_entries);
-    for (int64_t k = 0, first = 0; k < TVI_COUNT_OF(parts); first += parts[k++].count)
+    for (int k = 0; k < TVI_COUNT_OF(parts); ++k)
         TVI_FOR_EACH(setup, copy_rows, parts[k].count, .parts = parts_of(builder), .from = parts[k],
-                     .to = all.rows, .first = first);
+                     .to = all.rows, .first = firsts[k]);
     release_rows(setup, &ghosts);
     return all;
 }

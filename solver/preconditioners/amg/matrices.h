@@ -11,8 +11,8 @@
 typedef struct tvi_amg_matrix {
     tvk_rows rows;
     const tvi_amg_space *columns;
-    int64_t own_entries,
-        entries;     /* of this rank and of all; bounds, for a prolongator or its adjoint */
+    /* Of this rank and of all. For a prolongator or its adjoint they are upper bounds. */
+    int64_t own_entries, entries;
     int64_t longest; /* row of any rank, where that is known */
 } tvi_amg_matrix;
 
@@ -43,8 +43,7 @@ bool tvi_amg_multiply(tvi_amg_builder *builder, const tvi_amg_matrix *left,
                       const tvi_amg_matrix *right, tvi_amg_forecast forecast,
                       tvi_amg_matrix *product);
 
-/* The space whose ghosts are all the other ranks' rows. An array for it is then the whole vector.
- */
+/* The space whose ghosts are all the other ranks' rows, so that its arrays are whole vectors. */
 const tvi_amg_space *tvi_amg_with_all_ghosts(tvi_amg_builder *builder, const tvi_amg_space *space);
 
 /* The rows of b for the own rows and the ghosts of a space, in the order of their numbers. */

@@ -62,14 +62,13 @@ tvi_amg_matrix tvi_amg_node_matrix(tvi_amg_builder *builder, const tvi_amg_syste
                                        .most_entries = INT64_MAX,
                                        .sorted = true};
     tvi_amg_matrix of_nodes;
-    if (!tvi_amg_multiply(builder, &sums, &shares, forecast, &of_nodes))
-        TVI_THEN(
-            setup->status,
-            TVI_FAIL(
-                TV_ERROR_MATRIX,
-                "%s: a node is coupled to more than %d others, which multigrid cannot take with a "
-                "block size or near-null vectors",
-                setup->call, TVK_MOST_PRODUCT_ENTRIES));
+    const bool fits = tvi_amg_multiply(builder, &sums, &shares, forecast, &of_nodes);
+    if (!fits)
+        TVI_THEN(setup->status,
+                 TVI_FAIL(TV_ERROR_MATRIX,
+                          "%s: a node is coupled to more than %d others, which multigrid "
+                          "cannot take with a block size or near-null vectors",
+                          setup->call, TVK_MOST_PRODUCT_ENTRIES));
     shares.rows.starts = NULL; /* those are a's */
     tvi_amg_release(builder, &shares);
     tvi_amg_release(builder, &sums);

@@ -133,8 +133,9 @@ static void vectors_may_depend_on_each_other(const fixture *f)
 {
     csr m = grid_matrix(f->type, (grid){2, 30});
     value *vectors = calloc(m.rows * TV_AMG_MAX_VECTORS, sizeof *vectors);
-    for (int64_t k = 0; k < m.rows * (TV_AMG_MAX_VECTORS - 1); ++k)
-        vectors[k] = 1 + k / m.rows * (k % 30);
+    for (int64_t j = 0; j + 1 < TV_AMG_MAX_VECTORS; ++j)
+        for (int64_t i = 0; i < m.rows; ++i)
+            vectors[i + j * m.rows] = 1 + j * (i % 30);
     problem p = problem_create(f, &m, (recipe){0});
     give_vectors(&p, TV_AMG_MAX_VECTORS, vectors);
     assert_in_range(iterations_from_zero(&p), 1, MOST_ITERATIONS);

@@ -221,9 +221,9 @@ static void the_galerkin_product_is_the_plain_one(const fixture *f)
     assert_true(tvi_amg_galerkin(&builder, &own_r, &own_a, &own_p, &got));
     assert_product(&builder, &got, coarse, &expected, true);
     assert_ok(tvi_amg_builder_end(&builder, test_comm()));
-    csr *all[] = {&a, &p, &r, &ap, &expected};
+    csr all[] = {a, p, r, ap, expected};
     for (size_t k = 0; k < COUNT_OF(all); ++k)
-        csr_free(all[k]);
+        csr_free(&all[k]);
 }
 
 /* M x for a stored matrix of one rank. It frees x. */

@@ -1,0 +1,89 @@
+/* The small levels: each rank gets the whole of them, and the last is inverted. */
+#include <stdlib.h>
+
+#include "cuda/dense/small.h"
+#include "solver/preconditioners/amg/stage.h"
+
+/* Replaces this rank's items by those of all ranks, which `all` has as its ghosts. */
+static void *gather_items(tvi_amg_builder *builder, const tvi_amg_space *all, void *own,
+                          size_t item_bytes)
+{
+    const tvi_amg_array whole = tvi_amg_with_ghosts(builder, all, own, item_bytes);
+    tvi_release(&builder->setup, own);
+    return whole.all;
+}
+
+static void gather_rows(tvi_amg_builder *builder, const tvi_amg_space *all, tvi_amg_matrix *a)
+{
+    const tvi_amg_matrix whole = tvi_amg_with_ghost_rows(builder, all, a);
+    tvi_amg_release(builder, a);
+    *a = whole;
+}
+
+/* The halo comes last, since nothing may communicate once a space has no communicator. */
+void tvi_amg_gather(tvi_amg_builder *builder, tvi_amg_level *level, tv_type type, tvi_amg_stage *s)
+{
+    tvi_setup *setup = &builder->setup;
+    const tvi_amg_space *spread = s->system.a.columns;
+    const tvi_amg_space *all = tvi_amg_with_all_ghosts(builder, spread);
+    const int64_t rows = spread->total;
+    gather_rows(builder, all, &s->system.a);
+    s->system.sizes = gather_items(builder, all, s->system.sizes, sizeof(double));
+    if (s->modes.count > 0) {
+        s->modes.values = gather_items(builder, all, s->modes.values,
+                                       (size_t)s->modes.count * tv_type_size(builder->type));
+        gather_rows(builder, tvi_amg_with_all_ghosts(builder, s->nodes.a.columns), &s->nodes.a);
+    }
+    int64_t positions[TVI_AMG_GATHERED_ROWS];
+    for (int64_t k = 0; k < rows; ++k)
+        positions[k] = k;
+    TVI_AMG_TOGETHER(builder,
+                     tvi_halo_create(setup->call, &level->gather, setup->context, spread->layout,
+                                     setup->status, type, rows, positions));
+
+    s->system.a.columns = tvi_amg_new_space(builder, NULL, rows);
+    if (s->modes.count > 0)
+        s->nodes.a.columns = tvi_amg_new_space(builder, NULL, rows / s->modes.count);
+}
+
+/* Replaces a dense matrix, stored by rows, by its inverse. It is scaled by its rows' sizes
+ * meanwhile, so that one bound tells the pivots that are mere rounding: a singular matrix has
+ * those. */
+static void invert_rows(tv_type type, int64_t n, const double *sizes, void *values,
+                        double complex *work)
+{
+    double scales[TVI_AMG_INVERTED_ROWS];
+    for (int64_t i = 0; i < n; ++i)
+        scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
+    for (int64_t i = 0; i < n; ++i)
+        for (int64_t j = 0; j < n; ++j)
+            work[i * n + j] = tvi_load_scalar(type, values, i * n + j) * scales[i] * scales[j];
+    double complex *inverse = work + n * n;
+    tvi_small_invert(n, work, TVK_ROUNDING_SHARE, inverse);
+    for (int64_t i = 0; i < n; ++i)
+        for (int64_t j = 0; j < n; ++j)
+            tvi_store_scalar(type, values, i * n + j, inverse[i * n + j] * scales[i] * scales[j]);
+}
+
+void tvi_amg_store_inverse(tvi_amg_builder *builder, tvi_amg_level *level, tv_type type,
+                           const tvi_amg_system *system)
+{
+    tvi_setup *setup = &builder->setup;
+    const tvi_amg_space *space = system->a.columns;
+    const int64_t n = space->total;
+    tvi_amg_matrix dense = tvi_amg_rows_of_width(builder, space, (int)n, space);
+    TVI_FOR_EACH(setup, spread_row, n, .parts = tvk_parts_of(builder->type), .a = system->a.rows,
+                 .dense = dense.rows);
+
+    double sizes[TVI_AMG_INVERTED_ROWS];
+    double complex *values = tvi_allocate(3 * n * n, sizeof *values);
+    TVI_THEN(setup->status, values ? TV_OK : TV_ERROR_MEMORY);
+    tvi_download(setup, system->sizes, n * (int64_t)sizeof *sizes, sizes);
+    tvi_download(setup, dense.rows.values, n * n * (int64_t)tv_type_size(builder->type), values);
+    if (!tvi_setup_failed(setup) && values)
+        invert_rows(builder->type, n, sizes, values, values + n * n);
+    dense.rows.values = tvi_upload(setup, values, n * n, tv_type_size(builder->type));
+    free(values);
+    tvi_amg_store(builder, &level->a, type, &dense, n, NULL, system->norms.own);
+    level->is_inverted = true;
+}
