@@ -120,7 +120,6 @@ tv_status tv_context_create(tv_context **context, tv_backend backend, int device
     tv_context *made = tvi_allocate(1, sizeof *made);
     if (!made)
         return TV_ERROR_MEMORY;
-    atomic_init(&made->holders, 1);
     made->backend = found;
     made->device_number = device;
     made->reproducible = reproducible;
@@ -137,13 +136,13 @@ tv_status tv_context_create(tv_context **context, tv_backend backend, int device
 
 tv_context *tvi_context_hold(tv_context *context)
 {
-    atomic_fetch_add(&context->holders, 1);
+    tvi_hold(&context->holds);
     return context;
 }
 
 void tv_context_free(tv_context *context)
 {
-    if (!context || atomic_fetch_sub(&context->holders, 1) > 1)
+    if (!context || !tvi_release_last(&context->holds))
         return;
     if (context->device_scratch)
         (void)context->backend->memory->free(context->device, TV_MEMORY_DEVICE,

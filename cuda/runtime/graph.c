@@ -52,7 +52,7 @@ void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
         graph->lost_storage = true;
         return;
     }
-    atomic_fetch_add(&storage->holders, 1);
+    tvi_hold(&storage->holds);
     *kept = (kept_storage){.next = graph->kept, .storage = storage};
     graph->kept = kept;
 }

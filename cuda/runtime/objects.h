@@ -2,9 +2,9 @@
 #ifndef CUDA_RUNTIME_OBJECTS_H
 #define CUDA_RUNTIME_OBJECTS_H
 
-#include <stdatomic.h>
 #include <tallvec.h>
 
+#include "base/holds.h"
 #include "spgpu/formulas/element.h"
 #include "spgpu/ops/backend.h"
 #include "spgpu/ops/scalar.h"
@@ -16,7 +16,7 @@ struct tv_queue {
 };
 
 struct tv_context {
-    atomic_long holders;
+    tvi_holds holds;
     const tvk_backend *backend;
     tvk_device *device;
     int device_number;
@@ -34,7 +34,7 @@ struct tv_context {
 
 /* Device memory that several objects may share. It keeps its context alive. */
 typedef struct tvi_storage {
-    atomic_long holders;
+    tvi_holds holds;
     tv_context *context;
     void *data; /* NULL if empty, or if the memory is the caller's */
     bool pooled;

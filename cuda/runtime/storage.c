@@ -29,7 +29,6 @@ static tv_status create(tvi_storage **storage, tv_context *context, bool pinned,
     tvi_storage *made = tvi_allocate(1, sizeof *made);
     if (!made)
         return TV_ERROR_MEMORY;
-    atomic_init(&made->holders, 1);
     made->context = tvi_context_hold(context);
     made->pinned = pinned;
     made->pooled = context->pooled && !pinned;
@@ -71,7 +70,7 @@ void tvi_storage_free(tvi_storage *storage)
     /* Freeing device memory may wait, which a recording cannot: the graph frees it instead. */
     if (context->recording)
         tvi_graph_keep(context->recording, storage);
-    if (atomic_fetch_sub(&storage->holders, 1) > 1)
+    if (!tvi_release_last(&storage->holds))
         return;
     const tvk_memory_ops *memory = context->backend->memory;
     if (storage->from_setup)

@@ -151,7 +151,7 @@ static tv_status make_view(const char *call, tv_multivec **view, const tv_multiv
     TVI_TRY(tvi_check_pointer(call, "x", x));
     TVI_TRY(tvi_check_range(call, "rows", first_row, rows, x->rows));
     TVI_TRY(tvi_check_range(call, "columns", first_column, columns, x->columns));
-    atomic_fetch_add(&x->storage->holders, 1);
+    tvi_hold(&x->storage->holds);
     return make_handle(view, tvi_window(x, first_row, rows, first_column, columns));
 }
 

@@ -8,13 +8,13 @@
 tv_comm *tvi_comm_hold(tv_comm *comm)
 {
     if (comm)
-        atomic_fetch_add(&comm->holders, 1);
+        tvi_hold(&comm->holds);
     return comm;
 }
 
 void tv_comm_free(tv_comm *comm)
 {
-    if (!comm || atomic_fetch_sub(&comm->holders, 1) > 1)
+    if (!comm || !tvi_release_last(&comm->holds))
         return;
     comm->transport->close(comm);
     free(comm->slots);

@@ -3,6 +3,7 @@
 #ifndef SOLVER_COMM_TRANSPORT_H
 #define SOLVER_COMM_TRANSPORT_H
 
+#include "base/holds.h"
 #include "solver/comm/collective.h"
 
 /* One item of a merge. It says how it is merged, because MPI may cut a message anywhere. */
@@ -46,7 +47,7 @@ typedef struct tvi_transport {
 enum { TVI_FIXED_SLOTS = 32 };
 
 struct tv_comm {
-    atomic_long holders;
+    tvi_holds holds;
     int rank, size;
     const tvi_transport *transport;
     struct tvi_mpi *mpi;

@@ -241,7 +241,7 @@ static tv_status create(const char *call, tv_comm **comm, MPI_Comm ranks)
 {
     TVI_TRY(check_ranks(call, ranks));
     struct tvi_mpi mpi = {MPI_COMM_NULL, MPI_DATATYPE_NULL, MPI_OP_NULL};
-    tv_comm draft = {.holders = 1, .size = 1, .transport = &mpi_transport, .mpi = &mpi};
+    tv_comm draft = {.size = 1, .transport = &mpi_transport, .mpi = &mpi};
     TVI_TRY(duplicate(ranks, &mpi.ranks));
 
     struct {

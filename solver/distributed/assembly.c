@@ -43,7 +43,7 @@ tv_status tv_matrix_create_assembled(tv_matrix **a, tv_assembly *assembly)
     tv_matrix *made =
         tvi_matrix_from_import(&setup, assembly->layout, assembly->column_layout, &pattern);
     if (made) {
-        atomic_fetch_add(&assembly->holders, 1);
+        tvi_hold(&assembly->holds);
         made->assembly = assembly;
         map_places(&setup, assembly, made->local);
     }

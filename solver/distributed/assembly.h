@@ -7,7 +7,7 @@
 #include "solver/distributed/matrix.h"
 
 struct tv_assembly {
-    atomic_long holders;
+    tvi_holds holds;
     tv_context *context;
     tv_layout *layout;
     tv_layout *column_layout; /* NULL if it is for vectors */

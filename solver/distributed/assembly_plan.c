@@ -257,7 +257,6 @@ static tv_status allocate(tv_assembly **assembly, const request *r)
     tv_assembly *made = *assembly = tvi_allocate(1, sizeof *made);
     if (!made)
         return TV_ERROR_MEMORY;
-    atomic_init(&made->holders, 1);
     made->context = tvi_context_hold(r->context);
     made->layout = tvi_layout_hold(r->layout);
     made->column_layout = r->is_matrix ? tvi_layout_hold(r->column_layout) : NULL;
@@ -323,7 +322,7 @@ tv_status tv_assembly_create_vector_as(tv_assembly **assembly, tv_context *conte
 
 void tv_assembly_free(tv_assembly *assembly)
 {
-    if (!assembly || atomic_fetch_sub(&assembly->holders, 1) > 1)
+    if (!assembly || !tvi_release_last(&assembly->holds))
         return;
     tv_halo_free(assembly->halo);
     tv_multivec_free(assembly->received);

@@ -66,7 +66,7 @@ static tv_status copy_aside(const tv_halo *halo, const tvi_halo_buffer *buffer,
 {
     const int64_t bytes = buffer->x->rows * halo->columns * (int64_t)tv_type_size(halo->type);
     const tvk_transfer_task task =
-        tvi_bytes_transfer(direction, bytes, buffer->pinned, buffer->device);
+        tvi_bytes_transfer(direction, bytes, buffer->host, buffer->device);
     return tvi_transfer_start(halo->side_queue, &task);
 }
 
@@ -109,8 +109,8 @@ static tv_status send(tv_halo *halo)
         note(halo, tv_queue_wait(halo->side_queue));
     halo->stage = TVI_HALO_SENT;
     return tvi_route_start(&halo->routes[halo->direction],
-                           halo->status == TV_OK ? (int)halo->columns : 0, outgoing(halo)->pinned,
-                           (int)halo->capacity, incoming(halo)->pinned);
+                           halo->status == TV_OK ? (int)halo->columns : 0, outgoing(halo)->host,
+                           (int)halo->capacity, incoming(halo)->host);
 }
 
 static void begin(tv_halo *halo, tvi_halo_direction direction, tv_status status,

@@ -3,13 +3,16 @@
 #ifndef SOLVER_DISTRIBUTED_HALO_H
 #define SOLVER_DISTRIBUTED_HALO_H
 
+#include "cuda/runtime/objects.h"
 #include "solver/distributed/layout.h"
 
 /* Rows grouped by the rank that they go to or come from, without padding. On the host back end,
- * `pinned` is the multivector's own memory. */
+ * nothing is pinned, and `host` is the multivector's own memory. */
 typedef struct tvi_halo_buffer {
     tv_multivec *x;
-    void *device, *pinned;
+    tvi_storage *pinned;
+    void *device; /* never from the pool, since two queues use it */
+    void *host;   /* what messages are sent from and received into */
 } tvi_halo_buffer;
 
 /* Forwards, owners send their rows to the ghosts. In reverse, the ghosts are added to the rows. */

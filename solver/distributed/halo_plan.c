@@ -12,8 +12,7 @@ static void free_buffer(tv_context *context, tvi_halo_buffer *buffer)
 {
     const tvk_memory_ops *memory = context->backend->memory;
     tv_multivec_free(buffer->x);
-    if (buffer->pinned && buffer->pinned != buffer->device)
-        (void)memory->free(context->device, TV_MEMORY_PINNED, buffer->pinned);
+    tvi_storage_free(buffer->pinned);
     if (buffer->device)
         (void)memory->free(context->device, TV_MEMORY_DEVICE, buffer->device);
 }
@@ -25,9 +24,9 @@ static tv_status fill_buffer(tvi_halo_buffer *buffer, const tv_halo *halo, int64
     TVI_TRY(tvi_check_layout(create_call, "rows", rows, columns, rows, element_bytes));
     const int64_t bytes = rows * columns * (int64_t)element_bytes;
     TVI_TRY(tv_memory_allocate(&buffer->device, halo->context, TV_MEMORY_DEVICE, bytes));
-    buffer->pinned = buffer->device;
     if (tv_context_backend(halo->context) != TV_BACKEND_HOST)
-        TVI_TRY(tv_memory_allocate(&buffer->pinned, halo->context, TV_MEMORY_PINNED, bytes));
+        TVI_TRY(tvi_storage_create_pinned(&buffer->pinned, halo->context, bytes));
+    buffer->host = buffer->pinned ? buffer->pinned->data : buffer->device;
     return tv_multivec_wrap(&buffer->x, halo->context, halo->type, rows, columns, buffer->device,
                             rows);
 }

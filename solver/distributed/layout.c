@@ -38,7 +38,6 @@ tv_status tvi_layout_create(const char *call, tv_layout **layout, tv_comm *comm,
         free(made);
         return status;
     }
-    atomic_init(&made->holders, 1);
     made->comm = tvi_comm_hold(comm);
     *layout = made;
     return TV_OK;
@@ -61,13 +60,13 @@ tv_status tv_layout_create_even(tv_layout **layout, tv_comm *comm, int64_t globa
 
 tv_layout *tvi_layout_hold(tv_layout *layout)
 {
-    atomic_fetch_add(&layout->holders, 1);
+    tvi_hold(&layout->holds);
     return layout;
 }
 
 void tv_layout_free(tv_layout *layout)
 {
-    if (!layout || atomic_fetch_sub(&layout->holders, 1) > 1)
+    if (!layout || !tvi_release_last(&layout->holds))
         return;
     tv_comm_free(layout->comm);
     free(layout->own.rows);

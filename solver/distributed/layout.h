@@ -11,7 +11,7 @@
 #include "spgpu/formulas/row_table.h"
 
 struct tv_layout {
-    atomic_long holders;
+    tvi_holds holds;
     tv_comm *comm;
 
     /* These two are empty unless the layout was made from lists. */

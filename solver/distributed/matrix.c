@@ -24,7 +24,6 @@ tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
         free(a);
         return agreed != TV_OK ? agreed : status;
     }
-    atomic_init(&a->holders, 1);
     a->layout = tvi_layout_hold(layout);
     a->column_layout = tvi_layout_hold(layout);
     a->context = tvi_context_hold(context);
@@ -35,13 +34,13 @@ tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
 
 tv_matrix *tvi_matrix_hold(tv_matrix *a)
 {
-    atomic_fetch_add(&a->holders, 1);
+    tvi_hold(&a->holds);
     return a;
 }
 
 void tv_matrix_free(tv_matrix *a)
 {
-    if (!a || atomic_fetch_sub(&a->holders, 1) > 1)
+    if (!a || !tvi_release_last(&a->holds))
         return;
     tv_halo_free(a->halo);
     tv_multivec_free(a->ghosts);

@@ -17,7 +17,7 @@ typedef struct tvi_callback {
 } tvi_callback;
 
 struct tv_matrix {
-    atomic_long holders;
+    tvi_holds holds;
     tv_layout *layout;        /* of the rows */
     tv_layout *column_layout; /* the same object, if the matrix is square */
     tv_context *context;
