@@ -181,12 +181,12 @@ static tv_status with_host_arrays(tvi_call call, tv_status status, const tvi_upd
     TVI_TRACE(call.name);
     tvi_partials partials = {0};
     const int64_t rows = tv_multivec_columns(z), columns = tv_multivec_columns(y);
-    if (status == TV_OK && update)
-        status = tvi_check_host_matrix(call.name, "c", "c_ld", c, update->x->columns, columns, y);
-    if (status == TV_OK && z)
-        status = tvi_check_host_matrix(call.name, "g", "g_ld", g, rows, columns, y);
-    if (status == TV_OK)
-        status = tvi_scratch_partials(TVK_DOT, y, rows * columns, &partials);
+    if (update)
+        TVI_THEN(status,
+                 tvi_check_host_matrix(call.name, "c", "c_ld", c, update->x->columns, columns, y));
+    if (z)
+        TVI_THEN(status, tvi_check_host_matrix(call.name, "g", "g_ld", g, rows, columns, y));
+    TVI_THEN(status, tvi_scratch_partials(TVK_DOT, y, rows * columns, &partials));
     TVI_TRY(tvi_call_agree(call, status, y, rows));
 
     status = tvi_block_step(update, c, z, y, partials);

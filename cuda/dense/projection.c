@@ -19,8 +19,8 @@ tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_h
     const int64_t rows = tv_multivec_columns(q), count = rows * tv_multivec_columns(x);
     tvi_partials room = {0};
     tv_status status = check(call.name, q, x, h);
-    if (status == TV_OK) /* c takes the room of a third set */
-        status = tvi_scratch_partials(TVK_DOT, x, 3 * count, &room);
+    /* The coefficients take the place of a third set of partials. */
+    TVI_THEN(status, tvi_scratch_partials(TVK_DOT, x, 3 * count, &room));
     TVI_TRY(tvi_call_agree(call, status, x, rows));
     const tvi_partials first = tvi_partials_range(room, 0, count);
     const tvi_partials second = tvi_partials_range(room, count, count);

@@ -82,8 +82,9 @@ tv_status tv_graph_end(tv_graph **graph, tv_context *context)
 
     tv_status status =
         context->backend->queue->end_graph(&recorded->handle, context->queue->handle);
-    if (status == TV_OK && recorded->lost_storage)
-        status = TVI_FAIL(TV_ERROR_MEMORY, "%s: host memory ran out while recording", __func__);
+    if (recorded->lost_storage)
+        TVI_THEN(status,
+                 TVI_FAIL(TV_ERROR_MEMORY, "%s: host memory ran out while recording", __func__));
     if (status == TV_OK)
         *graph = recorded;
     else
@@ -104,8 +105,9 @@ tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*wo
     *graph = NULL;
     TVI_TRY(begin(__func__, context, TVK_RECORD_OWN_WORK));
     tv_status status = work(argument);
-    if (status == TV_OK && context->lent_stream)
-        status = TVI_FAIL(TV_ERROR_RECORDING, "a caller's own kernels cannot be recorded here");
+    if (context->lent_stream)
+        TVI_THEN(status,
+                 TVI_FAIL(TV_ERROR_RECORDING, "a caller's own kernels cannot be recorded here"));
     if (status == TV_OK)
         return tv_graph_end(graph, context);
     tvi_graph_abandon(context);

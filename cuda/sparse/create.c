@@ -18,7 +18,7 @@ tv_sparse *tvi_sparse_from_csr(tvi_setup *setup, const tvk_csr *csr)
 {
     tv_sparse *a = tvi_setup_failed(setup) ? NULL : tvi_allocate(1, sizeof *a);
     if (!a) {
-        TVI_STEP(setup, TV_ERROR_MEMORY);
+        TVI_THEN(setup->status, TV_ERROR_MEMORY);
         return NULL;
     }
     const int64_t entries = csr->entries;
@@ -33,7 +33,7 @@ tv_sparse *tvi_sparse_from_csr(tvi_setup *setup, const tvk_csr *csr)
                      .given_order = {.count = entries, .terms = entries, .source_count = entries},
                      .pattern = ++setup->context->patterns_made};
     a->format->from_csr(setup, csr, a);
-    TVI_STEP(setup, tvi_sparse_reserve(setup->call, a, USUAL_COLUMNS));
+    TVI_THEN(setup->status, tvi_sparse_reserve(setup->call, a, USUAL_COLUMNS));
     return unless_failed(setup, a);
 }
 

@@ -43,8 +43,9 @@ int64_t tvg_first_row_unlike(tvi_setup *setup, const tv_sparse *a, const tvk_csr
 static void check_reach(tvi_setup *setup, const char *name, tvk_integers list, int64_t largest)
 {
     if (list.bytes == sizeof(int32_t) && largest > INT32_MAX)
-        TVI_STEP(setup, TVI_REFUSE("%s: %s has 32-bit integers, but must hold up to %" PRId64,
-                                   setup->call, name, largest));
+        TVI_THEN(setup->status,
+                 TVI_REFUSE("%s: %s has 32-bit integers, but must hold up to %" PRId64, setup->call,
+                            name, largest));
 }
 
 /* Where bodies write an array of the caller's: into itself, or into a temporary for deliver(). */
@@ -65,8 +66,8 @@ static void deliver(tvi_setup *setup, tvi_user_array array, const void *written)
 
 void tvi_sparse_export(tvi_setup *setup, const tv_sparse *a, const tvi_csr_output *out)
 {
-    TVI_STEP(setup, tvi_check_host_type(setup->call, "values", out->type, a->type));
-    TVI_STEP(setup, tvi_check_base(setup->call, out->base));
+    TVI_THEN(setup->status, tvi_check_host_type(setup->call, "values", out->type, a->type));
+    TVI_THEN(setup->status, tvi_check_base(setup->call, out->base));
     const tvi_user_array starts =
         tvi_index_array(setup, "row_starts", out->where, out->row_starts, a->rows + 1);
     const tvi_user_array indices =

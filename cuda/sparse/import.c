@@ -24,8 +24,9 @@ static tv_status check_sizes(const char *call, const tvi_csr_input *input)
 static void refuse_first_start(tvi_setup *setup, const tvi_csr_input *input, tvk_integers given)
 {
     const int64_t start = tvi_fetch_integer(setup, given, 0);
-    TVI_STEP(setup, TVI_REFUSE("%s: row_starts[0] is %" PRId64 ", but must equal the base, %d",
-                               setup->call, start, input->base));
+    TVI_THEN(setup->status,
+             TVI_REFUSE("%s: row_starts[0] is %" PRId64 ", but must equal the base, %d",
+                        setup->call, start, input->base));
 }
 
 static void refuse_falling_row(tvi_setup *setup, const tvi_csr_input *input, tvk_integers given,
@@ -33,7 +34,7 @@ static void refuse_falling_row(tvi_setup *setup, const tvi_csr_input *input, tvk
 {
     const int64_t start = tvi_fetch_integer(setup, given, row),
                   next = tvi_fetch_integer(setup, given, row + 1);
-    TVI_STEP(setup,
+    TVI_THEN(setup->status,
              TVI_REFUSE("%s: row %" PRId64 " starts at %" PRId64 ", but the next at %" PRId64,
                         setup->call, tvi_row_name(input->row_names, row) + input->base, start,
                         next));
@@ -42,7 +43,7 @@ static void refuse_falling_row(tvi_setup *setup, const tvi_csr_input *input, tvk
 tvk_csr tvi_import_row_starts(tvi_setup *setup, const tvi_csr_input *input)
 {
     tvk_csr csr = {.type = input->type};
-    TVI_STEP(setup, check_sizes(setup->call, input));
+    TVI_THEN(setup->status, check_sizes(setup->call, input));
     if (tvi_setup_failed(setup))
         return csr;
     csr.rows = (int32_t)input->rows;
@@ -88,9 +89,9 @@ static void refuse_column(tvi_setup *setup, const tvi_csr_input *input, const tv
     const int64_t row =
         tvi_row_name(input->row_names, find_row(setup, csr, entry).row) + input->base;
     const int64_t column = tvi_fetch_integer(setup, given, entry);
-    TVI_STEP(setup, TVI_REFUSE("%s: row %" PRId64 " has an entry in column %" PRId64
-                               ", but the matrix has %" PRId64 " columns, counted from %d",
-                               setup->call, row, column, input->columns, input->base));
+    TVI_THEN(setup->status, TVI_REFUSE("%s: row %" PRId64 " has an entry in column %" PRId64
+                                       ", but the matrix has %" PRId64 " columns, counted from %d",
+                                       setup->call, row, column, input->columns, input->base));
 }
 
 int64_t *tvi_find_ghosts(tvi_setup *setup, const tvi_csr_input *input, const tvk_csr *csr,
@@ -121,7 +122,7 @@ static void number_ghosts(tvi_setup *setup, const tvi_csr_input *input, tvk_inte
     tvk_csr *csr = &imported->csr;
     int64_t count = 0;
     imported->ghosts = tvi_find_ghosts(setup, input, csr, given, &count);
-    TVI_STEP(setup, check_extent(setup->call, "columns", csr->owned_columns + count));
+    TVI_THEN(setup->status, check_extent(setup->call, "columns", csr->owned_columns + count));
     int64_t *lower = tvi_temporary(setup, 1, sizeof *lower);
     TVI_FOR_EACH(setup, count_lower_ghosts, 1, .ghosts = imported->ghosts, .count = count,
                  .first_column = input->first_column, .lower = lower);

@@ -64,9 +64,10 @@ void tvi_sparse_check_diagonal(tvi_setup *setup, tv_sparse *a, const void *marks
 {
     const int64_t row = tvi_sparse_row_without_diagonal(setup, a, marks);
     if (row >= 0)
-        TVI_STEP(setup, TVI_REFUSE("%s: row %" PRId64 " (counting from 1) has no entry on the "
-                                   "diagonal; store a zero there when you make the matrix",
-                                   setup->call, tvi_row_name(names, row) + 1));
+        TVI_THEN(setup->status,
+                 TVI_REFUSE("%s: row %" PRId64 " (counting from 1) has no entry on the "
+                            "diagonal; store a zero there when you make the matrix",
+                            setup->call, tvi_row_name(names, row) + 1));
 }
 
 tv_status tv_sparse_add_to_diagonal(tv_sparse *a, tv_coef alpha, const tv_multivec *d)
@@ -103,16 +104,17 @@ static void check_same_pattern(tvi_setup *setup, const char *pair, tv_sparse *on
 {
     const int64_t row = tvi_sparse_row_that_differs(setup, one, other);
     if (row >= 0)
-        TVI_STEP(setup, TVI_REFUSE("%s: %s have different patterns; the first row that differs is "
-                                   "%" PRId64 " (counting from 1)",
-                                   setup->call, pair, tvi_row_name(names, row) + 1));
+        TVI_THEN(setup->status,
+                 TVI_REFUSE("%s: %s have different patterns; the first row that differs is "
+                            "%" PRId64 " (counting from 1)",
+                            setup->call, pair, tvi_row_name(names, row) + 1));
 }
 
 void tvi_sparse_check_patterns(tvi_setup *setup, tv_sparse *m, tv_sparse *k, tv_sparse *a,
                                tvi_row_names names)
 {
-    TVI_STEP(setup, check_alike(setup->call, "m", m, a));
-    TVI_STEP(setup, check_alike(setup->call, "k", k, a));
+    TVI_THEN(setup->status, check_alike(setup->call, "m", m, a));
+    TVI_THEN(setup->status, check_alike(setup->call, "k", k, a));
     if (tvi_setup_failed(setup))
         return;
     check_same_pattern(setup, "m and a", m, a, names);
@@ -140,8 +142,9 @@ static tv_multivec *filled_temporary(tvi_setup *setup, tv_type type, int64_t row
 {
     void *elements = tvi_temporary(setup, rows * columns, tv_type_size(type));
     tv_multivec *x = NULL;
-    TVI_STEP(setup, tv_multivec_wrap(&x, setup->context, type, rows, columns, elements, rows));
-    TVI_STEP(setup, tv_fill(tv_real(value), x));
+    TVI_THEN(setup->status,
+             tv_multivec_wrap(&x, setup->context, type, rows, columns, elements, rows));
+    TVI_THEN(setup->status, tv_fill(tv_real(value), x));
     return x;
 }
 
@@ -169,15 +172,15 @@ tvi_elimination tvi_elimination_begin(tvi_setup *setup, tv_sparse *a, const tv_i
                                       tvi_row_names names)
 {
     tvi_elimination work = {.rows = rows, .b = b};
-    TVI_STEP(setup, tvi_check_not_recording(setup->call, a->context));
-    TVI_STEP(setup,
+    TVI_THEN(setup->status, tvi_check_not_recording(setup->call, a->context));
+    TVI_THEN(setup->status,
              tvi_sparse_convert_constant(setup->call, a, "diagonal", diagonal, &work.diagonal));
-    TVI_STEP(setup, check_elimination(setup->call, a, rows, values, b));
+    TVI_THEN(setup->status, check_elimination(setup->call, a, rows, values, b));
     if (tvi_setup_failed(setup))
         return work;
     tv_multivec *ones = filled_temporary(setup, a->type, tv_index_list_count(rows), 1, 1);
     work.marks = filled_temporary(setup, a->type, a->rows, 1, 0);
-    TVI_STEP(setup,
+    TVI_THEN(setup->status,
              raw_name_call(setup->call, tv_insert(rows, ones, TV_INSERT_OVERWRITE, work.marks)));
     tv_multivec_free(ones);
     tvi_sparse_check_diagonal(setup, a, tv_multivec_data(work.marks), names);
@@ -185,8 +188,8 @@ tvi_elimination tvi_elimination_begin(tvi_setup *setup, tv_sparse *a, const tv_i
         return work;
     work.lifted = filled_temporary(setup, a->type, a->rows, b->columns, 0);
     work.scaled = filled_temporary(setup, a->type, values->rows, b->columns, 0);
-    TVI_STEP(setup, tv_insert(rows, values, TV_INSERT_OVERWRITE, work.lifted));
-    TVI_STEP(setup, tv_axpby(diagonal, values, tv_real(0), work.scaled));
+    TVI_THEN(setup->status, tv_insert(rows, values, TV_INSERT_OVERWRITE, work.lifted));
+    TVI_THEN(setup->status, tv_axpby(diagonal, values, tv_real(0), work.scaled));
     return work;
 }
 
@@ -194,7 +197,7 @@ void tvi_elimination_end(tvi_setup *setup, tv_sparse *a, tvi_elimination *work,
                          const void *ghost_marks)
 {
     if (work->b)
-        TVI_STEP(setup, tv_insert(work->rows, work->scaled, TV_INSERT_OVERWRITE, work->b));
+        TVI_THEN(setup->status, tv_insert(work->rows, work->scaled, TV_INSERT_OVERWRITE, work->b));
     const tvi_column_values marks = {.owned = tv_multivec_data(work->marks), .ghosts = ghost_marks};
     tvi_sparse_eliminate(setup, a, marks, work->diagonal);
     tv_multivec_free(work->marks);
@@ -211,7 +214,7 @@ tv_status tv_sparse_eliminate(tv_sparse *a, const tv_index_list *rows, tv_coef d
     tvi_elimination work =
         tvi_elimination_begin(&setup, a, rows, diagonal, values, b, (tvi_row_names){0});
     if (b)
-        TVI_STEP(&setup, tv_sparse_apply(tv_real(-1), a, work.lifted, tv_real(1), b));
+        TVI_THEN(setup.status, tv_sparse_apply(tv_real(-1), a, work.lifted, tv_real(1), b));
     tvi_elimination_end(&setup, a, &work, NULL);
     return tvi_setup_end(&setup);
 }

@@ -60,10 +60,10 @@ static void cut(tvi_setup *setup, tvk_panel_limits limits, tvk_pooling *pooling,
     pooling->slice_starts = slice_starts;
 
     int64_t *on_host = tvi_allocate(slices + 1, sizeof *on_host);
-    TVI_STEP(setup, on_host ? TV_OK : TV_ERROR_MEMORY);
+    TVI_THEN(setup->status, on_host ? TV_OK : TV_ERROR_MEMORY);
     tvi_download(setup, slice_starts, (slices + 1) * (int64_t)sizeof *on_host, on_host);
     if (on_host)
-        TVI_STEP(setup, cut_into_panels(pooling->csr.type, limits, slices, on_host, list));
+        TVI_THEN(setup->status, cut_into_panels(pooling->csr.type, limits, slices, on_host, list));
     free(on_host);
     pooling->panel_count = list->count;
     pooling->panels = tvi_upload(setup, list->panels, list->count, sizeof *list->panels);

@@ -23,7 +23,7 @@ static tvk_queue *queue_of(const tvi_setup *setup)
 /* Whether a step that waits or allocates can go ahead. */
 static bool may_run_now(tvi_setup *setup)
 {
-    TVI_STEP(setup, tvi_check_not_recording(setup->call, setup->context));
+    TVI_THEN(setup->status, tvi_check_not_recording(setup->call, setup->context));
     return !tvi_setup_failed(setup);
 }
 
@@ -93,7 +93,7 @@ void tvi_release(tvi_setup *setup, const void *temporary)
 tvi_storage *tvi_keep(tvi_setup *setup, void *temporary)
 {
     tvi_storage *storage = NULL;
-    TVI_STEP(setup, tvi_storage_create(&storage, setup->context, 0, NULL));
+    TVI_THEN(setup->status, tvi_storage_create(&storage, setup->context, 0, NULL));
     if (storage && forget(setup, temporary)) {
         storage->data = temporary;
         storage->from_setup = true;
@@ -108,7 +108,7 @@ void tvi_run_body(tvi_setup *setup, tvk_body_task *task, const void *arguments, 
     if (task->type == TV_INT32) /* none was given, so any will do */
         task->type = TV_FLOAT;
     memcpy(task->arguments, arguments, bytes);
-    TVI_STEP(setup, ops_of(setup)->for_each(queue_of(setup), task));
+    TVI_THEN(setup->status, ops_of(setup)->for_each(queue_of(setup), task));
 }
 
 void tvi_scan(tvi_setup *setup, int64_t *starts, int64_t count)
@@ -121,9 +121,10 @@ void tvi_scan(tvi_setup *setup, int64_t *starts, int64_t count)
 void tvi_sort(tvi_setup *setup, int64_t count, tvk_integers keys, int bits, uint32_t *payloads)
 {
     if (count > INT32_MAX)
-        TVI_STEP(setup, TVI_REFUSE("%s: %" PRId64 " entries are more than one device can sort at "
-                                   "once, 2^31 - 1",
-                                   setup->call, count));
+        TVI_THEN(setup->status,
+                 TVI_REFUSE("%s: %" PRId64 " entries are more than one device can sort at "
+                            "once, 2^31 - 1",
+                            setup->call, count));
     if (count < 2 || bits == 0)
         return;
     tvk_sort_task task = {.count = (int32_t)count,
@@ -133,7 +134,7 @@ void tvi_sort(tvi_setup *setup, int64_t count, tvk_integers keys, int bits, uint
                           .payloads = payloads};
     task.spare_keys = tvi_temporary(setup, count, (size_t)keys.bytes);
     task.spare_payloads = tvi_temporary(setup, count, sizeof *payloads);
-    TVI_STEP(setup, ops_of(setup)->sort(queue_of(setup), &task));
+    TVI_THEN(setup->status, ops_of(setup)->sort(queue_of(setup), &task));
     tvi_release(setup, task.spare_payloads);
     tvi_release(setup, task.spare_keys);
 }
@@ -193,7 +194,7 @@ void tvi_download(tvi_setup *setup, const void *device, int64_t bytes, void *hos
 void *tvi_copy_to_host(tvi_setup *setup, const void *device, int64_t count, size_t item_bytes)
 {
     void *host = tvi_setup_failed(setup) ? NULL : tvi_allocate(count, item_bytes);
-    TVI_STEP(setup, host ? TV_OK : TV_ERROR_MEMORY);
+    TVI_THEN(setup->status, host ? TV_OK : TV_ERROR_MEMORY);
     tvi_download(setup, device, count * (int64_t)item_bytes, host);
     if (!tvi_setup_failed(setup))
         return host;
@@ -231,7 +232,7 @@ static tv_status check_array(const tvi_setup *setup, tvi_user_array array)
 
 void tvi_check_array(tvi_setup *setup, tvi_user_array array)
 {
-    TVI_STEP(setup, check_array(setup, array));
+    TVI_THEN(setup->status, check_array(setup, array));
 }
 
 const void *tvi_array_on_device(tvi_setup *setup, tvi_user_array array)
@@ -246,8 +247,8 @@ tvi_user_array tvi_index_array(tvi_setup *setup, const char *name, tv_location w
                                tvk_integers indices, int64_t count)
 {
     if (indices.bytes != sizeof(int32_t) && indices.bytes != sizeof(int64_t))
-        TVI_STEP(setup, TVI_REFUSE("%s: %s has integers of %d bytes, but needs 4 or 8", setup->call,
-                                   name, indices.bytes));
+        TVI_THEN(setup->status, TVI_REFUSE("%s: %s has integers of %d bytes, but needs 4 or 8",
+                                           setup->call, name, indices.bytes));
     return (tvi_user_array){.name = name,
                             .where = where,
                             .data = indices.data,

@@ -8,6 +8,7 @@
  *     int64_t *starts = tvi_temporary(&setup, rows + 1, sizeof *starts);
  *     TVI_FOR_EACH(&setup, count_entries, rows, .starts = starts);
  *     tvi_scan(&setup, starts, rows);
+ *     TVI_THEN(setup.status, any_other_step());
  *     return tvi_setup_end(&setup);
  *
  * All work goes to the context's current queue. Only bodies can be recorded in a graph. */
@@ -36,10 +37,6 @@ static inline bool tvi_setup_failed(const tvi_setup *setup)
 {
     return setup->status != TV_OK;
 }
-
-/* Evaluates a tv_status and keeps it, unless the set-up has failed already. */
-#define TVI_STEP(setup, step)                                                                      \
-    ((void)((setup)->status = tvi_setup_failed(setup) ? (setup)->status : (step)))
 
 /* Uninitialised device memory, aligned for any type. It is not for sending to another process. */
 void *tvi_temporary(tvi_setup *setup, int64_t count, size_t item_bytes);

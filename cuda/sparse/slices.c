@@ -143,7 +143,7 @@ static void fill(tvi_setup *setup, const tvk_csr *csr, const measured_plan *meas
 void tvg_build_slices(tvi_setup *setup, const tvk_csr *csr, tv_sparse *a)
 {
     tvk_panel_limits limits = {0};
-    TVI_STEP(setup, a->context->backend->sparse->panel_limits(a->context->device, &limits));
+    TVI_THEN(setup->status, a->context->backend->sparse->panel_limits(a->context->device, &limits));
     measured_plan measured = {0};
     if (csr->rows > 0)
         measured = measure(setup, csr, tvg_plan_slices(setup, csr, ROWS_BY_LENGTH), 0,
@@ -161,7 +161,7 @@ void tvg_build_slices(tvi_setup *setup, const tvk_csr *csr, tv_sparse *a)
         adopt_panels(setup, csr, &dealt, &measured);
     else if (a->scattered || measured.found.boundary_slices > 0)
         reorder(setup, &measured, a->scattered);
-    TVI_STEP(setup, describe(setup->call, &measured, &dealt, a));
+    TVI_THEN(setup->status, describe(setup->call, &measured, &dealt, a));
     fill(setup, csr, &measured, &dealt, a);
     release_measured(setup, &measured);
 }

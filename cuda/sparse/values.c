@@ -42,13 +42,14 @@ static void need_map(tvi_setup *setup, tv_sparse *a)
 tvi_new_values tvi_sparse_stage_update(tvi_setup *setup, tv_sparse *a, tv_location where,
                                        int64_t count, tv_type type, const void *values)
 {
-    TVI_STEP(setup, tvi_check_host_type(setup->call, "values", type, a->type));
+    TVI_THEN(setup->status, tvi_check_host_type(setup->call, "values", type, a->type));
     if (count != a->given_order.terms)
-        TVI_STEP(setup, TVI_REFUSE("%s: there are %" PRId64 " values, but the arrays that made the "
-                                   "matrix had %" PRId64,
-                                   setup->call, count, a->given_order.terms));
+        TVI_THEN(setup->status,
+                 TVI_REFUSE("%s: there are %" PRId64 " values, but the arrays that made the "
+                            "matrix had %" PRId64,
+                            setup->call, count, a->given_order.terms));
     if (where == TV_ON_HOST)
-        TVI_STEP(setup, tvi_check_not_recording(setup->call, a->context));
+        TVI_THEN(setup->status, tvi_check_not_recording(setup->call, a->context));
     const void *terms = tvi_values_on_device(setup, where, a->type, values, count);
     need_map(setup, a);
     return (tvi_new_values){.map = tvi_use_gather(&a->map), .terms = tvi_own_terms(terms)};
@@ -93,8 +94,8 @@ static tvk_gather map_other_order(tvi_setup *setup, const tv_sparse *a, tvi_csr_
                                         .ghosts = imported.ghosts};
     const int64_t row = tvg_first_row_unlike(setup, a, &imported.csr, columns);
     if (row >= 0)
-        TVI_STEP(setup, refuse_pattern(setup->call, a, imported.csr.entries,
-                                       tvi_row_name(input.row_names, row) + input.base));
+        TVI_THEN(setup->status, refuse_pattern(setup->call, a, imported.csr.entries,
+                                               tvi_row_name(input.row_names, row) + input.base));
     tvi_release_csr(setup, &imported.csr);
     const tvk_gather map = tvi_sparse_map_terms(setup, a, &imported.order);
     tvi_release_gather(setup, &imported.order);
@@ -103,8 +104,8 @@ static tvk_gather map_other_order(tvi_setup *setup, const tv_sparse *a, tvi_csr_
 
 tvi_new_values tvi_sparse_stage_csr(tvi_setup *setup, tv_sparse *a, const tvi_csr_input *input)
 {
-    TVI_STEP(setup, tvi_check_not_recording(setup->call, a->context));
-    TVI_STEP(setup, tvi_check_host_type(setup->call, "values", input->type, a->type));
+    TVI_THEN(setup->status, tvi_check_not_recording(setup->call, a->context));
+    TVI_THEN(setup->status, tvi_check_host_type(setup->call, "values", input->type, a->type));
     const bool in_order = is_in_given_order(setup, a, input);
     const tvk_gather map = in_order ? a->map.gather : map_other_order(setup, a, *input);
     const void *terms =

@@ -48,9 +48,8 @@ tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update up
     tvi_partials partials = {0};
     const int64_t count = tv_multivec_columns(update.y);
     tv_status status = make_axpby_task(call.name, reduction, update, z, &task);
-    if (status == TV_OK)
-        status = tvi_expect_partials(call.name, reduction, update.y, count, host_type, results,
-                                     &partials);
+    TVI_THEN(status, tvi_expect_partials(call.name, reduction, update.y, count, host_type, results,
+                                         &partials));
     TVI_TRY(tvi_call_agree(call, status, update.y, 1));
     status = submit(update.y->context, &task, partials.data, 1);
     return deliver(call, status, partials, host_type, results);
@@ -141,8 +140,8 @@ tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multi
     tvi_partials partials = {0};
     tv_status status = check_pairs(call.name, count, x, y);
     const int64_t sums = status == TV_OK ? count * x[0]->columns : 0;
-    if (status == TV_OK)
-        status = tvi_expect_partials(call.name, TVK_DOT, x[0], sums, host_type, results, &partials);
+    TVI_THEN(status,
+             tvi_expect_partials(call.name, TVK_DOT, x[0], sums, host_type, results, &partials));
     TVI_TRY(tvi_call_agree(call, status, status == TV_OK ? x[0] : NULL, count));
     status = submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials);
     return deliver(call, status, partials, host_type, results);

@@ -6,8 +6,7 @@
  * result is the same on all ranks, so TVI_TRY on it is safe. A NULL communicator is one process.
  *
  *     tv_status status = local_work();
- *     if (status == TV_OK)
- *         status = more_local_work();
+ *     TVI_THEN(status, more_local_work());
  *     TVI_TRY(tvi_comm_merge(comm, status, 2, groups));
  */
 #ifndef SOLVER_COMM_COLLECTIVE_H

@@ -43,13 +43,10 @@ tv_status tvi_delivery_plan(const char *call, tvi_delivery *delivery, tv_comm *c
 {
     *delivery = (tvi_delivery){.comm = comm, .sent = count};
     int64_t *per_rank = NULL;
-    if (status == TV_OK)
-        status = check_size(call, comm, count);
-    if (status == TV_OK)
-        status = allocate(delivery, &per_rank);
+    TVI_THEN(status, check_size(call, comm, count));
+    TVI_THEN(status, allocate(delivery, &per_rank));
     status = tvi_agree(comm, status);
-    if (status == TV_OK)
-        status = group_by_rank(delivery, ranks, per_rank);
+    TVI_THEN(status, group_by_rank(delivery, ranks, per_rank));
     free(per_rank);
     TVI_TRY(status);
     return tvi_agree(comm, check_size(call, comm, delivery->received));
@@ -64,13 +61,10 @@ typedef struct side {
 static tv_status exchange(tv_comm *comm, tv_status status, size_t bytes, side from, side to)
 {
     tvi_route route = {0};
-    if (status == TV_OK)
-        status = tvi_route_open(&route, comm, bytes, from.starts, to.starts);
+    TVI_THEN(status, tvi_route_open(&route, comm, bytes, from.starts, to.starts));
     status = tvi_agree(comm, status);
-    if (status == TV_OK)
-        status = tvi_route_start(&route, 1, from.items, 1, to.items);
-    if (status == TV_OK)
-        status = tvi_route_wait(&route);
+    TVI_THEN(status, tvi_route_start(&route, 1, from.items, 1, to.items));
+    TVI_THEN(status, tvi_route_wait(&route));
     tvi_route_close(&route);
     return status;
 }

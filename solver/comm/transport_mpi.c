@@ -107,12 +107,9 @@ static tv_status describe_column(MPI_Datatype *column, int rows, int64_t pitch, 
 {
     MPI_Datatype element = MPI_DATATYPE_NULL, run = MPI_DATATYPE_NULL;
     tv_status status = CALL(MPI_Type_contiguous, element_bytes, MPI_BYTE, &element);
-    if (status == TV_OK)
-        status = CALL(MPI_Type_contiguous, rows, element, &run);
-    if (status == TV_OK)
-        status = CALL(MPI_Type_create_resized, run, 0, pitch * element_bytes, column);
-    if (status == TV_OK)
-        status = CALL(MPI_Type_commit, column);
+    TVI_THEN(status, CALL(MPI_Type_contiguous, rows, element, &run));
+    TVI_THEN(status, CALL(MPI_Type_create_resized, run, 0, pitch * element_bytes, column));
+    TVI_THEN(status, CALL(MPI_Type_commit, column));
     free_datatype(&run);
     free_datatype(&element);
     return status;
@@ -228,8 +225,7 @@ static tv_status duplicate(MPI_Comm ranks, MPI_Comm *copy)
     MPI_Errhandler callers = MPI_ERRHANDLER_NULL;
     TVI_TRY(CALL(MPI_Comm_get_errhandler, ranks, &callers));
     tv_status status = CALL(MPI_Comm_set_errhandler, ranks, MPI_ERRORS_RETURN);
-    if (status == TV_OK)
-        status = CALL(MPI_Comm_dup, ranks, copy);
+    TVI_THEN(status, CALL(MPI_Comm_dup, ranks, copy));
     (void)MPI_Comm_set_errhandler(ranks, callers);
     (void)MPI_Errhandler_free(&callers);
     return status;
@@ -249,8 +245,7 @@ static tv_status create(const char *call, tv_comm **comm, MPI_Comm ranks)
         struct tvi_mpi mpi;
     } *made = tvi_allocate(1, sizeof *made);
     tv_status status = prepare(&draft);
-    if (status == TV_OK)
-        status = made ? tvi_check_pointer(call, "comm", comm) : TV_ERROR_MEMORY;
+    TVI_THEN(status, made ? tvi_check_pointer(call, "comm", comm) : TV_ERROR_MEMORY);
     status = tvi_agree(&draft, status);
     if (status != TV_OK) {
         close_mpi(&draft);

@@ -30,10 +30,10 @@ tv_status tv_matrix_create_assembled(tv_matrix **a, tv_assembly *assembly)
         *a = NULL;
     TVI_REQUIRE(assembly);
     tvi_setup setup = tvi_setup_begin(__func__, assembly->context);
-    TVI_STEP(&setup, tvi_check_pointer(__func__, "a", a));
-    TVI_STEP(&setup, assembly->column_layout
-                         ? TV_OK
-                         : TVI_REFUSE("%s: the assembly is for vectors", __func__));
+    TVI_THEN(setup.status, tvi_check_pointer(__func__, "a", a));
+    TVI_THEN(setup.status, assembly->column_layout
+                               ? TV_OK
+                               : TVI_REFUSE("%s: the assembly is for vectors", __func__));
     const int64_t entries = assembly->pattern.entries;
     tvi_imported pattern = {.csr = assembly->pattern,
                             .first_column = tv_layout_first_row(assembly->column_layout),
@@ -71,8 +71,8 @@ static tv_status make_room(tv_assembly *assembly, int64_t columns)
 static void exchange(tvi_setup *setup, tv_assembly *assembly, const tv_multivec *values,
                      int64_t columns)
 {
-    TVI_STEP(setup, tvi_check_not_recording(setup->call, assembly->context));
-    TVI_STEP(setup, make_room(assembly, columns));
+    TVI_THEN(setup->status, tvi_check_not_recording(setup->call, assembly->context));
+    TVI_THEN(setup->status, make_room(assembly, columns));
     setup->status = tvi_halo_reserve(assembly->halo, setup->status, columns);
     tv_multivec received =
         tvi_column_range(assembly->received, 0, tvi_setup_failed(setup) ? 0 : columns);
@@ -102,13 +102,13 @@ static tv_status check_values(const char *call, const tv_assembly *assembly, int
 tvi_new_values tvi_assembly_stage(tvi_setup *setup, tv_assembly *assembly, tv_location where,
                                   int64_t count, tv_type type, const void *values)
 {
-    TVI_STEP(setup, check_values(setup->call, assembly, count, type));
+    TVI_THEN(setup->status, check_values(setup->call, assembly, count, type));
     if (where == TV_ON_HOST)
-        TVI_STEP(setup, tvi_check_not_recording(setup->call, assembly->context));
+        TVI_THEN(setup->status, tvi_check_not_recording(setup->call, assembly->context));
     const void *own = tvi_values_on_device(setup, where, assembly->type, values, count);
     if (assembly->halo) {
         tv_multivec *wrapped = NULL;
-        TVI_STEP(setup,
+        TVI_THEN(setup->status,
                  tv_multivec_wrap(&wrapped, assembly->context, type, count, 1, (void *)own, count));
         exchange(setup, assembly, wrapped, 1);
         tv_multivec_free(wrapped);
@@ -147,9 +147,9 @@ tv_status tv_assemble_as(tv_assembly *assembly, tv_location where, int64_t count
     TVI_TRACE(call);
     TVI_TRY(tvi_check_pointer(call, "assembly", assembly));
     tvi_setup setup = tvi_setup_begin(call, assembly->context);
-    TVI_STEP(&setup, check_right_side(call, assembly, b, 1));
+    TVI_THEN(setup.status, check_right_side(call, assembly, b, 1));
     const tvi_new_values staged = tvi_assembly_stage(&setup, assembly, where, count, type, values);
-    TVI_STEP(&setup, check_apart(call, b, count, values));
+    TVI_THEN(setup.status, check_apart(call, b, count, values));
     if (tvi_setup_agree(&setup, assembly->layout))
         tvi_sum_terms(&setup, assembly->type, &staged.map, staged.terms, tvi_columns(b).data);
     if (where == TV_ON_HOST)

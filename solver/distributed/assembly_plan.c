@@ -25,10 +25,11 @@ static void refuse_triplet(tvi_setup *setup, const request *r, const tvk_triplet
     const bool is_row = row >= r->base && row - r->base >= list->all_rows;
     const int64_t index = is_row ? row : tvi_fetch_integer(setup, list->columns, k);
     const char *what = is_row ? "row" : "column";
-    TVI_STEP(setup, TVI_REFUSE("%s: triplet %" PRId64 " of rank %d names %s %" PRId64
-                               ", but there are %" PRId64 " %ss; both count from %d",
-                               r->call, k + r->base, tv_comm_rank(r->layout->comm), what, index,
-                               is_row ? list->all_rows : list->all_columns, what, r->base));
+    TVI_THEN(setup->status,
+             TVI_REFUSE("%s: triplet %" PRId64 " of rank %d names %s %" PRId64
+                        ", but there are %" PRId64 " %ss; both count from %d",
+                        r->call, k + r->base, tv_comm_rank(r->layout->comm), what, index,
+                        is_row ? list->all_rows : list->all_columns, what, r->base));
 }
 
 /* The caller's list on the device, checked, and with positions for indices. Collective. */
@@ -95,7 +96,7 @@ static int64_t *deliver_to_device(tvi_setup *setup, const tvi_delivery *delivery
 {
     int64_t *received = NULL;
     setup->status = tvi_agree(delivery->comm, setup->status);
-    TVI_STEP(setup, tvi_deliver(delivery, numbers, &received));
+    TVI_THEN(setup->status, tvi_deliver(delivery, numbers, &received));
     int64_t *uploaded = tvi_upload(setup, received, delivery->received, sizeof *received);
     free(received);
     return uploaded;
@@ -111,9 +112,8 @@ static tv_status connect_ranks(const char *call, tv_assembly *assembly, tv_layou
         return TV_OK;
     int64_t *wanted = NULL;
     status = tvi_deliver(delivery, terms, &wanted);
-    if (status == TV_OK)
-        status = tv_multivec_create(&assembly->received, assembly->context, assembly->type,
-                                    delivery->received, 1);
+    TVI_THEN(status, tv_multivec_create(&assembly->received, assembly->context, assembly->type,
+                                        delivery->received, 1));
     status = tvi_halo_create(call, &assembly->halo, assembly->context, all_terms, status,
                              assembly->type, delivery->received, wanted);
     free(wanted);
@@ -223,8 +223,8 @@ static tv_status plan(tv_assembly *assembly, const request *r)
     tvi_setup setup = tvi_setup_begin(r->call, r->context);
     const tvk_triplets list = read_triplets(&setup, r);
     const arrivals arrived = send_to_owners(&setup, assembly, &list);
-    TVI_STEP(&setup, check_count(r->call, r->layout, "triplets with those that it receives",
-                                 list.count + arrived.triplets.count));
+    TVI_THEN(setup.status, check_count(r->call, r->layout, "triplets with those that it receives",
+                                       list.count + arrived.triplets.count));
     tvk_integers columns = {0};
     tvk_gather map = sort_into_rows(&setup, &list, arrived, r->is_matrix ? &columns : NULL);
     if (list.rows.data != r->rows.data)
@@ -273,12 +273,10 @@ static tv_status create(tv_assembly **assembly, const request *r)
     TVI_TRY(tvi_check_pointer(r->call, "layout", r->layout));
     tv_assembly *made = NULL;
     tv_status status = check_request(assembly, r);
-    if (status == TV_OK)
-        status = allocate(&made, r);
+    TVI_THEN(status, allocate(&made, r));
     const tv_status agreed = tvi_comm_check_same(r->layout->comm, status, r->call, "type", r->type);
     status = agreed != TV_OK ? agreed : status;
-    if (status == TV_OK)
-        status = plan(made, r);
+    TVI_THEN(status, plan(made, r));
     if (status == TV_OK)
         *assembly = made;
     else

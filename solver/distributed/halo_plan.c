@@ -36,12 +36,11 @@ tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns)
     if (columns <= halo->capacity)
         return status;
     tvi_halo_buffer shared = {0}, ghosts = {0};
-    if (status == TV_OK && columns > INT_MAX)
-        status = TVI_REFUSE("a halo carries up to %d columns, not %" PRId64, INT_MAX, columns);
-    if (status == TV_OK)
-        status = fill_buffer(&shared, halo, tv_index_list_count(halo->shared_rows), columns);
-    if (status == TV_OK)
-        status = fill_buffer(&ghosts, halo, tv_index_list_count(halo->ghost_rows), columns);
+    if (columns > INT_MAX)
+        TVI_THEN(status,
+                 TVI_REFUSE("a halo carries up to %d columns, not %" PRId64, INT_MAX, columns));
+    TVI_THEN(status, fill_buffer(&shared, halo, tv_index_list_count(halo->shared_rows), columns));
+    TVI_THEN(status, fill_buffer(&ghosts, halo, tv_index_list_count(halo->ghost_rows), columns));
     status = tvi_agree(tv_layout_comm(halo->layout), status);
     free_buffer(halo->context, status == TV_OK ? &halo->shared : &shared);
     free_buffer(halo->context, status == TV_OK ? &halo->ghosts : &ghosts);
@@ -107,14 +106,12 @@ static tv_status allocate(tv_halo **halo, const request *r)
 static tv_status create(const char *call, tv_halo **halo, tv_status status, const request *r)
 {
     tv_halo *made = NULL;
-    if (status == TV_OK)
-        status = allocate(&made, r);
+    TVI_THEN(status, allocate(&made, r));
     const tvi_named_value shared[] = {{"type", r->type}, {"columns", r->columns}};
     const tv_status agreed =
         tvi_comm_check_all_same(r->layout->comm, status, call, TVI_COUNT_OF(shared), shared);
     status = agreed != TV_OK ? agreed : status;
-    if (status == TV_OK)
-        status = plan(call, made, r);
+    TVI_THEN(status, plan(call, made, r));
     if (status == TV_OK)
         *halo = made;
     else
@@ -146,13 +143,13 @@ tv_status tv_halo_create(tv_halo **halo, tv_context *context, tv_layout *layout,
     TVI_REQUIRE(layout);
     request r = {context, layout, type, columns, count};
     tv_status status = check_request(halo, &r);
-    if (status == TV_OK && count > 0)
-        status = tvi_check_pointer(create_call, "indices", indices);
+    if (count > 0)
+        TVI_THEN(status, tvi_check_pointer(create_call, "indices", indices));
     int64_t *positions = NULL;
     status = tvi_layout_find(create_call, layout, status, count, indices, base, &positions);
     r.positions = positions;
-    if (status == TV_OK && halo)
-        status = create(create_call, halo, TV_OK, &r);
+    if (halo)
+        TVI_THEN(status, create(create_call, halo, TV_OK, &r));
     free(positions);
     return status;
 }
@@ -188,8 +185,7 @@ tv_status tvi_in_global_order(const char *call, tv_multivec **ordered, tv_layout
     tv_halo *halo = NULL;
     tv_status status = tv_multivec_create(ordered, x->context, x->type, x->rows, x->columns);
     status = create(call, &halo, status, &r);
-    if (status == TV_OK)
-        status = tvi_agree(layout->comm, tv_halo_exchange(halo, x, *ordered));
+    TVI_THEN(status, tvi_agree(layout->comm, tv_halo_exchange(halo, x, *ordered)));
     tv_halo_free(halo);
     if (status != TV_OK) {
         tv_multivec_free(*ordered);

@@ -21,8 +21,7 @@ tv_status tvi_layout_create(const char *call, tv_layout **layout, tv_comm *comm,
     tv_layout *made = NULL;
     if (layout)
         *layout = NULL;
-    if (status == TV_OK)
-        status = tvi_check_pointer(call, "layout", layout);
+    TVI_THEN(status, tvi_check_pointer(call, "layout", layout));
     if (status == TV_OK) {
         made = tvi_allocate(1, sizeof *made + ((size_t)size + 1) * sizeof(int64_t));
         status = made ? TV_OK : TV_ERROR_MEMORY;
@@ -32,8 +31,7 @@ tv_status tvi_layout_create(const char *call, tv_layout **layout, tv_comm *comm,
         made->starts[tv_comm_rank(comm) + 1] = local_rows;
         status = tvi_comm_sum(comm, TV_OK, size, made->starts + 1);
     }
-    if (status == TV_OK)
-        status = accumulate(call, size, made->starts);
+    TVI_THEN(status, accumulate(call, size, made->starts));
     if (status != TV_OK) {
         free(made);
         return status;
@@ -133,8 +131,8 @@ tv_status tvi_layout_plan_delivery(const char *call, tvi_delivery *delivery,
                                    const int64_t *positions)
 {
     int *ranks = status == TV_OK ? tvi_allocate(count, sizeof *ranks) : NULL;
-    if (status == TV_OK && !ranks)
-        status = TV_ERROR_MEMORY;
+    if (!ranks)
+        TVI_THEN(status, TV_ERROR_MEMORY);
     for (int64_t k = 0; ranks && k < count; ++k)
         ranks[k] = tvi_layout_rank_at(layout, positions[k]);
     status = tvi_delivery_plan(call, delivery, layout->comm, status, count, ranks);

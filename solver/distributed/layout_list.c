@@ -103,12 +103,9 @@ static tv_status fill_directory(tv_layout *layout, tv_status status, int base)
     status =
         tvi_layout_plan_delivery(create_call, &claims, layout, positions ? status : TV_ERROR_MEMORY,
                                  count, layout->own.rows);
-    if (status == TV_OK)
-        status = tvi_deliver(&claims, layout->own.rows, &claimed_rows);
-    if (status == TV_OK)
-        status = tvi_deliver(&claims, positions, &claimed_positions);
-    if (status == TV_OK)
-        status = enter_claims(layout, claims.received, claimed_rows, claimed_positions, base);
+    TVI_THEN(status, tvi_deliver(&claims, layout->own.rows, &claimed_rows));
+    TVI_THEN(status, tvi_deliver(&claims, positions, &claimed_positions));
+    TVI_THEN(status, enter_claims(layout, claims.received, claimed_rows, claimed_positions, base));
     tvi_delivery_free(&claims);
     free(positions);
     free(claimed_rows);
@@ -154,8 +151,7 @@ tv_status tv_layout_create_listed(tv_layout **layout, tv_comm *comm, int64_t cou
 {
     TVI_TRACE(create_call);
     tv_status status = check_list(create_call, count, rows, base);
-    if (status == TV_OK)
-        status = check_from_base(comm, count, rows, base);
+    TVI_THEN(status, check_from_base(comm, count, rows, base));
     TVI_TRY(tvi_layout_create(create_call, layout, comm, status, count));
     status = renumber(*layout, rows, base);
     if (status != TV_OK) {
@@ -203,8 +199,7 @@ tv_status tvi_layout_find(const char *call, const tv_layout *layout, tv_status s
                           int64_t count, const int64_t *rows, int base, int64_t **positions)
 {
     *positions = NULL;
-    if (status == TV_OK)
-        status = copy_checked(call, layout, count, rows, base, positions);
+    TVI_THEN(status, copy_checked(call, layout, count, rows, base, positions));
     TVI_TRY(tvi_agree(layout->comm, status));
     if (!tvi_layout_is_listed(layout))
         return TV_OK;

@@ -9,15 +9,12 @@ tv_status tvi_matrix_begin(const char *call, tv_matrix **made, tv_status status,
                            tv_context *context, tv_layout *layout, tv_type type)
 {
     TVI_TRY(tvi_check_pointer(call, "layout", layout));
-    if (status == TV_OK)
-        status = tvi_check_pointer(call, "context", context);
-    if (status == TV_OK)
-        status = tvi_check_not_recording(call, context);
-    if (status == TV_OK)
-        status = tvi_check_floating(call, "the matrix", type);
+    TVI_THEN(status, tvi_check_pointer(call, "context", context));
+    TVI_THEN(status, tvi_check_not_recording(call, context));
+    TVI_THEN(status, tvi_check_floating(call, "the matrix", type));
     tv_matrix *a = status == TV_OK ? tvi_allocate(1, sizeof *a) : NULL;
-    if (status == TV_OK && !a)
-        status = TV_ERROR_MEMORY;
+    if (!a)
+        TVI_THEN(status, TV_ERROR_MEMORY);
     const tv_status agreed =
         tvi_comm_check_same(tv_layout_comm(layout), status, call, "the type of the values", type);
     if (agreed != TV_OK || status != TV_OK) {
@@ -99,10 +96,10 @@ static tv_status reserve_local(const char *call, tv_matrix *a, int64_t columns)
 
 tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns)
 {
-    if (status == TV_OK && a->halo)
-        status = tvi_check_not_recording(call, tv_matrix_context(a));
-    if (status == TV_OK && a->local)
-        status = reserve_local(call, a, columns);
+    if (a->halo)
+        TVI_THEN(status, tvi_check_not_recording(call, tv_matrix_context(a)));
+    if (a->local)
+        TVI_THEN(status, reserve_local(call, a, columns));
     /* Ranks that had replayed a change unequally often would not renew their preconditioners alike.
      */
     const tvi_named_value shared[] = {
@@ -122,8 +119,7 @@ tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec 
     task.ghosts = tvi_columns(&ghosts);
 
     tvi_halo_begin(a->halo, status, x);
-    if (status == TV_OK)
-        status = tvi_sparse_multiply(a->local, TVI_INTERIOR_ROWS, task);
+    TVI_THEN(status, tvi_sparse_multiply(a->local, TVI_INTERIOR_ROWS, task));
     TVI_TRY(tvi_halo_end(a->halo, status, &ghosts));
     return tvi_sparse_multiply(a->local, TVI_BOUNDARY_ROWS, task);
 }

@@ -56,7 +56,7 @@ tv_matrix *tvi_matrix_from_import(tvi_setup *setup, tv_layout *layout, tv_layout
     setup->status = set_column_layout(a, column_layout);
     const int64_t ghosts = imported->csr.ghosts;
     a->ghost_positions = tvi_copy_to_host(setup, imported->ghosts, ghosts, sizeof(int64_t));
-    TVI_STEP(setup, tvi_storage_create(&a->changes, a->context, 0, NULL));
+    TVI_THEN(setup->status, tvi_storage_create(&a->changes, a->context, 0, NULL));
     a->local = tvi_sparse_from_import(setup, imported);
     setup->status = connect_ranks(setup->call, a, setup->status, ghosts);
     if (!tvi_setup_failed(setup))
@@ -170,7 +170,7 @@ tv_status tv_matrix_set_values_as(tv_matrix *a, const int64_t *row_starts, const
     TVI_TRACE(call);
     TVI_TRY(tvi_check_stored(call, "a", a));
     tvi_setup setup = tvi_setup_begin(call, a->context);
-    TVI_STEP(&setup, tvi_check_not_recording(call, a->context));
+    TVI_THEN(setup.status, tvi_check_not_recording(call, a->context));
     const tvi_csr_input input = with_positions(
         &setup, a->layout, a->column_layout, host_arrays(row_starts, indices, type, values, base));
     const tvi_new_values staged = tvi_sparse_stage_csr(&setup, a->local, &input);

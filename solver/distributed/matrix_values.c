@@ -47,7 +47,7 @@ static const void *elements_of(tvi_setup *setup, const tv_matrix *a, const char 
 {
     if (!x)
         return NULL;
-    TVI_STEP(setup, tvi_sparse_check_vector(setup->call, a->local, name, x, rows));
+    TVI_THEN(setup->status, tvi_sparse_check_vector(setup->call, a->local, name, x, rows));
     return tvi_columns(x).data;
 }
 
@@ -56,7 +56,7 @@ tv_status tv_matrix_update_from(tv_matrix *a, const tv_multivec *values)
     TVI_TRACE(__func__);
     TVI_TRY(tvi_check_stored(__func__, "a", a));
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
-    TVI_STEP(&setup, tvi_check_pointer(__func__, "values", values));
+    TVI_THEN(setup.status, tvi_check_pointer(__func__, "values", values));
     const int64_t count = tv_multivec_rows(values);
     const void *elements = elements_of(&setup, a, "values", values, count);
     return update(&setup, a, TV_ON_DEVICE, count, a->type, elements);
@@ -92,7 +92,7 @@ static const void *ghosts_of(tvi_setup *setup, tv_matrix *a, const tv_multivec *
 {
     if (!a->halo)
         return NULL;
-    TVI_STEP(setup, tvi_check_not_recording(setup->call, a->context));
+    TVI_THEN(setup->status, tvi_check_not_recording(setup->call, a->context));
     tv_multivec ghosts = tvi_column_range(a->ghosts, 0, 1);
     tvi_halo_begin(a->halo, setup->status, x);
     setup->status = tvi_halo_end(a->halo, setup->status, &ghosts);
@@ -122,7 +122,8 @@ tv_status tv_matrix_add_to_diagonal(tv_matrix *a, tv_coef alpha, const tv_multiv
     TVI_TRY(check_square(__func__, a));
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
     tvk_scalar factor = {0};
-    TVI_STEP(&setup, tvi_sparse_convert_constant(__func__, a->local, "alpha", alpha, &factor));
+    TVI_THEN(setup.status,
+             tvi_sparse_convert_constant(__func__, a->local, "alpha", alpha, &factor));
     const void *elements = elements_of(&setup, a, "d", d, tv_layout_local_rows(a->layout));
     tvi_sparse_check_diagonal(&setup, a->local, NULL, tvi_names_of_rows(a->layout));
     if (tvi_matrix_may_change(&setup, a))
@@ -147,10 +148,10 @@ tv_status tv_matrix_combine(tv_coef alpha, tv_matrix *m, tv_coef beta, tv_matrix
     TVI_TRY(tvi_check_stored(__func__, "a", a));
     tvi_setup setup = tvi_setup_begin(__func__, a->context);
     tvk_scalar of_m = {0}, of_k = {0};
-    TVI_STEP(&setup, check_alike(__func__, "m", m, a));
-    TVI_STEP(&setup, check_alike(__func__, "k", k, a));
-    TVI_STEP(&setup, tvi_sparse_convert_constant(__func__, a->local, "alpha", alpha, &of_m));
-    TVI_STEP(&setup, tvi_sparse_convert_constant(__func__, a->local, "beta", beta, &of_k));
+    TVI_THEN(setup.status, check_alike(__func__, "m", m, a));
+    TVI_THEN(setup.status, check_alike(__func__, "k", k, a));
+    TVI_THEN(setup.status, tvi_sparse_convert_constant(__func__, a->local, "alpha", alpha, &of_m));
+    TVI_THEN(setup.status, tvi_sparse_convert_constant(__func__, a->local, "beta", beta, &of_k));
     if (!tvi_setup_failed(&setup))
         tvi_sparse_check_patterns(&setup, m->local, k->local, a->local,
                                   tvi_names_of_rows(a->layout));
@@ -163,7 +164,7 @@ tv_status tv_matrix_combine(tv_coef alpha, tv_matrix *m, tv_coef beta, tv_matrix
 static void subtract_product(tvi_setup *setup, tv_matrix *a, const tv_multivec *x, tv_multivec *b)
 {
     tvk_sparse_task task = {0};
-    TVI_STEP(setup,
+    TVI_THEN(setup->status,
              tvi_sparse_check_apply(setup->call, tv_real(-1), a->local, x, tv_real(1), b, &task));
     setup->status = tvi_matrix_multiply(a, setup->status, x, task);
 }

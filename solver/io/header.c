@@ -188,8 +188,7 @@ static tv_status check_same_header(const char *call, tv_comm *comm, const tv_mar
 static tv_status finish_opening(const char *call, tv_market **file, tv_comm *comm, tv_status status)
 {
     status = tvi_agree(comm, status);
-    if (status == TV_OK)
-        status = check_same_header(call, comm, &(*file)->header);
+    TVI_THEN(status, check_same_header(call, comm, &(*file)->header));
     if (status != TV_OK && file) {
         tv_market_close(*file);
         *file = NULL;

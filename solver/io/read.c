@@ -35,8 +35,7 @@ static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *la
     };
     file->entries_taken = true;
     tv_status status = tvm_read_entries(file, &entries);
-    if (status == TV_OK)
-        status = tvm_build_csr(file, &entries, csr);
+    TVI_THEN(status, tvm_build_csr(file, &entries, csr));
     free(entries.bytes);
     return status;
 }
@@ -90,10 +89,8 @@ tv_status tv_market_read(tv_multivec **x, tv_market *file, tv_context *context, 
 
     tv_csr csr = {0};
     status = read_own_rows(&csr, file, layout, type);
-    if (status == TV_OK)
-        status = tv_multivec_create(x, context, type, csr.rows, file->header.columns);
-    if (status == TV_OK)
-        status = upload(&csr, *x);
+    TVI_THEN(status, tv_multivec_create(x, context, type, csr.rows, file->header.columns));
+    TVI_THEN(status, upload(&csr, *x));
     tv_csr_free(&csr);
     status = tvi_agree(comm, status);
     if (status != TV_OK) {

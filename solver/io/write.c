@@ -110,8 +110,8 @@ tv_status tv_market_write(tv_layout *layout, const tv_multivec *x, const char *p
     TVI_REQUIRE(layout);
     writer w = {.layout = layout, .x = x};
     tv_status status = write_draft(__func__, &w, path);
-    if (status == TV_OK && w.output)
-        status = tv_output_commit(w.output);
+    if (w.output)
+        TVI_THEN(status, tv_output_commit(w.output));
     tv_output_free(w.output);
     free(w.piece);
     tv_multivec_free(w.ordered);

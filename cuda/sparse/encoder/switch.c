@@ -18,7 +18,7 @@ static void upload(tvi_setup *setup, const sparse_format *format, tv_sparse *a)
     memcpy(a->stage_starts, format->stage_starts, sizeof a->stage_starts);
     for (int k = 0; k < PIECE_ORIGINS; ++k) {
         a->bytes[k] = format->bytes[k];
-        TVI_STEP(setup,
+        TVI_THEN(setup->status,
                  tvi_storage_create(&a->arrays[k], a->context, a->bytes[k], format->arrays[k]));
     }
     const tvk_panel *panels = format->arrays[PANELS];
@@ -37,7 +37,7 @@ void tvg_encode_on_host(tvi_setup *setup, const tvk_csr *csr, tv_sparse *a)
     int64_t *starts = tvi_allocate(rows + 1, sizeof *starts);
     int32_t *columns = tvi_allocate(csr->entries, sizeof *columns);
     void *values = tvi_allocate(csr->entries, (size_t)size);
-    TVI_STEP(setup, starts && columns && values ? TV_OK : TV_ERROR_MEMORY);
+    TVI_THEN(setup->status, starts && columns && values ? TV_OK : TV_ERROR_MEMORY);
     tvi_download(setup, csr->starts, (rows + 1) * (int64_t)sizeof *starts, starts);
     tvi_download(setup, csr->columns, csr->entries * (int64_t)sizeof *columns, columns);
     if (csr->values)
@@ -48,7 +48,7 @@ void tvg_encode_on_host(tvi_setup *setup, const tvk_csr *csr, tv_sparse *a)
     copy.columns = columns;
     copy.values = values;
     sparse_format format = {0};
-    TVI_STEP(setup, tvg_format_slices(setup->call, a->context, &copy, &format));
+    TVI_THEN(setup->status, tvg_format_slices(setup->call, a->context, &copy, &format));
     if (!tvi_setup_failed(setup))
         upload(setup, &format, a);
     for (int k = 0; k < SPARSE_ARRAYS; ++k)
