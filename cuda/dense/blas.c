@@ -193,9 +193,9 @@ static tv_status dot(const dense_call *call, bool conjugate, raw_array x, raw_ar
     union {
         tvk_partial plain;
         tvk_binned binned[TVK_MAX_BINNED_PARTS];
-    } room;
+    } either;
     tvi_partials sum = tvi_partials_for(TVK_DOT, call->context, call->type, 1);
-    sum.data = &room;
+    sum.data = &either;
     const tvk_reduce_task task = {
         TVK_DOT,       call->type, x.columns, 1, from_first(call, &x), from_first(call, &y),
         sum.binned > 0};

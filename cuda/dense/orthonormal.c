@@ -32,6 +32,7 @@ typedef struct work {
     double complex *gram, *r, *c, *m, *spare; /* k x k */
     double *norms, *lengths;                  /* of x0's columns, and of x's */
     double *prescales;                        /* powers of two that x0 has been multiplied by */
+    bool *eliminated;                         /* k flags, for the Cholesky factorisation */
 } work;
 
 static double complex sum_at(const work *w, int64_t i, int64_t j)
@@ -148,7 +149,9 @@ static void factor(const work *w)
     double shift = 0;
     for (;;) {
         memcpy(w->spare, w->gram, bytes);
-        if (tvi_small_cholesky(w->k, w->spare, shift, noise, w->r, w->c) && is_stable(w))
+        const bool is_definite =
+            tvi_small_cholesky(w->k, w->spare, shift, noise, w->r, w->c, w->eliminated);
+        if (is_definite && is_stable(w))
             break;
         shift = shift > 0 ? 10 * shift : 4 * noise;
     }
@@ -196,9 +199,9 @@ static tv_status prepare(work *w, tvi_host_matrix r)
     w->epsilon = tvk_epsilon(w->x->type);
 
     w->sums = tvi_partials_for(TVK_DOT, w->x->context, w->x->type, k * k);
-    w->gram =
-        tvi_host_scratch(w->x->context, k * k,
-                         5 * sizeof *w->gram + tvi_partial_bytes(w->sums) + 3 * sizeof *w->norms);
+    w->gram = tvi_host_scratch(w->x->context, k * k,
+                               5 * sizeof *w->gram + tvi_partial_bytes(w->sums) +
+                                   3 * sizeof *w->norms + sizeof *w->eliminated);
     if (!w->gram)
         return TV_ERROR_MEMORY;
     w->r = w->gram + k * k;
@@ -209,6 +212,7 @@ static tv_status prepare(work *w, tvi_host_matrix r)
     w->norms = tvi_partials_range(w->sums, k * k, 0).data;
     w->lengths = w->norms + k;
     w->prescales = w->lengths + k;
+    w->eliminated = (bool *)(w->prescales + k);
     return TV_OK;
 }
 

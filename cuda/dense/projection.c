@@ -17,14 +17,14 @@ tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_h
 {
     TVI_TRACE(call.name);
     const int64_t rows = tv_multivec_columns(q), count = rows * tv_multivec_columns(x);
-    tvi_partials room = {0};
+    tvi_partials partials = {0};
     tv_status status = check(call.name, q, x, h);
     /* The coefficients take the place of a third set of partials. */
-    TVI_THEN(status, tvi_scratch_partials(TVK_DOT, x, 3 * count, &room));
+    TVI_THEN(status, tvi_scratch_partials(TVK_DOT, x, 3 * count, &partials));
     TVI_TRY(tvi_call_agree(call, status, x, rows));
-    const tvi_partials first = tvi_partials_range(room, 0, count);
-    const tvi_partials second = tvi_partials_range(room, count, count);
-    const tvi_partials none = tvi_partials_range(room, 2 * count, 0);
+    const tvi_partials first = tvi_partials_range(partials, 0, count);
+    const tvi_partials second = tvi_partials_range(partials, count, count);
+    const tvi_partials none = tvi_partials_range(partials, 2 * count, 0);
     const tvi_host_matrix c = {x->type, none.data, rows};
     const tvi_update subtract = {tv_real(-1), q, tv_real(1), x};
 

@@ -124,17 +124,17 @@ void tvi_small_invert(int64_t n, double complex *a, double least, double complex
             AT(inverse, pivots[i].column, pivots[j].row) = AT(a, pivots[i].row, pivots[j].column);
 }
 
-/* A column that has had its turn is marked by NaN on g's diagonal, which loses every comparison. */
 bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
-                        double complex *inverse)
+                        double complex *inverse, bool *eliminated)
 {
     clear(n, r);
     clear(n, inverse);
+    memset(eliminated, 0, (size_t)n * sizeof *eliminated);
     for (int64_t step = 0; step < n; ++step) {
         int64_t p = -1;
         double pivot = least;
         for (int64_t j = 0; j < n; ++j) {
-            if (creal(AT(g, j, j)) + shift > pivot) {
+            if (!eliminated[j] && creal(AT(g, j, j)) + shift > pivot) {
                 pivot = creal(AT(g, j, j)) + shift;
                 p = j;
             }
@@ -142,9 +142,9 @@ bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least
         if (p < 0)
             return false;
         const double root = sqrt(pivot);
-        AT(g, p, p) = NAN;
+        eliminated[p] = true;
         for (int64_t j = 0; j < n; ++j)
-            if (!isnan(creal(AT(g, j, j))))
+            if (!eliminated[j])
                 AT(r, step, j) = AT(g, p, j) / root;
         for (int64_t j = 0; j < n; ++j)
             for (int64_t i = 0; i < n; ++i)

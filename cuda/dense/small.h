@@ -42,10 +42,10 @@ void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);
 void tvi_small_invert(int64_t n, double complex *a, double least, double complex *inverse);
 
 /* Cholesky with diagonal pivoting: g + shift I = r^H r, where r is triangular but for the order of
- * its columns, and `inverse` is r's inverse. False if a pivot is not above `least`. Overwrites g.
- */
+ * its columns, and `inverse` is r's inverse. False if a pivot is not above `least`. Overwrites g,
+ * and the n flags of `eliminated`. */
 bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
-                        double complex *inverse);
+                        double complex *inverse, bool *eliminated);
 
 /* Turns the product u a into one that is equal within `negligible` per column, by a unitary change
  * between the two, so that a is upper triangular with a real diagonal that is not negative and has

@@ -51,7 +51,7 @@ tv_status tvp_allocate_buffer(void **dev, size_t element_bytes, int m, int n)
 
 tv_status tvp_free_buffer(void *dev)
 {
-    if (!dev || tvp_ledger_strike(TVP_BUFFER, dev) == TVP_DESTROYED)
+    if (!dev || tvp_ledger_remove(TVP_BUFFER, dev) == TVP_DESTROYED)
         return TV_OK;
     tv_context *context = NULL;
     TVI_TRY(tvp_context(&context));
@@ -145,7 +145,7 @@ tv_status tvp_register_array(void *host, void **dev, size_t element_bytes, int n
 
 static tv_status unregister_array(void *host)
 {
-    if (tvp_ledger_strike(TVP_PINNED_ARRAY, host) != TVP_ALIVE)
+    if (tvp_ledger_remove(TVP_PINNED_ARRAY, host) != TVP_ALIVE)
         return TV_OK;
     tv_context *context = NULL;
     TVI_TRY(tvp_context(&context));

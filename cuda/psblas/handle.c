@@ -163,7 +163,7 @@ void spgpuSetStream(spgpuHandle_t h, cudaStream_t s)
 
 static tv_status destroy_stream(cudaStream_t stream)
 {
-    if (!stream || tvp_ledger_strike(TVP_STREAM, stream) == TVP_DESTROYED)
+    if (!stream || tvp_ledger_remove(TVP_STREAM, stream) == TVP_DESTROYED)
         return TV_OK;
     if (stream == tvp_process.handle.visible.currentStream)
         TVI_TRY(set_stream(&tvp_process.handle.visible, NULL));

@@ -48,7 +48,7 @@ tv_status tvp_ledger_enter(tvp_resource resource, const void *address)
     return TVI_FAIL(TV_ERROR_MEMORY, "no host memory to record the address %p", address);
 }
 
-tvp_standing tvp_ledger_strike(tvp_resource resource, const void *address)
+tvp_standing tvp_ledger_remove(tvp_resource resource, const void *address)
 {
     record *known = find(resource, address);
     if (!known)

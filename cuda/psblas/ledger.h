@@ -16,9 +16,9 @@ typedef enum tvp_standing {
 
 tv_status tvp_ledger_enter(tvp_resource resource, const void *address);
 
-/* Strikes the address out. If it is both alive and destroyed, the destroyed one goes first: that
+/* Removes the address. If it is both alive and destroyed, the destroyed one goes first: that
  * may free late, but never early. */
-tvp_standing tvp_ledger_strike(tvp_resource resource, const void *address);
+tvp_standing tvp_ledger_remove(tvp_resource resource, const void *address);
 
 /* All that is in the ledger has been destroyed. */
 void tvp_ledger_reset(void);

@@ -1,7 +1,7 @@
 /* Refusing what cannot fit before it is begun. */
 #include <math.h>
 
-#include "base/room.h"
+#include "base/memory_cap.h"
 #include "cuda/runtime/checks.h"
 
 tv_status tv_device_check_memory(tv_backend backend, int device, int sharers, double bytes,

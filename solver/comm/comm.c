@@ -47,7 +47,7 @@ tv_status tvi_share_failure(tv_comm *comm, tv_status status, int64_t failure_wor
 
 tv_status tv_comm_agree(tv_comm *comm, tv_status status)
 {
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return status;
     int64_t word = tvi_failure_word(comm, status);
     TVI_TRY(comm->transport->combine(comm, TVI_MAX_INT64, 1, &word));
@@ -57,7 +57,7 @@ tv_status tv_comm_agree(tv_comm *comm, tv_status status)
 tv_status tvi_comm_check_all_same(tv_comm *comm, tv_status status, const char *call, int count,
                                   const tvi_named_value *values)
 {
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return status;
     int64_t words[1 + 2 * TVI_MAX_COMPARED] = {tvi_failure_word(comm, status)};
     for (int k = 0; k < count; ++k) {
@@ -86,7 +86,7 @@ static tv_status combine(tv_comm *comm, tv_status status, tvi_combination how, i
                          int64_t *values)
 {
     TVI_TRY(tv_comm_agree(comm, status));
-    return tvi_is_alone(comm) ? TV_OK : comm->transport->combine(comm, how, count, values);
+    return tvi_is_single_rank(comm) ? TV_OK : comm->transport->combine(comm, how, count, values);
 }
 
 tv_status tvi_comm_sum(tv_comm *comm, tv_status status, int count, int64_t *values)

@@ -119,7 +119,7 @@ static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_
 tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
                          const tvi_partials *groups)
 {
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return status;
     const int64_t count = slot_count(group_count, groups);
     TVI_TRY(reserve(comm, status, count));
@@ -129,7 +129,7 @@ tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
 tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *call, int group_count,
                                  const tvi_partials *groups)
 {
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return status;
     if (status != TV_OK)
         group_count = 0;

@@ -5,7 +5,7 @@
 tv_status tvi_route_match(tv_comm *comm, const int64_t *wanted, int64_t *outgoing_starts,
                           int64_t *incoming_starts)
 {
-    if (tvi_is_alone(comm)) {
+    if (tvi_is_single_rank(comm)) {
         outgoing_starts[1] = wanted[0];
     } else {
         ++comm->patterns;
@@ -22,7 +22,7 @@ tv_status tvi_route_open(tvi_route *route, tv_comm *comm, size_t element_bytes,
                          const int64_t *outgoing_starts, const int64_t *incoming_starts)
 {
     *route = (tvi_route){comm, element_bytes, outgoing_starts, incoming_starts, NULL};
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return TV_OK;
     return comm->transport->create_channels(&route->channels, comm, element_bytes, outgoing_starts,
                                             incoming_starts);

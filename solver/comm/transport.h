@@ -56,7 +56,7 @@ struct tv_comm {
     uint64_t patterns; /* how many tvi_route_match has found; the same on all ranks */
 };
 
-static inline bool tvi_is_alone(const tv_comm *comm)
+static inline bool tvi_is_single_rank(const tv_comm *comm)
 {
     return !comm || comm->size == 1;
 }

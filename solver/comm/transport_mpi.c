@@ -178,8 +178,17 @@ static tv_status wait_for_channels(tvi_channels *channels)
 }
 
 static const tvi_transport mpi_transport = {
-    close_mpi,     combine,         broadcast,     transpose,      send_bytes,
-    receive_bytes, create_channels, free_channels, start_channels, wait_for_channels};
+    .close = close_mpi,
+    .combine = combine,
+    .broadcast = broadcast,
+    .transpose = transpose,
+    .send = send_bytes,
+    .receive = receive_bytes,
+    .create_channels = create_channels,
+    .free_channels = free_channels,
+    .start_channels = start_channels,
+    .wait_for_channels = wait_for_channels,
+};
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 static void merge_for_mpi(void *more, void *totals, int *count, MPI_Datatype *datatype)

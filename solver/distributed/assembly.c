@@ -54,7 +54,7 @@ tv_status tv_matrix_create_assembled(tv_matrix **a, tv_assembly *assembly)
     return tvi_setup_end(&setup);
 }
 
-static tv_status make_room(tv_assembly *assembly, int64_t columns)
+static tv_status reserve(tv_assembly *assembly, int64_t columns)
 {
     if (columns <= assembly->received->columns)
         return TV_OK;
@@ -72,7 +72,7 @@ static void exchange(tvi_setup *setup, tv_assembly *assembly, const tv_multivec 
                      int64_t columns)
 {
     TVI_THEN(setup->status, tvi_check_not_recording(setup->call, assembly->context));
-    TVI_THEN(setup->status, make_room(assembly, columns));
+    TVI_THEN(setup->status, reserve(assembly, columns));
     setup->status = tvi_halo_reserve(assembly->halo, setup->status, columns);
     tv_multivec received =
         tvi_column_range(assembly->received, 0, tvi_setup_failed(setup) ? 0 : columns);

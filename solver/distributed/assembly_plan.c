@@ -125,7 +125,7 @@ static arrivals send_to_owners(tvi_setup *setup, tv_assembly *assembly, const tv
 {
     tv_comm *comm = assembly->layout->comm;
     arrivals arrived = {0};
-    if (tvi_is_alone(comm))
+    if (tvi_is_single_rank(comm))
         return arrived;
     tv_layout *all_terms = NULL;
     setup->status = tvi_layout_create(setup->call, &all_terms, comm, setup->status, list->count);

@@ -56,13 +56,13 @@ static tv_status reduce_locally(const char *call, int64_t count, const tv_reduct
     *groups = tvi_host_scratch(reductions->x->context, 1, bytes);
     if (!*groups)
         return TV_ERROR_MEMORY;
-    char *room = (char *)(*groups + count);
+    char *next = (char *)(*groups + count);
     for (int64_t k = 0; k < count; ++k) {
         tvi_partials *group = &(*groups)[k];
         *group = group_for(&reductions[k]);
-        group->data = room;
+        group->data = next;
         TVI_TRY(tvi_reduce_partials(reductions[k].x, second_operand(&reductions[k]), *group));
-        room += tvi_partials_bytes(*group);
+        next += tvi_partials_bytes(*group);
     }
     return TV_OK;
 }

@@ -38,7 +38,7 @@ static tv_status connect_ranks(const char *call, tv_matrix *a, tv_status status,
 {
     a->nonzeros = tv_sparse_nonzeros(a->local);
     TVI_TRY(tvi_comm_sum(a->layout->comm, status, 1, &a->nonzeros));
-    if (tvi_is_alone(a->layout->comm))
+    if (tvi_is_single_rank(a->layout->comm))
         return TV_OK;
     status = tv_multivec_create(&a->ghosts, a->context, a->type, ghosts, 1);
     return tvi_halo_create(call, &a->halo, a->context, a->column_layout, status, a->type, ghosts,

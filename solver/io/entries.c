@@ -184,7 +184,7 @@ static tv_status check_end(tv_market *file, const tvm_array *array)
 }
 
 /* Some rank gets at least an equal share. */
-static tv_status check_room(const tv_market *file, const tvm_entries *entries)
+static tv_status check_memory(const tv_market *file, const tvm_entries *entries)
 {
     const tv_market_header *h = &file->header;
     const bool has_images = h->symmetry != TV_MARKET_GENERAL && h->entries > h->rows;
@@ -203,7 +203,7 @@ tv_status tvm_read_entries(tv_market *file, tvm_entries *entries)
     tvm_array array = {0};
     for (; file->entries_read < h->entries; ++file->entries_read) {
         if (file->entries_read == CONVINCING_ENTRIES)
-            TVI_TRY(check_room(file, entries));
+            TVI_TRY(check_memory(file, entries));
         TVI_TRY(h->format == TV_MARKET_ARRAY ? read_array_entry(file, entries, &array)
                                              : read_coordinate_entry(file, entries));
     }

@@ -26,13 +26,13 @@ static tv_status refill(tv_market *file)
                         "comments and blanks take the text past the limit of %d MiB, plus %d "
                         "bytes for each entry",
                         TVM_SPARE_BYTES >> 20, TVM_BYTES_PER_ENTRY);
-    const size_t kept = (size_t)(file->end - file->unread), room = TVM_BUFFER_BYTES - kept;
+    const size_t kept = (size_t)(file->end - file->unread), wanted = TVM_BUFFER_BYTES - kept;
     file->unread = memmove(file->buffer, file->unread, kept);
-    const size_t got = gzfread(file->buffer + kept, 1, room, file->stream);
+    const size_t got = gzfread(file->buffer + kept, 1, wanted, file->stream);
     file->bytes_read += (int64_t)got;
     file->end = file->buffer + kept + got;
     *file->end = '\0';
-    file->stream_ended = got < room;
+    file->stream_ended = got < wanted;
     int code = Z_OK;
     (void)gzerror(file->stream, &code);
     return code == Z_OK ? TV_OK : stream_failure(file, code);

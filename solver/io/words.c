@@ -13,9 +13,9 @@ static inline bool ends_word(const char *text)
 tvm_quote tvm_quote_word(const char *text)
 {
     tvm_quote quote = {"", ""};
-    const size_t room = sizeof quote.text - sizeof "\\xFF...";
+    const size_t capacity = sizeof quote.text - sizeof "\\xFF...";
     size_t length = 0;
-    for (; *text && !tvm_is_blank(*text) && length <= room; ++text) {
+    for (; *text && !tvm_is_blank(*text) && length <= capacity; ++text) {
         const unsigned char c = (unsigned char)*text;
         if (c > '~')
             quote.advice = "; retype what is not ASCII, such as a no-break space or a long minus";

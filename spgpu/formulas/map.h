@@ -5,15 +5,9 @@
 #include "spgpu/formulas/element.h"
 #include "spgpu/ops/map.h"
 
-typedef struct tvk_map_form {
-    int coefs, inputs, operands;
-    int gates[TVK_MAX_OPERANDS];
-} tvk_map_form;
-
 TVK_CONSTEXPR tvk_map_form tvk_form_of(tvk_map map)
 {
-#define TVK_MAP_FORM(name, coefs, inputs, outputs, ...)                                            \
-    {coefs, inputs, (inputs) + (outputs), {__VA_ARGS__}},
+#define TVK_MAP_FORM(name, ...) {__VA_ARGS__},
     const tvk_map_form forms[] = {TVK_MAP_LIST(TVK_MAP_FORM)};
     return forms[map];
 }

@@ -4,12 +4,12 @@ TVK_FORMULA void TYPED(bin_chunk)(tvk_reduction reduction, int64_t rows, const T
                                   tvk_binned *sums)
 {
     const int last = tvk_binned_parts(reduction, TYPE_CODE) - 1;
-    for (bool has_room = false;; has_room = true) {
+    for (bool is_retry = false;; is_retry = true) {
         tvk_binned copy[TVK_MAX_BINNED_PARTS] = {sums[0], sums[last]};
         int64_t misfits = 0;
         for (int64_t i = 0; i < rows; ++i)
             misfits += TYPED(tvk_binned_accumulate)(TVK_DEPOSIT, reduction, copy, x[i], y[i]);
-        if (misfits == 0 || has_room) {
+        if (misfits == 0 || is_retry) {
             sums[0] = copy[0];
             sums[last] = copy[last];
             return;

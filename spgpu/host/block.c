@@ -22,10 +22,10 @@ enum { ORDERED_ROWS = 256 };
 #define TVK_TEMPLATE "spgpu/host/block_ordered_template.h"
 #include "spgpu/formulas/each_type.h"
 
-typedef union chunk_room {
+typedef union chunk_buffer {
     float as_float[CHUNK_BYTES / sizeof(float)];
     double as_double[CHUNK_BYTES / sizeof(double)];
-} chunk_room;
+} chunk_buffer;
 
 typedef struct panel {
     int64_t i, j, rows, columns;
@@ -41,7 +41,7 @@ static int64_t chunk_rows(const tvk_block_task *task)
 typedef void multiplier(const tvk_gemm_task *task);
 
 static void update_chunk(const tvk_block_task *task, multiplier *multiply, int64_t first,
-                         int64_t rows, chunk_room *room)
+                         int64_t rows, chunk_buffer *buffer)
 {
     static void (*const update_in_order[])(const tvk_block_task *, int64_t, tvk_columns,
                                            tvk_columns) = {TVK_FLOATING_INSTANCES(update_in_order)};
@@ -50,9 +50,9 @@ static void update_chunk(const tvk_block_task *task, multiplier *multiply, int64
     if (task->x.data == task->y.data) {
         const size_t bytes = (size_t)rows * tv_type_size(task->type);
         for (int64_t j = 0; j < task->x_columns; ++j)
-            memcpy((char *)room + (size_t)j * bytes, tvk_host_from(task->type, x, 0, j).data,
+            memcpy((char *)buffer + (size_t)j * bytes, tvk_host_from(task->type, x, 0, j).data,
                    bytes);
-        x = (tvk_columns){room, rows};
+        x = (tvk_columns){buffer, rows};
     }
     if (task->ordered)
         update_in_order[task->type](task, rows, x, y);
@@ -62,7 +62,7 @@ static void update_chunk(const tvk_block_task *task, multiplier *multiply, int64
 }
 
 static void sum_chunk(const tvk_block_task *task, multiplier *multiply, panel p, int64_t first,
-                      int64_t rows, chunk_room *room, double *sums)
+                      int64_t rows, chunk_buffer *buffer, double *sums)
 {
     const tv_type type = task->type;
     const tvk_columns left = task->gram == TVK_GRAM_XY ? task->x : task->y;
@@ -76,10 +76,10 @@ static void sum_chunk(const tvk_block_task *task, multiplier *multiply, panel p,
                               {{0}},
                               tvk_host_from(type, left, first, p.i),
                               tvk_host_from(type, task->y, first, p.j),
-                              {room, p.rows}});
+                              {buffer, p.rows}});
     const bool single = tvk_is_single(type);
     for (int64_t w = 0, words = p.rows * p.columns * tvk_parts_of(type); w < words; ++w)
-        sums[w] += single ? room->as_float[w] : room->as_double[w];
+        sums[w] += single ? buffer->as_float[w] : buffer->as_double[w];
 }
 
 /* One pass: the update if asked, and one panel's sums, which an empty panel has none of. Each
@@ -91,15 +91,15 @@ static void pass(const tvk_block_task *task, multiplier *multiply, bool updates,
     const int64_t piece = tvk_divide_up(task->rows, omp_get_max_threads() * chunk) * chunk;
 #pragma omp parallel for ordered schedule(static, 1) if (task->rows > chunk)
     for (int64_t start = 0; start < task->rows; start += piece) {
-        chunk_room room;
+        chunk_buffer buffer;
         double sums[2 * PANEL * PANEL];
         memset(sums, 0, (size_t)words * sizeof *sums);
         for (int64_t first = start; first < tvk_min(start + piece, task->rows); first += chunk) {
             const int64_t rows = tvk_min(chunk, task->rows - first);
             if (updates)
-                update_chunk(task, multiply, first, rows, &room);
+                update_chunk(task, multiply, first, rows, &buffer);
             if (words > 0)
-                sum_chunk(task, multiply, p, first, rows, &room, sums);
+                sum_chunk(task, multiply, p, first, rows, &buffer, sums);
         }
 #pragma omp ordered
         for (int64_t w = 0; w < words; ++w)
@@ -158,4 +158,4 @@ static tv_status run(tvk_queue *queue, const tvk_block_task *task, tvk_partial *
     return TV_OK;
 }
 
-const tvk_block_ops tvk_host_block_ops = {run};
+const tvk_block_ops tvk_host_block_ops = {.run = run};

@@ -122,4 +122,5 @@ static tv_status dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot purpo
     return tvk_host_submit(queue, take_dots, &whole, sizeof whole);
 }
 
-const tvk_cg_ops tvk_host_cg_ops = {update_residual, update_direction, dot, NULL};
+const tvk_cg_ops tvk_host_cg_ops = {
+    .update_residual = update_residual, .update_direction = update_direction, .dot = dot};

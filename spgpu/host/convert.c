@@ -23,4 +23,4 @@ static tv_status run(tvk_queue *queue, const tvk_convert_task *task)
     return tvk_host_submit(queue, convert_columns, task, sizeof *task);
 }
 
-const tvk_convert_ops tvk_host_convert_ops = {run};
+const tvk_convert_ops tvk_host_convert_ops = {.run = run};

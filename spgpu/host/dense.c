@@ -110,4 +110,9 @@ static tv_status check_reach(tvk_device *device, const char *name, const void *a
     return TV_OK;
 }
 
-const tvk_dense_ops tvk_host_dense_ops = {gemm, gemv, geam, check_reach};
+const tvk_dense_ops tvk_host_dense_ops = {
+    .gemm = gemm,
+    .gemv = gemv,
+    .geam = geam,
+    .check_reach = check_reach,
+};

@@ -58,8 +58,14 @@ static tv_status call_within(tvk_device *device, tv_status (*work)(void *), void
     return work(argument);
 }
 
-const tvk_device_ops tvk_host_device_ops = {count,        describe,        open_device,
-                                            close_device, wait_for_device, call_within};
+const tvk_device_ops tvk_host_device_ops = {
+    .count = count,
+    .describe = describe,
+    .open = open_device,
+    .close = close_device,
+    .wait = wait_for_device,
+    .call_within = call_within,
+};
 
 static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind, size_t bytes)
 {
@@ -138,5 +144,14 @@ static void pool_free(tvk_queue *queue, void *memory)
     free(memory);
 }
 
-const tvk_memory_ops tvk_host_memory_ops = {allocate, free_memory, available,     pin,      unpin,
-                                            reaches,  set_pool,    pool_allocate, pool_free};
+const tvk_memory_ops tvk_host_memory_ops = {
+    .allocate = allocate,
+    .free = free_memory,
+    .available = available,
+    .pin = pin,
+    .unpin = unpin,
+    .reaches = reaches,
+    .set_pool = set_pool,
+    .pool_allocate = pool_allocate,
+    .pool_free = pool_free,
+};

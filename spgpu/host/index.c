@@ -45,4 +45,4 @@ static tv_status scatter(tvk_queue *queue, const tvk_index_task *task)
     return tvk_host_submit(queue, scatter_pieces, task, sizeof *task);
 }
 
-const tvk_index_ops tvk_host_index_ops = {gather, scatter};
+const tvk_index_ops tvk_host_index_ops = {.gather = gather, .scatter = scatter};

@@ -37,4 +37,4 @@ static tv_status run(tvk_queue *queue, const tvk_map_task *task)
     return tvk_host_submit(queue, map_pieces, task, sizeof *task);
 }
 
-const tvk_map_ops tvk_host_map_ops = {run};
+const tvk_map_ops tvk_host_map_ops = {.run = run};

@@ -3,7 +3,7 @@
 #include <omp.h>
 #include <string.h>
 
-#include "base/room.h"
+#include "base/memory_cap.h"
 #include "spgpu/formulas/block.h"
 #include "spgpu/host/host.h"
 

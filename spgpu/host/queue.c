@@ -105,6 +105,15 @@ static void free_graph(tvk_device *device, tvk_graph *graph)
     }
 }
 
-const tvk_queue_ops tvk_host_queue_ops = {create,       free_queue, wait_for_queue, wait_for_other,
-                                          no_stream,    no_cublas,  begin_graph,    end_graph,
-                                          replay_graph, free_graph};
+const tvk_queue_ops tvk_host_queue_ops = {
+    .create = create,
+    .free = free_queue,
+    .wait = wait_for_queue,
+    .wait_for = wait_for_other,
+    .stream = no_stream,
+    .cublas = no_cublas,
+    .begin_graph = begin_graph,
+    .end_graph = end_graph,
+    .replay_graph = replay_graph,
+    .free_graph = free_graph,
+};

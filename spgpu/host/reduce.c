@@ -98,8 +98,8 @@ static tv_status fused(tvk_queue *queue, const tvk_fused_task *task, void *parti
 
 static tv_status run(tvk_queue *queue, const tvk_reduce_task *task, void *partials)
 {
-    const tvk_fused_task alone = {*task, .pairs = 1, .x = {task->x}, .y = {task->y}};
-    return fused(queue, &alone, partials, 1);
+    const tvk_fused_task one_pair = {*task, .pairs = 1, .x = {task->x}, .y = {task->y}};
+    return fused(queue, &one_pair, partials, 1);
 }
 
 static tv_status strided(tvk_queue *queue, const tvk_strided_task *task, void *partial)
@@ -128,4 +128,4 @@ static tv_status strided(tvk_queue *queue, const tvk_strided_task *task, void *p
     return TV_OK;
 }
 
-const tvk_reduce_ops tvk_host_reduce_ops = {run, fused, strided};
+const tvk_reduce_ops tvk_host_reduce_ops = {.run = run, .fused = fused, .strided = strided};

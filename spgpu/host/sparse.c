@@ -67,4 +67,4 @@ static tv_status panel_limits(const tvk_device *device, tvk_panel_limits *limits
     return TV_OK;
 }
 
-const tvk_sparse_ops tvk_host_sparse_ops = {multiply, panel_limits};
+const tvk_sparse_ops tvk_host_sparse_ops = {.multiply = multiply, .panel_limits = panel_limits};

@@ -37,4 +37,4 @@ static tv_status transpose(tvk_queue *queue, const tvk_transpose_task *task)
     return tvk_host_submit(queue, transpose_tiles, task, sizeof *task);
 }
 
-const tvk_transfer_ops tvk_host_transfer_ops = {start, transpose};
+const tvk_transfer_ops tvk_host_transfer_ops = {.start = start, .transpose = transpose};

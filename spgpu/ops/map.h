@@ -13,21 +13,28 @@ enum { TVK_MAX_COEFS = 6, TVK_MAX_OPERANDS = 4 };
  * operand is not read and counts as zero. These two stand for "no such coefficient". */
 enum { TVK_READ = -1, TVK_UNREAD = -2 };
 
-/* X(name, coefficients, inputs, outputs, each operand's gate). Outputs follow inputs.
- * The arithmetic is in formulas/map_template.h. */
+/* What a map takes. Its first operands are the inputs, and the others are its outputs. */
+typedef struct tvk_map_form {
+    int coefs, inputs, operands;
+    int gates[TVK_MAX_OPERANDS];
+} tvk_map_form;
+
+/* Each map has its name here, and the fields of its form. The arithmetic is in
+ * formulas/map_template.h. */
 #define TVK_MAP_LIST(X)                                                                            \
-    X(TVK_MAP_COPY, 0, 1, 1, TVK_READ, TVK_UNREAD)                                                 \
-    X(TVK_MAP_FILL, 1, 0, 1, TVK_UNREAD)                                                           \
-    X(TVK_MAP_RANDOM, 0, 0, 1, TVK_UNREAD)                                                         \
-    X(TVK_MAP_SCAL, 1, 0, 1, TVK_READ)                                                             \
-    X(TVK_MAP_AXPBY, 2, 1, 1, 0, 1)                                                                \
-    X(TVK_MAP_AXPBY2, 4, 1, 2, 0, 1, 3)                                                            \
-    X(TVK_MAP_AXPBY3, 6, 1, 3, 0, 1, 3, 5)                                                         \
-    X(TVK_MAP_MULTIPLY_ADD, 2, 2, 1, 0, 0, 1)                                                      \
-    X(TVK_MAP_DIVIDE, 1, 2, 1, 0, 0, TVK_UNREAD)                                                   \
-    X(TVK_MAP_ABS, 1, 1, 1, 0, TVK_UNREAD)                                                         \
-    X(TVK_MAP_REPLACE_SMALL, 2, 1, 1, TVK_READ, TVK_READ)                                          \
-    X(TVK_MAP_CONJUGATE, 0, 1, 1, TVK_READ, TVK_UNREAD)
+    X(TVK_MAP_COPY, .coefs = 0, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD})       \
+    X(TVK_MAP_FILL, .coefs = 1, .inputs = 0, .operands = 1, .gates = {TVK_UNREAD})                 \
+    X(TVK_MAP_RANDOM, .coefs = 0, .inputs = 0, .operands = 1, .gates = {TVK_UNREAD})               \
+    X(TVK_MAP_SCAL, .coefs = 1, .inputs = 0, .operands = 1, .gates = {TVK_READ})                   \
+    X(TVK_MAP_AXPBY, .coefs = 2, .inputs = 1, .operands = 2, .gates = {0, 1})                      \
+    X(TVK_MAP_AXPBY2, .coefs = 4, .inputs = 1, .operands = 3, .gates = {0, 1, 3})                  \
+    X(TVK_MAP_AXPBY3, .coefs = 6, .inputs = 1, .operands = 4, .gates = {0, 1, 3, 5})               \
+    X(TVK_MAP_MULTIPLY_ADD, .coefs = 2, .inputs = 2, .operands = 3, .gates = {0, 0, 1})            \
+    X(TVK_MAP_DIVIDE, .coefs = 1, .inputs = 2, .operands = 3, .gates = {0, 0, TVK_UNREAD})         \
+    X(TVK_MAP_ABS, .coefs = 1, .inputs = 1, .operands = 2, .gates = {0, TVK_UNREAD})               \
+    X(TVK_MAP_REPLACE_SMALL, .coefs = 2, .inputs = 1, .operands = 2,                               \
+      .gates = {TVK_READ, TVK_READ})                                                               \
+    X(TVK_MAP_CONJUGATE, .coefs = 0, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD})
 
 #define TVK_MAP_ENUMERATOR(name, ...) name,
 typedef enum tvk_map { TVK_MAP_LIST(TVK_MAP_ENUMERATOR) } tvk_map;

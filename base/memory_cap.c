@@ -1,4 +1,4 @@
-#include "base/room.h"
+#include "base/memory_cap.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 /* What `ulimit -v` and `ulimit -d` leave to this process. */
-#ifndef BASE_ROOM_H
-#define BASE_ROOM_H
+#ifndef BASE_MEMORY_CAP_H
+#define BASE_MEMORY_CAP_H
 
 #include <stdbool.h>
 #include <stddef.h>
