@@ -1,6 +1,8 @@
 #include "config.h"
 
-#include "spgpu/ops/operand.h"
+#include <stdbool.h>
+#include <tallvec/status.h>
+#include <tallvec/types.h>
 
 static const struct {
     const char *name;
@@ -10,8 +12,8 @@ static const struct {
     [TV_INT32] = {"int32", sizeof(int32_t), TV_INT32},
     [TV_FLOAT] = {"float", sizeof(float), TV_FLOAT},
     [TV_DOUBLE] = {"double", sizeof(double), TV_DOUBLE},
-    [TV_CFLOAT] = {"cfloat", sizeof(tvk_cfloat), TV_FLOAT},
-    [TV_CDOUBLE] = {"cdouble", sizeof(tvk_cdouble), TV_DOUBLE},
+    [TV_CFLOAT] = {"cfloat", 2 * sizeof(float), TV_FLOAT},
+    [TV_CDOUBLE] = {"cdouble", 2 * sizeof(double), TV_DOUBLE},
 };
 
 static bool is_known(tv_type type)

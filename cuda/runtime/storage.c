@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cuda/transfer/transfer.h"
+#include "cuda/runtime/objects.h"
 
 static tv_memory_kind kind_of(const tvi_storage *storage)
 {
@@ -15,11 +15,19 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
         TVI_TRY(memory->pool_allocate(&storage->data, context->queue->handle, (size_t)bytes));
     else if (bytes > 0)
         TVI_TRY(memory->allocate(&storage->data, context->device, kind_of(storage), (size_t)bytes));
-    if (!contents)
+    if (!contents || bytes == 0)
         return TV_OK;
-    const tvk_transfer_task upload =
-        tvi_bytes_transfer(TVK_TO_DEVICE, bytes, (void *)contents, storage->data);
-    return tvi_transfer(context->queue, &upload);
+    const tvk_transfer_task upload = {
+        .direction = TVK_TO_DEVICE,
+        .width = bytes,
+        .count = 1,
+        .source = contents,
+        .source_pitch = bytes,
+        .target = storage->data,
+        .target_pitch = bytes,
+        .wait = true,
+    };
+    return context->backend->transfer->start(context->queue->handle, &upload);
 }
 
 static tv_status create(tvi_storage **storage, tv_context *context, bool pinned, int64_t bytes,
