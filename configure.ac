@@ -35,6 +35,17 @@ AS_IF([test "$with_petsc" != no], [
   PKG_CHECK_MODULES([PETSC], [PETSc], [AC_DEFINE([HAVE_PETSC], [1], [Define if PETSc is a peer.])],
     [AC_MSG_ERROR([PETSc is missing (Debian and Ubuntu: libpetsc-real-dev)])])])
 AM_CONDITIONAL([HAVE_PETSC], [test "$with_petsc" != no])
+AC_ARG_WITH([hypre],
+  [AS_HELP_STRING([--with-hypre@<:@=DIR@:>@], [build tallvec-bench-hypre, which times hypre's multigrid beside ours;
+    DIR has HYPRE.h, by default /usr/include/hypre @<:@no@:>@])],
+  [], [with_hypre=no])
+AS_IF([test "$with_hypre" = yes], [with_hypre=/usr/include/hypre])
+AS_IF([test "$with_hypre" != no], [
+  AS_IF([test -f "$with_hypre/HYPRE.h"], [],
+    [AC_MSG_ERROR([$with_hypre has no HYPRE.h (Debian and Ubuntu: libhypre-dev)])])
+  AC_DEFINE([HAVE_HYPRE], [1], [Define if hypre is a peer.])
+  AC_SUBST([HYPRE_CFLAGS], ["-isystem $with_hypre"])])
+AM_CONDITIONAL([HAVE_HYPRE], [test "$with_hypre" != no])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka="no (make check needs libcmocka-dev)"])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

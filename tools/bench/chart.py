@@ -75,7 +75,7 @@ def count(record: dict[str, str], field: str) -> int:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The measurements in double precision that have another library as their peer."""
+    """The measurements in double precision that have a peer, other than the default mode."""
     with path.open(newline="", encoding="utf-8-sig") as file:
         reader = csv.DictReader(file, restval="", skipinitialspace=True)
         missing = [field for field in FIELDS if field not in (reader.fieldnames or [])]
@@ -114,6 +114,10 @@ def by_method(row: Row) -> str:
     return f"{METHODS[method]}, {'Poisson' if matrix == 'poisson' else matrix}"
 
 
+def by_system(row: Row) -> str:
+    return row.operation.removeprefix("total-").replace("-", " ")
+
+
 def choose_sections(rows: list[Row]) -> list[Section]:
     def named(group: str, operation: str) -> list[Row]:
         return [row for row in rows if (row.group, row.operation) == (group, operation)]
@@ -126,6 +130,13 @@ def choose_sections(rows: list[Row]) -> list[Section]:
         texts = dict.fromkeys(map(label, chosen))
         return [Bar(text, [row for row in chosen if label(row) == text]) for text in texts]
 
+    totals = [
+        row for row in rows if row.group == "multigrid" and row.operation.startswith("total-")
+    ]
+    systems = each(totals, by_system)
+    if len(systems) > 1:
+        systems.append(Bar("geometric mean", totals))
+    peers = " and ".join(dict.fromkeys(row.peer for row in totals))
     poisson = named("solvers", "cg-poisson")
     others = [
         row
@@ -135,6 +146,7 @@ def choose_sections(rows: list[Row]) -> list[Section]:
     grams = [row for row in named("blocks", "gram") if row.columns <= WIDEST_GRAM]
     reproducible = named("reproducible", "reproducible-cg-poisson")
     sections = [
+        Section(f"Set-up plus solve, multigrid against {peers}", systems),
         Section("Column operations, geometric mean over shapes", means("columns")),
         Section("Jacobi CG, 3D Poisson", each(poisson, by_size)),
         Section("Other matrices and methods", each(others, by_method)),
@@ -188,6 +200,19 @@ def draw_panel(axes: Axes, sections: list[Section], lengths: list[float], lines:
     axes.tick_params(length=0)
 
 
+def title(sections: list[Section]) -> str:
+    """Multigrid's section names its own peer."""
+    rows = [row for section in sections for bar in section.bars for row in bar.rows]
+    others = [row for row in rows if row.group != "multigrid"]
+    on_host = all("OpenBLAS" in row.peer for row in others)
+    peer = "OpenBLAS" if on_host else "the fastest use of cuBLAS and cuSPARSE"
+    if not others:
+        return "Time to solution"
+    if len(others) < len(rows):
+        return f"Time to solution, and other speed-ups over {peer}"
+    return f"Speed-up over {peer}"
+
+
 def draw(sections: list[Section]) -> bytes:
     matplotlib.rcdefaults()
     matplotlib.rc("font", size=9)
@@ -205,9 +230,7 @@ def draw(sections: list[Section]) -> bytes:
     height = INCHES_PER_LINE * lines + 0.9
 
     figure = Figure(figsize=(9.6, height), facecolor=PAPER)
-    on_host = all("OpenBLAS" in row.peer for bar in bars for row in bar.rows)
-    peer = "OpenBLAS" if on_host else "the fastest use of cuBLAS and cuSPARSE"
-    figure.text(0.02, 1 - 0.33 / height, f"Speed-up over {peer}, in double precision", size=12)
+    figure.text(0.02, 1 - 0.33 / height, f"{title(sections)}, in double precision", size=12)
     for number, panel in enumerate(panels):
         axes = figure.add_axes((0.16 + 0.49 * number, 0.35 / height, 0.333, 1 - 0.9 / height))
         draw_panel(axes, panel, lengths, lines)
@@ -227,7 +250,7 @@ def main() -> None:
         sections = choose_sections(read_rows(arguments.results))
         if not sections:
             raise ValueError(
-                "no row to draw; those come from the groups columns and blocks,"
+                "no row to draw; those come from the groups multigrid, columns and blocks,"
                 " and on a GPU also from solvers and reproducible"
             )
         arguments.chart.write_bytes(draw(sections))
