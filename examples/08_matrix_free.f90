@@ -1,27 +1,35 @@
-! Convection and diffusion along a pipe, without a matrix: GMRES calls our own product.
+! Convection and diffusion along a pipe, without a matrix: GMRES calls our own product and
+! preconditioner.
 module pipe
-    use tallvec, only: TV_OK, tv_multivec
+    use tallvec, only: TV_OK, tv_linear_map, tv_multivec
     implicit none (type, external)
     private
-    public :: apply_flow
 
     integer, parameter, public :: POINTS = 200
 
+    type, extends(tv_linear_map), public :: stencil
+        real :: before, middle, after
+    contains
+        procedure :: apply
+    end type stencil
+
 contains
 
-    subroutine apply_flow(x, y, stat)
+    subroutine apply(self, x, y, stat)
+        class(stencil), intent(inout) :: self
         type(tv_multivec), intent(in) :: x
         type(tv_multivec), intent(inout) :: y
         integer, intent(inout) :: stat
 
-        call y%axpby(4, x, 0, stat)
-        if (stat == TV_OK) call add_shifted(-2, x, 1, y, 2, stat)
-        if (stat == TV_OK) call add_shifted(-1, x, 2, y, 1, stat)
-    end subroutine apply_flow
+        call y%axpby(self%middle, x, 0, stat)
+        if (stat == TV_OK) call add_shifted(self%before, x, 1, y, 2, stat)
+        if (stat == TV_OK) call add_shifted(self%after, x, 2, y, 1, stat)
+    end subroutine apply
 
     !> All rows of y but one, from `to` on, gain `weight` times those of x from `from` on.
     subroutine add_shifted(weight, x, from, y, to, stat)
-        integer, intent(in) :: weight, from, to
+        real, intent(in) :: weight
+        integer, intent(in) :: from, to
         type(tv_multivec), intent(in) :: x
         type(tv_multivec), intent(inout) :: y
         integer, intent(out) :: stat
@@ -35,7 +43,7 @@ end module pipe
 
 program matrix_free
     use, intrinsic :: iso_fortran_env, only: real64
-    use pipe, only: apply_flow, POINTS
+    use pipe, only: POINTS, stencil
     use tallvec, only: TV_DOUBLE, TV_METHOD_GMRES, TV_PRECONDITIONER_NONE, tv_comm, tv_context, &
         tv_layout, tv_matrix, tv_multivec, tv_solver
     implicit none (type, external)
@@ -54,8 +62,9 @@ program matrix_free
     call x%create(context, TV_DOUBLE, POINTS)
     call b%fill(1)
 
-    call a%create_operator(context, layout, TV_DOUBLE, apply_flow)
+    call a%create_operator(context, layout, TV_DOUBLE, stencil(-2, 4, -1))
     call solver%create(a, TV_METHOD_GMRES, TV_PRECONDITIONER_NONE)
+    call solver%set_preconditioner(stencil(2.0/16, 4.0/16, 1.0/16)) ! two steps of Jacobi
     call solver%solve(b, x)
 
     ! Far from the ends, x is 1 / (4 - 2 - 1).

@@ -39,6 +39,7 @@ void tv_matrix_free(tv_matrix *a)
 {
     if (!a || !tvi_release_last(&a->holds))
         return;
+    tvi_callback_free(a->callback);
     tv_halo_free(a->halo);
     tv_multivec_free(a->ghosts);
     tv_sparse_free(a->local);

@@ -14,7 +14,14 @@ typedef struct tvi_callback {
     tv_operator *apply;
     void *data;
     int traits;
+    void (*release)(void *data); /* NULL unless the data is a copy that Fortran has made */
 } tvi_callback;
+
+static inline void tvi_callback_free(tvi_callback callback)
+{
+    if (callback.release)
+        callback.release(callback.data);
+}
 
 struct tv_matrix {
     tvi_holds holds;

@@ -13,9 +13,16 @@ static int declared_traits(const tv_precond *m)
     return callback->traits;
 }
 
+static void free_state(tv_precond *m)
+{
+    const tvi_callback *callback = m->state;
+    tvi_callback_free(*callback);
+}
+
 static const tvi_precond_ops function_ops = {.name = "function",
                                              .state_bytes = sizeof(tvi_callback),
                                              .apply = call_function,
+                                             .free = free_state,
                                              .traits = declared_traits};
 
 tv_status tvi_precond_for_function(const char *call, tv_precond **m, tv_matrix *a,
