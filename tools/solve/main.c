@@ -61,6 +61,7 @@ static tv_status configure_solver(job *j)
 {
     if (j->chosen.tolerance >= 0)
         TRY(tv_solver_set_tolerance(j->solver, j->chosen.tolerance));
+    TRY(tv_solver_set_absolute_tolerance(j->solver, j->chosen.absolute_tolerance));
     if (j->chosen.max_iterations >= 0)
         TRY(tv_solver_set_max_iterations(j->solver, j->chosen.max_iterations));
     if (j->chosen.restart >= 0)
@@ -135,6 +136,8 @@ static int solve(job *j)
     status = tv_solve(j->solver, j->problem.b, j->problem.x);
     j->report.solve_seconds = omp_get_wtime() - start;
     protect_results();
+    if (status == TV_ERROR_CONVERGENCE)
+        status = name_the_options();
     const int solved = exit_status_of(j, status, EXIT_SYSTEM_FAILURE);
     if (solved > EXIT_NOT_CONVERGED)
         return solved;

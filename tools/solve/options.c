@@ -29,6 +29,8 @@ void print_help(void)
                 "                     none, jacobi or chebyshev (default: jacobi)\n"
                 "  --tolerance T      stop at |b - A x| <= T |b| (default: 1e-8; single: 1e-5);\n"
                 "                     0 runs exactly --max-iterations steps\n"
+                "  --absolute-tolerance T\n"
+                "                     let |b - A x| <= T suffice too (default: 0)\n"
                 "  --max-iterations K\n"
                 "                     stop after K iterations (default: 10000)\n"
                 "  --precision NAME   single or double (default: double)\n"
@@ -58,6 +60,7 @@ enum {
     RESTART,
     PRECONDITIONER,
     TOLERANCE,
+    ABSOLUTE_TOLERANCE,
     MAX_ITERATIONS,
     PRECISION,
     BACKEND,
@@ -76,6 +79,7 @@ static const struct option long_options[] = {
     {"restart", required_argument, NULL, RESTART},
     {"preconditioner", required_argument, NULL, PRECONDITIONER},
     {"tolerance", required_argument, NULL, TOLERANCE},
+    {"absolute-tolerance", required_argument, NULL, ABSOLUTE_TOLERANCE},
     {"max-iterations", required_argument, NULL, MAX_ITERATIONS},
     {"precision", required_argument, NULL, PRECISION},
     {"backend", required_argument, NULL, BACKEND},
@@ -107,12 +111,12 @@ static tv_status parse_whole(const char *name, const char *text, int64_t lowest,
     return TV_OK;
 }
 
-static tv_status parse_tolerance(const char *text, double *tolerance)
+static tv_status parse_tolerance(const char *name, const char *text, double *tolerance)
 {
     *tolerance = number_in(text);
     if (isfinite(*tolerance) && *tolerance >= 0)
         return TV_OK;
-    return REFUSE("--tolerance must be 0 or a positive number such as 1e-6, not '%s'", text);
+    return REFUSE("%s must be 0 or a positive number such as 1e-6, not '%s'", name, text);
 }
 
 static tv_status parse_precision(const char *text, bool *single)
@@ -153,7 +157,9 @@ static tv_status apply_option(int option, const char *text, options *chosen)
         return as_option("--preconditioner",
                          tv_preconditioner_from_name(text, &chosen->preconditioner));
     case TOLERANCE:
-        return parse_tolerance(text, &chosen->tolerance);
+        return parse_tolerance("--tolerance", text, &chosen->tolerance);
+    case ABSOLUTE_TOLERANCE:
+        return parse_tolerance("--absolute-tolerance", text, &chosen->absolute_tolerance);
     case MAX_ITERATIONS:
         return parse_whole("--max-iterations", text, 0, INT64_C(1000000000000),
                            &chosen->max_iterations);

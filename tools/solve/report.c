@@ -13,6 +13,28 @@ const char *last_cause(void)
     return strncmp(message, "tv_", 3) == 0 && strncmp(rest, ": ", 2) == 0 ? rest + 2 : message;
 }
 
+tv_status name_the_options(void)
+{
+    static const struct {
+        const char *remedy, *option;
+    } remedies[] = {{"GMRES", "--method"},
+                    {"another method", "--method"},
+                    {"more iterations", "--max-iterations"},
+                    {"longer restart", "--restart"},
+                    {"another preconditioner", "--preconditioner"},
+                    {"raise the tolerance", "--tolerance"},
+                    {"double precision", "--precision"}};
+    const char *separator = "; see ";
+    for (size_t k = 0; k < sizeof remedies / sizeof *remedies; ++k) {
+        if (!strstr(tv_last_error(), remedies[k].remedy))
+            continue;
+        (void)tv_fail(TV_ERROR_CONVERGENCE, "%s%s%s", tv_last_error(), separator,
+                      remedies[k].option);
+        separator = ", ";
+    }
+    return TV_ERROR_CONVERGENCE;
+}
+
 static const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
@@ -24,13 +46,14 @@ static void print_json(const report *r, const options *chosen, const problem *p)
     if (isfinite(r->worst.residual))
         (void)snprintf(residual, sizeof residual, "%.17g", r->worst.residual);
     printf("{\"backend\": \"%s\", \"ranks\": %d, \"rows\": %" PRId64 ", \"nonzeros\": %" PRId64
-           ", \"method\": \"%s\", \"converged\": %s, \"iterations\": %" PRId64
+           ", \"method\": \"%s\", \"converged\": %s, \"outcome\": \"%s\", \"iterations\": %" PRId64
            ", \"residual\": %s, \"setup_seconds\": %.6f, \"solve_seconds\": %.6f}\n",
            tv_backend_name(tv_context_backend(tv_matrix_context(p->a))),
            tv_comm_size(tv_layout_comm(p->layout)), tv_layout_global_rows(p->layout),
            tv_matrix_nonzeros(p->a), tv_method_name(chosen->method),
-           r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false", r->worst.iterations,
-           residual, r->setup_seconds, r->solve_seconds);
+           r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false",
+           tv_outcome_name(r->worst.outcome), r->worst.iterations, residual, r->setup_seconds,
+           r->solve_seconds);
 }
 
 static void print_hardware(const problem *p)
@@ -47,10 +70,25 @@ static void print_hardware(const problem *p)
     printf("\n");
 }
 
+static void print_result(tv_result worst, const options *chosen)
+{
+    const bool has_no_tolerance = chosen->tolerance == 0 && chosen->absolute_tolerance == 0;
+    const int64_t count = worst.iterations;
+    printf("result      ");
+    if (worst.outcome == TV_OUTCOME_CONVERGED)
+        printf("converged in %" PRId64 " iteration%s\n", count, plural(count));
+    else if (worst.outcome == TV_OUTCOME_MAX_ITERATIONS && has_no_tolerance)
+        printf("ran the %" PRId64 " iteration%s asked for, with no tolerance\n", count,
+               plural(count));
+    else
+        printf("not converged (%s) after %" PRId64 " iteration%s\n", tv_outcome_name(worst.outcome),
+               count, plural(count));
+}
+
 static void print_summary(const report *r, const options *chosen, const problem *p)
 {
     const int64_t rows = tv_layout_global_rows(p->layout), nonzeros = tv_matrix_nonzeros(p->a);
-    const int64_t columns = tv_multivec_columns(p->b), iterations = r->worst.iterations;
+    const int64_t columns = tv_multivec_columns(p->b);
     printf("system      %" PRId64 " row%s, %" PRId64 " nonzero%s, %" PRId64
            " right-hand side%s, %s\n",
            rows, plural(rows), nonzeros, plural(nonzeros), columns, plural(columns),
@@ -58,11 +96,7 @@ static void print_summary(const report *r, const options *chosen, const problem 
     print_hardware(p);
     printf("method      %s, preconditioner %s\n", tv_method_name(chosen->method),
            tv_preconditioner_name(chosen->preconditioner));
-    if (r->worst.outcome == TV_OUTCOME_CONVERGED)
-        printf("result      converged in");
-    else
-        printf("result      not converged (%s) after", tv_outcome_name(r->worst.outcome));
-    printf(" %" PRId64 " iteration%s\n", iterations, plural(iterations));
+    print_result(r->worst, chosen);
     printf("residual    %.3e\n", r->worst.residual);
     printf("time        %.3g s to set up, %.3g s to solve\n", r->setup_seconds, r->solve_seconds);
 }

@@ -32,6 +32,7 @@ typedef struct options {
     double tolerance;       /* negative for the solver's default */
     int64_t max_iterations; /* likewise */
     int64_t restart;        /* likewise */
+    double absolute_tolerance;
     bool single;
     bool reproducible;
     tv_backend backend;
@@ -118,6 +119,9 @@ typedef struct report {
 
 /* tv_last_error(), without the name of a library function, which means nothing to the user. */
 const char *last_cause(void);
+
+/* Adds to the message of a failed solve the options by which its remedies are applied. */
+tv_status name_the_options(void);
 
 void print_report(const report *r, const options *chosen, const problem *p);
 
