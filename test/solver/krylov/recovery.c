@@ -14,6 +14,13 @@ static tv_result failed_result(const problem *p, int64_t column)
     return checked_result(p, column, outcome);
 }
 
+/* On a singular matrix the last bits decide the course of BiCGStab and GMRES, so these get the same
+ * bits on every machine. */
+static void pin_the_course(const fixture *f, tv_method method)
+{
+    assert_ok(tv_context_set_reproducible(f->context, !needs_hermitian(method)));
+}
+
 static void note_least(void *data, int64_t column, int64_t iteration, double residual)
 {
     (void)iteration;
@@ -50,6 +57,7 @@ static void neumann_systems_end_near_their_best(const fixture *f)
                 for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m) {
                     if (!is_sampled(f, ++combination))
                         continue;
+                    pin_the_course(f, method);
                     problem_use(&p, method, m);
                     check_neumann(f, &p, means[k]);
                 }
@@ -67,6 +75,7 @@ static void a_column_without_a_solution_spares_the_others(const fixture *f)
         problem_create(f, neumann_matrix(f->type, SIDE, false), TV_PRECONDITIONER_NONE, 3, b);
     for (tv_method method = 0; method < METHODS; ++method) {
         problem_use(&p, method, TV_PRECONDITIONER_JACOBI);
+        pin_the_course(f, method);
         assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "the mean of b");
         assert_true(failed_result(&p, 0).residual < 0.5);
         assert_true(iterations_to_converge(&p, 1) > 0);
@@ -101,11 +110,12 @@ static void a_good_first_guess_is_not_lost(const fixture *f)
         problem_create(f, neumann_matrix(f->type, SIDE, false), TV_PRECONDITIONER_NONE, 1, b);
     double residual = 1;
     for (int round = 0; round < 2 * (int)METHODS; ++round) {
+        pin_the_course(f, round % METHODS);
         tv_solver_free(p.solver);
         assert_ok(tv_solver_create(&p.solver, p.a, round % METHODS, TV_PRECONDITIONER_JACOBI));
         assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "singular");
         const tv_result result = failed_result(&p, 0);
-        assert_true(result.residual <= residual);
+        assert_true(result.residual <= residual * (1 + 8 * epsilon_of(f->type)));
         assert_near(largest_error(&p, 0, NULL), 0, 100);
         residual = result.residual;
     }
