@@ -64,7 +64,6 @@ include cuda/vector/vector.am
 include cuda/transfer/transfer.am
 include cuda/dense/dense.am
 include cuda/sparse/sparse.am
-include cuda/sparse/encoder/encoder.am
 include cuda/psblas/psblas.am
 include solver/comm/comm.am
 include solver/distributed/distributed.am

@@ -2,8 +2,6 @@
  * in spgpu/formulas/setup/stored.h. */
 #include "cuda/sparse/sliced.h"
 
-#include "cuda/sparse/encoder/switch.h"
-
 static void trace_pieces(tvi_setup *setup, tv_sparse *a)
 {
     a->bytes[PIECE_ORIGINS] = a->pieces * (int64_t)sizeof(tvk_piece_origin);
@@ -19,10 +17,7 @@ static void trace_pieces(tvi_setup *setup, tv_sparse *a)
 
 static void from_csr(tvi_setup *setup, const tvk_csr *csr, tv_sparse *a)
 {
-    if (tvg_uses_host_encoder(a->context))
-        tvg_encode_on_host(setup, csr, a);
-    else
-        tvg_build_slices(setup, csr, a);
+    tvg_build_slices(setup, csr, a);
     trace_pieces(setup, a);
 }
 

@@ -94,14 +94,6 @@ static void create_from_host(void *state)
                               j->m->values, 0));
 }
 
-/* The encoder of release 0.1.0, which works on the host. */
-static void create_by_host_encoder(void *state)
-{
-    BENCH_CALL(setenv("TALLVEC_HOST_ENCODER", "1", 1));
-    create_from_host(state);
-    BENCH_CALL(setenv("TALLVEC_HOST_ENCODER", "0", 1));
-}
-
 static void create_from_device(void *state)
 {
     job *j = state;
@@ -340,10 +332,7 @@ static void bench_irregular(const bench *b, int64_t rows)
 {
     host_matrix m = irregular_matrix(rows);
     job j = csr_job(b, &m);
-    const creation_times times = bench_csr(&j);
-    if (b->on_gpu)
-        bench_target(measure(&j, "create-encoder", create_by_host_encoder, 0) / times.from_host, 5,
-                     "making it on the device, against the host's encoder");
+    (void)bench_csr(&j);
     job_free(&j);
     bench_triplets(b, edge_triplets(&m));
     host_matrix_free(&m);
@@ -384,7 +373,6 @@ static void bench_jacobi(const bench *b, int64_t side)
 void bench_assembly(const bench *b)
 {
     const sizes size = sizes_for(b);
-    BENCH_CALL(setenv("TALLVEC_HOST_ENCODER", "0", 1));
     bench_poisson(b, size.poisson_side);
     bench_box(b, size.box_side);
     bench_irregular(b, size.irregular_rows);
