@@ -234,7 +234,8 @@ static void build_levels(building *b, tvi_amg_stage s)
 tv_status tvi_amg_build(const char *call, tvi_amg *amg, tv_matrix *a, int *exponent)
 {
     building b = {.builder = {.setup = tvi_setup_begin(call, a->context),
-                              .type = tvk_is_complex(a->type) ? TV_CDOUBLE : TV_DOUBLE},
+                              .type = tvk_is_complex(a->type) ? TV_CDOUBLE : TV_DOUBLE,
+                              .has_single_entries = tvk_is_single(a->type)},
                   .amg = amg,
                   .hierarchy = &amg->hierarchy};
     tvi_setup *setup = &b.builder.setup;

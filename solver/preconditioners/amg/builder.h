@@ -26,7 +26,8 @@ typedef struct tvi_amg_space {
 
 typedef struct tvi_amg_builder {
     tvi_setup setup;
-    tv_type type; /* double or double complex, whatever the matrix's precision */
+    tv_type type;            /* double or double complex, whatever the matrix's precision */
+    bool has_single_entries; /* the matrix has, and so their rounding */
     bool all_have_failed;
     tvi_amg_space *spaces;
 } tvi_amg_builder;

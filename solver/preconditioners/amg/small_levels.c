@@ -4,6 +4,9 @@
 #include "cuda/dense/small.h"
 #include "solver/preconditioners/amg/stage.h"
 
+/* The rows of a singular matrix in single precision sum to zero only up to their rounding. */
+static const double SINGLE_ROUNDING_SHARE = 0x1p-21;
+
 /* Replaces this rank's items by those of all ranks, which `all` has as its ghosts. */
 static void *gather_items(tvi_amg_builder *builder, const tvi_amg_space *all, void *own,
                           size_t item_bytes)
@@ -49,9 +52,12 @@ void tvi_amg_gather(tvi_amg_builder *builder, tvi_amg_level *level, tv_type type
 /* Replaces a dense matrix, stored by rows, by its inverse. It is scaled by its rows' sizes
  * meanwhile, so that one bound tells the pivots that are mere rounding: a singular matrix has
  * those. */
-static void invert_rows(tv_type type, int64_t n, const double *sizes, void *values,
-                        double complex *work)
+static void invert_rows(const tvi_amg_builder *builder, int64_t n, const double *sizes,
+                        void *values, double complex *work)
 {
+    const tv_type type = builder->type;
+    const double least_pivot =
+        builder->has_single_entries ? SINGLE_ROUNDING_SHARE : TVK_ROUNDING_SHARE;
     double scales[TVI_AMG_INVERTED_ROWS];
     for (int64_t i = 0; i < n; ++i)
         scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
@@ -59,7 +65,7 @@ static void invert_rows(tv_type type, int64_t n, const double *sizes, void *valu
         for (int64_t j = 0; j < n; ++j)
             work[i * n + j] = tvi_load_scalar(type, values, i * n + j) * scales[i] * scales[j];
     double complex *inverse = work + n * n;
-    tvi_small_invert(n, work, TVK_ROUNDING_SHARE, inverse);
+    tvi_small_invert(n, work, least_pivot, inverse);
     for (int64_t i = 0; i < n; ++i)
         for (int64_t j = 0; j < n; ++j)
             tvi_store_scalar(type, values, i * n + j, inverse[i * n + j] * scales[i] * scales[j]);
@@ -81,7 +87,7 @@ void tvi_amg_store_inverse(tvi_amg_builder *builder, tvi_amg_level *level, tv_ty
     tvi_download(setup, system->sizes, n * (int64_t)sizeof *sizes, sizes);
     tvi_download(setup, dense.rows.values, n * n * (int64_t)tv_type_size(builder->type), values);
     if (!tvi_setup_failed(setup) && values)
-        invert_rows(builder->type, n, sizes, values, values + n * n);
+        invert_rows(builder, n, sizes, values, values + n * n);
     dense.rows.values = tvi_upload(setup, values, n * n, tv_type_size(builder->type));
     free(values);
     tvi_amg_store(builder, &level->a, type, &dense, n, NULL, system->norms.own);

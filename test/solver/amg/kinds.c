@@ -62,6 +62,13 @@ static void each_kind_takes_few_iterations(const fixture *f)
     check_kind(f, "mesh", mesh_matrix(f->type, SIDE), (recipe){0});
 }
 
+/* Its rows do not quite sum to zero, so it has a tiny eigenvalue of either sign. */
+static void a_rounded_neumann_matrix_counts_as_singular(const fixture *f)
+{
+    const grid g = {2, 140, FREE, .factor = 0.1L / 3, .along = {0.7}};
+    check_kind(f, "rounded", grid_matrix(f->type, g), (recipe){.from_solution = true});
+}
+
 /* Without its rotations, elasticity takes more. */
 static void check_elasticity(const fixture *f, int dimensions, int64_t side)
 {
@@ -205,6 +212,7 @@ static void a_dense_matrix_is_solved(const fixture *f)
 
 const test_case kind_cases[] = {
     CASE(each_kind_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
+    CASE(a_rounded_neumann_matrix_counts_as_singular, ON_BOTH, REAL_TYPES),
     CASE(plane_elasticity_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
     CASE(solid_elasticity_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
     CASE(one_vector_undoes_a_diagonal_scaling, ON_BOTH, FLOATING_TYPES),
