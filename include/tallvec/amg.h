@@ -1,7 +1,9 @@
 /* The options of algebraic multigrid, TV_PRECONDITIONER_AMG, and what it has built. None of these
  * calls is needed for a scalar problem. `m` comes from tv_precond_create or tv_solver_precond.
  *
- * Each setter is collective, takes the same on all ranks, and makes the next use build anew. */
+ * Each setter is collective, takes the same on all ranks, and makes the next use build anew. New
+ * values of the matrix keep the aggregates, until a tv_solve finds that it takes many more
+ * iterations with them; that builds anew, and goes on. */
 #ifndef TALLVEC_AMG_H
 #define TALLVEC_AMG_H
 

@@ -1,5 +1,6 @@
 /* The message of a solve that has failed: what happened, the likely cause, and a remedy. */
 #include <stdio.h>
+#include <string.h>
 
 #include "solver/krylov/judge.h"
 
@@ -136,10 +137,22 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
            "definite ones; use GMRES";
 }
 
+/* Where a simple preconditioner is merely too weak, multigrid is the one to try. */
+static const char *multigrid_advice(const tv_solver *solver, tv_outcome outcome, const char *cause)
+{
+    const int kind = tvi_precond_number(solver->precond);
+    const bool is_simple = kind >= 0 && kind != TV_PRECONDITIONER_AMG;
+    const bool is_slow = outcome == TV_OUTCOME_MAX_ITERATIONS || outcome == TV_OUTCOME_STAGNATED;
+    if (!is_simple || !is_slow || !solver->a.ops->multiply ||
+        !strstr(cause, "another preconditioner"))
+        return "";
+    return "; multigrid (\"amg\") suits diffusion, elasticity and the like";
+}
+
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
 {
     const tvi_progress *failed = &solver->progress[column];
-    const tv_result result = failed->result;
+    const tv_result result = solver->results[column];
     char which[80] = "the solve";
     if (solver->r->columns > 1)
         (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
@@ -160,7 +173,8 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
     }
     return TVI_FAIL(TV_ERROR_CONVERGENCE,
                     "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
-                    "(tolerance %.3g): %s",
+                    "(tolerance %.3g): %s%s",
                     which, what_happened(result.outcome), result.iterations, result.residual,
-                    tvi_tolerance_of(solver, failed), cause);
+                    tvi_tolerance_of(solver, failed), cause,
+                    multigrid_advice(solver, result.outcome, cause));
 }

@@ -73,6 +73,7 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
         tvi_progress *column = &solver->progress[j];
         *column = (tvi_progress){.result.outcome = TV_OUTCOME_MAX_ITERATIONS,
                                  .last_iteration = column->last_iteration,
+                                 .earlier_iterations = column->earlier_iterations,
                                  .active = true,
                                  .b_norm = tvi_norm_at(&solver->run, j),
                                  .first_residual = NAN,
@@ -317,7 +318,8 @@ void tvi_judge_columns(tv_solver *solver, bool first)
         if (first) {
             column->first_residual = column->result.residual;
             tvi_trail_start(&column->trail, false, (tvi_mark){column->result.residual, 0});
-            tvi_tell_monitor(solver, j, column->result.residual);
+            if (!solver->has_resumed)
+                tvi_tell_monitor(solver, j, column->result.residual);
         } else {
             correct_trail(solver, column);
             if (column->estimate <= column->goal && !is_small(solver, column))

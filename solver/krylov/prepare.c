@@ -121,7 +121,7 @@ static tv_status check_possible(const char *call, const tv_solver *solver, int64
 
 /* Recorded work holds the scalars of M, and whatever a caller's function has queued. New values of
  * a stored matrix or a scaling are written in place. */
-static tv_status refresh_operators(const char *call, tv_solver *solver, int64_t columns)
+tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t columns)
 {
     TVI_TRY(solver->a.ops->reserve(call, &solver->a, TV_OK, columns));
     const tvi_linop m = tvi_precond_operator(solver->precond);
@@ -146,7 +146,7 @@ tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status stat
     TVI_THEN(status, check_possible(call, solver, columns));
     TVI_TRY(check_settings(call, solver, status));
     solver->run.status = TV_OK;
-    TVI_TRY(refresh_operators(call, solver, columns));
+    TVI_TRY(tvi_refresh_operators(call, solver, columns));
     TVI_TRY(renew_work_space(solver, columns));
     if (columns == 0)
         return TV_OK;

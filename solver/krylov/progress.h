@@ -45,6 +45,7 @@ typedef struct tvi_trend {
 typedef struct tvi_progress {
     tv_result result; /* until it is final, the outcome is what to say if it may not go on */
     int64_t last_iteration;
+    int64_t earlier_iterations; /* before the solve resumed; no other count here has them */
     tvi_run_kind next_run;
     double b_norm, weighted_b_norm;
     double first_residual; /* the relative residual of the first guess */
@@ -70,6 +71,12 @@ typedef struct tvi_progress {
     /* What has been seen, for the message. */
     bool indefinite, singular;
 } tvi_progress;
+
+/* The count that the caller sees. */
+static inline int64_t tvi_all_iterations(const tvi_progress *column)
+{
+    return column->earlier_iterations + column->result.iterations;
+}
 
 /* Begins a trail at a recomputed residual. */
 void tvi_trail_start(tvi_trail *trail, bool weighted, tvi_mark start);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "solver/krylov/judge.h"
+#include "solver/krylov/reuse.h"
 
 enum { WARM_UP_ITERATIONS = 2 };
 
@@ -46,6 +47,8 @@ tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multiv
     else
         TVI_TRY(tvi_measure(solver, b, x, false));
     tvi_judge_columns(solver, true);
+    if (solver->is_trial)
+        tvi_limit_trial(solver);
     for (tvi_run_kind kind = next_run(solver); kind != TVI_NO_RUN; kind = next_run(solver)) {
         TVI_TRY(tvi_aim_run(solver, kind, x));
         run_method(solver, x);
@@ -61,6 +64,7 @@ static void begin_solve(tv_solver *solver, int64_t iterations, bool is_inner, bo
 {
     solver->is_inner = is_inner;
     solver->is_silent = is_silent;
+    solver->is_trial = solver->has_resumed = false;
     for (int64_t j = 0; j < solver->r->columns; ++j)
         solver->progress[j] = (tvi_progress){
             .result = NO_RESULT, .first_residual = NAN, .last_iteration = iterations};
@@ -78,8 +82,10 @@ static void keep_results(tv_solver *solver)
 {
     solver->has_results = true;
     solver->result_count = solver->r->columns;
-    for (int64_t j = 0; j < solver->result_count; ++j)
+    for (int64_t j = 0; j < solver->result_count; ++j) {
         solver->results[j] = solver->progress[j].result;
+        solver->results[j].iterations = tvi_all_iterations(&solver->progress[j]);
+    }
 }
 
 /* A function of the caller's has ended the solve with TV_ERROR_CONVERGENCE, which promises results.
@@ -114,6 +120,21 @@ static tv_status end_stopped_set_up(tv_solver *solver, int64_t columns)
     return TV_ERROR_CONVERGENCE;
 }
 
+/* A fixed number of steps tells nothing of the preconditioner, so that is no trial. */
+static tv_status iterate_and_rebuild(const char *call, tv_solver *solver, const tv_multivec *b,
+                                     tv_multivec *x)
+{
+    solver->is_trial = solver->precond->has_reused && !tvi_has_no_tolerance(solver);
+    TVI_TRY(tvi_iterate_columns(solver, b, x));
+    const bool has_failed_trial = solver->is_trial && tvi_end_trial(solver);
+    if (has_failed_trial && tvi_may_resume(solver)) {
+        TVI_TRY(tvi_resume(call, solver, b, x));
+        TVI_TRY(tvi_iterate_columns(solver, b, x));
+    }
+    tvi_note_pace(solver);
+    return TV_OK;
+}
+
 tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
     TVI_TRACE(__func__);
@@ -126,7 +147,7 @@ tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
     TVI_TRY(status);
     begin_solve(solver, solver->max_iterations, false, false);
     TVI_THEN(solver->run.status, tv_copy(x, solver->first_guess));
-    status = tvi_iterate_columns(solver, b, x);
+    status = iterate_and_rebuild(__func__, solver, b, x);
     TVI_THEN(status, tvi_recover(solver, b, x, !solver->run.stopped));
     if (status == TV_ERROR_CONVERGENCE)
         return end_stopped_solve(solver, b, x);

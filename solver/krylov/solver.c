@@ -166,6 +166,8 @@ tv_status tv_solver_use_precond(tv_solver *solver, tv_precond *m)
         m = solver->own_precond;
     TVI_TRY(check_fit(__func__, solver, m));
     tv_precond *old = solver->precond;
+    if (m != old)
+        solver->pace = 0;
     solver->precond = tvi_precond_hold(m);
     tv_precond_free(old);
     ++solver->epoch;

@@ -68,6 +68,8 @@ struct tv_solver {
     int64_t result_count, result_capacity;
     bool has_results;
 
+    double pace; /* iterations to halve a residual, with the preconditioner new; 0 if unknown */
+
     /* The rest is set by tvi_solver_prepare. */
     tvi_run run;
     tvi_linop a, m;
@@ -86,6 +88,7 @@ struct tv_solver {
     tvi_run_kind run_kind;
     bool is_inner; /* it is another solver's preconditioner */
     bool is_silent;
+    bool is_trial, has_resumed; /* see reuse.h */
 };
 
 /* Makes the work space, and brings it up to date, after local work that gave `status`. Collective.
@@ -93,6 +96,9 @@ struct tv_solver {
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status,
                              int64_t columns);
 void tvi_solver_free_work_space(tv_solver *solver);
+
+/* The part of that which brings A and M up to date. */
+tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t columns);
 
 /* Makes room for the results of that many columns, and keeps those that there are. */
 tv_status tvi_solver_reserve_results(tv_solver *solver, int64_t columns);

@@ -64,9 +64,9 @@ void tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x)
 
 void tvi_tell_monitor(const tv_solver *solver, int64_t column, double residual)
 {
+    const int64_t iteration = tvi_all_iterations(&solver->progress[column]);
     if (solver->monitor && !solver->is_silent)
-        solver->monitor(solver->monitor_data, column, solver->progress[column].result.iterations,
-                        residual);
+        solver->monitor(solver->monitor_data, column, iteration, residual);
 }
 
 /* Residuals may rise for a long time and still converge: CG's by the root of the condition number,

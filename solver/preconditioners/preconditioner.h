@@ -89,6 +89,12 @@ int tvi_precond_traits(const tv_precond *m);
 /* M as an operator, whose `reserve` also brings it up to date. */
 tvi_linop tvi_precond_operator(tv_precond *m);
 
+/* Makes the next use update M, and keep none of its choices. */
+static inline void tvi_precond_start_anew(tv_precond *m)
+{
+    m->is_updated = m->may_reuse = false;
+}
+
 static inline bool tvi_is_identity(const tv_precond *m)
 {
     return m->ops->is_scaling && !m->scaling;

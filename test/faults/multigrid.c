@@ -116,6 +116,41 @@ static void sweep_systems(const fixture *f, fault kind, int stride)
     free(coordinates);
 }
 
+/* The solver's first matrix is dominant, so its second needs a new hierarchy within the solve. */
+static bool rebuild_survives(const fixture *f, const csr m[2], int64_t successes)
+{
+    problem p = problem_create(f, &m[0], (recipe){0});
+    (void)iterations_from_zero(&p);
+    problem_set_values(&p, &m[1]);
+    assert_ok(tv_precond_update(p.amg, 1));
+    arm_fault(is_last_rank() ? ONE_ALLOCATION : NO_FAULT, successes);
+    const tv_status status = tv_solve(p.solver, p.b, p.x);
+    int64_t struck = fault_has_struck();
+    arm_fault(NO_FAULT, 0);
+    assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
+    assert_fails(status, struck ? TV_ERROR_MEMORY : TV_OK, struck ? "memory" : "");
+    assert_in_range(iterations_from_zero(&p), 1, 30);
+    assert_true(info_of(&p).levels > 1);
+    problem_free(&p);
+    return struck;
+}
+
+static void a_rebuild_survives_a_failed_allocation(const fixture *f)
+{
+    csr m[] = {grid_matrix(f->type, (grid){1, 60, .shift = 100}),
+               grid_matrix(f->type, (grid){1, 60})};
+    const int stride = test_ranks() > 1 ? 29 : 1;
+    (void)rebuild_survives(f, m, INT64_MAX);
+    const int64_t resources = resources_held();
+    int64_t points = 0;
+    while (rebuild_survives(f, m, points * stride))
+        ++points;
+    assert_true(points >= 5);
+    assert_int_equal(resources_held(), resources);
+    csr_free(&m[0]);
+    csr_free(&m[1]);
+}
+
 static void each_step_survives_a_failed_allocation(const fixture *f)
 {
     if (sanitizes_gpu())
@@ -134,6 +169,7 @@ int main(void)
 {
     const test_case cases[] = {
         CASE(each_step_survives_a_failed_allocation, ON_BOTH, DOUBLE_ONLY),
+        CASE(a_rebuild_survives_a_failed_allocation, ON_HOST, DOUBLE_ONLY),
         CASE(each_step_gives_up_without_memory_or_device, ON_HOST, DOUBLE_ONLY),
     };
     return RUN_RANKS_SUITE(cases);

@@ -92,7 +92,7 @@ static tv_status change_option(const char *call, tv_precond *m, tv_status status
     TVI_TRY(tvi_comm_check_same(m->run.comm, status, call, option.name, option.value));
     TVI_TRY(status);
     tvi_amg *amg = m->state;
-    m->is_updated = m->may_reuse = false;
+    tvi_precond_start_anew(m);
     *options = &amg->options;
     return TV_OK;
 }

@@ -24,7 +24,8 @@ static bool is_worth_sanitizing(const char *name)
 
 int main(void)
 {
-    const test_case *topics[] = {kind_cases, cycle_cases, option_cases, same_bits_cases, NULL};
+    const test_case *topics[] = {kind_cases,  cycle_cases,     option_cases,
+                                 reuse_cases, same_bits_cases, NULL};
     if (sanitizes_gpu())
         choose_cases(is_worth_sanitizing);
     return run_topics(topics);

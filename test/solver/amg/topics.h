@@ -5,7 +5,8 @@
 #include "test/solver/amg/problem.h"
 
 /* Each list ends with a case that has no name. */
-extern const test_case kind_cases[], cycle_cases[], option_cases[], same_bits_cases[];
+extern const test_case kind_cases[], cycle_cases[], option_cases[], reuse_cases[],
+    same_bits_cases[];
 
 /* What a definite system may take without any tuning. */
 enum { MOST_ITERATIONS = 30 };
