@@ -84,6 +84,10 @@ static tv_status set_up(job *j)
     TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
     TRY(tv_solver_create(&j->solver, j->problem.a, j->chosen.method, j->chosen.preconditioner));
     TRY(tv_comm_agree(comm, configure_solver(j)));
+    if (j->chosen.preconditioner == TV_PRECONDITIONER_AMG) {
+        TRY(configure_multigrid(tv_solver_precond(j->solver), &j->chosen, &j->problem));
+        j->report.multigrid = j->chosen.verbose ? tv_solver_precond(j->solver) : NULL;
+    }
     TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
     TRY(tv_comm_agree(comm, tv_context_wait(j->context)));
     j->report.setup_seconds = omp_get_wtime() - start;

@@ -26,7 +26,8 @@ void print_help(void)
                 "                     symmetric or Hermitian, else gmres)\n"
                 "  --restart M        restart gmres after M iterations (default: 30)\n"
                 "  --preconditioner NAME\n"
-                "                     none, jacobi or chebyshev (default: jacobi)\n"
+                "                     none, jacobi, chebyshev, or amg for algebraic multigrid\n"
+                "                     (default: jacobi)\n"
                 "  --tolerance T      stop at |b - A x| <= T |b| (default: 1e-8; single: 1e-5);\n"
                 "                     0 runs exactly --max-iterations steps\n"
                 "  --absolute-tolerance T\n"
@@ -37,10 +38,17 @@ void print_help(void)
                 "  --backend NAME     auto, cuda or host (default: auto, a GPU if there is one)\n"
                 "  --reproducible     the same bits on any back end, thread count and rank count\n"
                 "\n"
+                "Multigrid, for systems with several unknowns to a node:\n"
+                "  --block-size K     each node has K consecutive rows (default: 1)\n"
+                "  --coordinates P.mtx\n"
+                "                     for elasticity: a row for each node, with its x, y and z\n"
+                "  --near-null V.mtx  up to 8 vectors that A takes nearly to zero, one per column\n"
+                "\n"
                 "Results:\n"
                 "  --output X.mtx     write the solution as a Matrix Market array\n"
                 "  --history H.csv    write the relative residual of each iteration\n"
                 "  --json             print one JSON object instead of the summary\n"
+                "  --verbose          add multigrid's levels, complexities, memory and time\n"
                 "  -h, --help         print this help and exit\n"
                 "  --version          print the version and exit\n"
                 "\n"
@@ -65,9 +73,13 @@ enum {
     PRECISION,
     BACKEND,
     REPRODUCIBLE,
+    BLOCK_SIZE,
+    COORDINATES,
+    NEAR_NULL,
     OUTPUT,
     HISTORY,
     JSON,
+    VERBOSE,
     HELP,
     VERSION
 };
@@ -84,11 +96,20 @@ static const struct option long_options[] = {
     {"precision", required_argument, NULL, PRECISION},
     {"backend", required_argument, NULL, BACKEND},
     {"reproducible", no_argument, NULL, REPRODUCIBLE},
+    {"block-size", required_argument, NULL, BLOCK_SIZE},
+    {"coordinates", required_argument, NULL, COORDINATES},
+    {"near-null", required_argument, NULL, NEAR_NULL},
     {"output", required_argument, NULL, OUTPUT},
     {"history", required_argument, NULL, HISTORY},
     {"json", no_argument, NULL, JSON},
+    {"verbose", no_argument, NULL, VERBOSE},
     {"help", no_argument, NULL, HELP},
     {"version", no_argument, NULL, VERSION},
+    /* These starts are shared, and go to the more usual option. */
+    {"b", required_argument, NULL, BACKEND},
+    {"v", no_argument, NULL, VERSION},
+    {"ve", no_argument, NULL, VERSION},
+    {"ver", no_argument, NULL, VERSION},
     {0},
 };
 
@@ -170,6 +191,15 @@ static tv_status apply_option(int option, const char *text, options *chosen)
     case REPRODUCIBLE:
         chosen->reproducible = true;
         return TV_OK;
+    case BLOCK_SIZE:
+        return parse_whole("--block-size", text, 1, TV_AMG_MAX_VECTORS, &chosen->block_size);
+    case COORDINATES:
+        return parse_path("--coordinates", text, &chosen->coordinates_path);
+    case NEAR_NULL:
+        return parse_path("--near-null", text, &chosen->near_null_path);
+    case VERBOSE:
+        chosen->verbose = true;
+        return TV_OK;
     case OUTPUT:
         return parse_path("--output", text, &chosen->output_path);
     case HISTORY:
@@ -193,6 +223,19 @@ static tv_status refuse_option(int option, const char *word)
     if (optopt != 0)
         return REFUSE("unknown option '-%c'; see --help", optopt);
     return REFUSE("unknown or ambiguous option '%s'; see --help", word);
+}
+
+static tv_status check_multigrid_options(const options *chosen)
+{
+    const bool has_any =
+        chosen->block_size > 0 || chosen->coordinates_path || chosen->near_null_path;
+    if (has_any && chosen->preconditioner != TV_PRECONDITIONER_AMG)
+        return REFUSE("--block-size, --coordinates and --near-null need --preconditioner amg");
+    if (chosen->coordinates_path && chosen->near_null_path)
+        return REFUSE("give either --coordinates or --near-null, not both");
+    if (chosen->coordinates_path && (chosen->block_size == 1 || chosen->block_size > 3))
+        return REFUSE("with --coordinates, --block-size must be 2 or 3, as the dimensions are");
+    return TV_OK;
 }
 
 tv_status parse_options(int argc, char **argv, options *chosen)
@@ -219,5 +262,5 @@ tv_status parse_options(int argc, char **argv, options *chosen)
     if (argc > optind + 1)
         return REFUSE("'%s' is a second matrix file; right-hand sides go after --rhs",
                       argv[optind + 1]);
-    return TV_OK;
+    return check_multigrid_options(chosen);
 }

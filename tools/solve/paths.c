@@ -16,6 +16,8 @@ static tv_status check_input(const char *path)
 tv_status check_inputs(const options *chosen)
 {
     TRY(check_input(chosen->matrix_path));
+    TRY(check_input(chosen->coordinates_path));
+    TRY(check_input(chosen->near_null_path));
     return check_input(chosen->rhs_path);
 }
 
@@ -32,7 +34,9 @@ static tv_status check_output(const char *option, const char *path, const option
 {
     if (!path)
         return TV_OK;
-    if (leads_to_input(path, chosen->matrix_path) || leads_to_input(path, chosen->rhs_path))
+    if (leads_to_input(path, chosen->matrix_path) || leads_to_input(path, chosen->rhs_path) ||
+        leads_to_input(path, chosen->coordinates_path) ||
+        leads_to_input(path, chosen->near_null_path))
         return REFUSE("%s %s would replace an input file", option, path);
     return tv_output_check(path);
 }

@@ -131,7 +131,7 @@ static tv_status load(problem *p, options *chosen, const ranks *all, tv_context 
         TRY(open_matrix(matrix, all->comm));
     const int64_t side = chosen->poisson_side;
     const int64_t rows = matrix->file ? matrix->header.rows : side * side * side;
-    TRY(tv_layout_create_even(&p->layout, all->comm, rows));
+    TRY(share_nodes(p, chosen, all->comm, rows));
     if (rhs->path)
         TRY(open_rhs(rhs, p->layout, chosen->method));
     const tv_type type = element_type(chosen->single, matrix, rhs);
@@ -158,4 +158,5 @@ void free_problem(problem *p)
     tv_multivec_free(p->b);
     tv_matrix_free(p->a);
     tv_layout_free(p->layout);
+    tv_layout_free(p->nodes);
 }

@@ -35,11 +35,6 @@ tv_status name_the_options(void)
     return TV_ERROR_CONVERGENCE;
 }
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_json(const report *r, const options *chosen, const problem *p)
 {
     char residual[32] = "null";
@@ -47,13 +42,16 @@ static void print_json(const report *r, const options *chosen, const problem *p)
         (void)snprintf(residual, sizeof residual, "%.17g", r->worst.residual);
     printf("{\"backend\": \"%s\", \"ranks\": %d, \"rows\": %" PRId64 ", \"nonzeros\": %" PRId64
            ", \"method\": \"%s\", \"converged\": %s, \"outcome\": \"%s\", \"iterations\": %" PRId64
-           ", \"residual\": %s, \"setup_seconds\": %.6f, \"solve_seconds\": %.6f}\n",
+           ", \"residual\": %s, \"setup_seconds\": %.6f, \"solve_seconds\": %.6f",
            tv_backend_name(tv_context_backend(tv_matrix_context(p->a))),
            tv_comm_size(tv_layout_comm(p->layout)), tv_layout_global_rows(p->layout),
            tv_matrix_nonzeros(p->a), tv_method_name(chosen->method),
            r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false",
            tv_outcome_name(r->worst.outcome), r->worst.iterations, residual, r->setup_seconds,
            r->solve_seconds);
+    if (r->multigrid)
+        print_multigrid_as_json(r->multigrid);
+    printf("}\n");
 }
 
 static void print_hardware(const problem *p)
@@ -99,6 +97,8 @@ static void print_summary(const report *r, const options *chosen, const problem 
     print_result(r->worst, chosen);
     printf("residual    %.3e\n", r->worst.residual);
     printf("time        %.3g s to set up, %.3g s to solve\n", r->setup_seconds, r->solve_seconds);
+    if (r->multigrid)
+        print_multigrid(r->multigrid, tv_comm_size(tv_layout_comm(p->layout)));
 }
 
 void print_report(const report *r, const options *chosen, const problem *p)

@@ -25,6 +25,8 @@ enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE }
 typedef struct options {
     enum { SOLVE, SHOW_HELP, SHOW_VERSION } action;
     const char *matrix_path, *rhs_path, *output_path, *history_path;
+    const char *coordinates_path, *near_null_path;
+    int64_t block_size;   /* unless chosen, 0 until load_problem sets it */
     int64_t poisson_side; /* 0 for a file */
     bool method_chosen;
     tv_method method; /* unless chosen, load_problem sets it by the matrix */
@@ -36,7 +38,7 @@ typedef struct options {
     bool single;
     bool reproducible;
     tv_backend backend;
-    bool json;
+    bool json, verbose;
 } options;
 
 /* Local. */
@@ -77,7 +79,7 @@ tv_status create_context(tv_context **context, const ranks *all, tv_backend back
 /* problem.c */
 
 typedef struct problem {
-    tv_layout *layout;
+    tv_layout *layout, *nodes;
     tv_matrix *a;
     tv_multivec *b, *x;
 } problem;
@@ -85,6 +87,16 @@ typedef struct problem {
 /* Free it whatever the outcome. */
 tv_status load_problem(problem *p, options *chosen, const ranks *all, tv_context *context);
 void free_problem(problem *p);
+
+/* multigrid.c */
+
+/* Makes the problem's layouts, in which each rank has whole nodes. */
+tv_status share_nodes(problem *p, options *chosen, tv_comm *comm, int64_t rows);
+tv_status configure_multigrid(tv_precond *m, const options *chosen, const problem *p);
+
+/* Both local. They print lines of the summary, and one more key of the JSON object. */
+void print_multigrid(const tv_precond *m, int rank_count);
+void print_multigrid_as_json(const tv_precond *m);
 
 /* poisson.c */
 
@@ -115,7 +127,13 @@ void free_watch(watch *w);
 typedef struct report {
     tv_result worst; /* the most iterations, the largest residual, the first bad outcome */
     double setup_seconds, solve_seconds;
+    const tv_precond *multigrid; /* if it is to be described */
 } report;
+
+static inline const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* tv_last_error(), without the name of a library function, which means nothing to the user. */
 const char *last_cause(void);
