@@ -8,6 +8,7 @@ void tvf_matrix_owns_data(tv_matrix *a, release_function *release);
 void tvf_precond_owns_data(tv_precond *m, release_function *release);
 tv_status tvf_replace_data(tv_matrix *a, void *data);
 tv_status tvf_hold_precond(tv_precond **m, const tv_solver *solver);
+tv_layout *tvf_precond_layout(const tv_precond *m);
 void tvf_exchange_monitor(tv_solver *solver, tv_monitor **monitor, void **data);
 #pragma GCC visibility pop
 
@@ -39,6 +40,11 @@ tv_status tvf_hold_precond(tv_precond **m, const tv_solver *solver)
     *m = tv_solver_precond(solver);
     tvi_hold(&(*m)->holds);
     return TV_OK;
+}
+
+tv_layout *tvf_precond_layout(const tv_precond *m)
+{
+    return m ? tv_matrix_layout(m->matrix) : NULL;
 }
 
 void tvf_exchange_monitor(tv_solver *solver, tv_monitor **monitor, void **data)
