@@ -20,6 +20,9 @@ tv_status start_ranks(ranks *all)
 {
     /* Without mpirun, Open MPI would start a daemon that only MPI_Comm_spawn needs. */
     (void)setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* MPI's survey of the node would start every OpenCL driver. PoCL takes a thread for each core,
+     * and aborts if memory is too short for them. */
+    (void)setenv("HWLOC_COMPONENTS", "-opencl", 0);
     int threading = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS)
         return tv_fail(TV_ERROR_MPI, "MPI did not start");
