@@ -139,6 +139,11 @@ tv_result checked_result(const problem *p, int64_t column, tv_outcome outcome)
     return result;
 }
 
+void assert_no_worse(const fixture *f, double residual, double before)
+{
+    assert_near(residual, 0, before * (1 + 8 * epsilon_of(f->type)));
+}
+
 double default_tolerance(tv_type type)
 {
     return is_single(type) ? 1e-5 : 1e-8;

@@ -37,7 +37,7 @@ static void check_neumann(const fixture *f, problem *p, long double mean)
     const tv_result result = failed_result(p, 0);
     const double floor = (double)(mean / sqrtl(mean * mean + (is_complex(f->type) ? 2 : 1) / 3.0L));
     assert_in_range(result.iterations, 1, SOON);
-    assert_true(result.residual <= 1);
+    assert_no_worse(f, result.residual, 1);
     assert_near(result.residual, 0, 5 * fmax(least[0], floor));
     assert_near(largest_error(p, 0, NULL), 0, 100);
 }
@@ -95,7 +95,7 @@ static void a_huge_x_is_no_solution(const fixture *f)
         for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m) {
             problem_use(&p, method, m);
             assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "singular");
-            assert_true(failed_result(&p, 0).residual <= 1);
+            assert_no_worse(f, failed_result(&p, 0).residual, 1);
             assert_near(largest_error(&p, 0, NULL), 0, 100);
         }
     problem_free(&p);
@@ -115,7 +115,7 @@ static void a_good_first_guess_is_not_lost(const fixture *f)
         assert_ok(tv_solver_create(&p.solver, p.a, round % METHODS, TV_PRECONDITIONER_JACOBI));
         assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "singular");
         const tv_result result = failed_result(&p, 0);
-        assert_true(result.residual <= residual * (1 + 8 * epsilon_of(f->type)));
+        assert_no_worse(f, result.residual, residual);
         assert_near(largest_error(&p, 0, NULL), 0, 100);
         residual = result.residual;
     }
@@ -133,7 +133,7 @@ static void cg_gives_up_on_a_matrix_that_is_not_hermitian(const fixture *f)
         for (int64_t j = 0; j < 2; ++j) {
             const tv_result result = checked_result(&p, j, TV_OUTCOME_DIVERGED);
             assert_in_range(result.iterations, 1, 200);
-            assert_true(result.residual <= 1);
+            assert_no_worse(f, result.residual, 1);
         }
     }
     for (tv_method advised = TV_METHOD_BICGSTAB; advised <= TV_METHOD_GMRES; ++advised) {

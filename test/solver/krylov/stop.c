@@ -85,7 +85,7 @@ static void an_operator_may_end_the_solve_at_any_time(const fixture *f)
         assert_int_equal(result.outcome, TV_OUTCOME_STOPPED);
         assert_in_range(result.iterations, 0, LAST_WANTED);
         if (q.solver || q.last_call > 20)
-            assert_true(checked_result(&p, 1, TV_OUTCOME_STOPPED).residual <= 1);
+            assert_no_worse(f, checked_result(&p, 1, TV_OUTCOME_STOPPED).residual, 1);
         else
             assert_true(isnan(result.residual));
     }
@@ -101,7 +101,7 @@ static void a_preconditioners_convergence_error_leaves_results(const fixture *f)
         problem_use(&p, method, TV_PRECONDITIONER_NONE);
         assert_ok(tv_solver_set_preconditioner(p.solver, apply_or_quit, &q));
         assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "preconditioner failed");
-        assert_true(checked_result(&p, 0, TV_OUTCOME_STOPPED).residual <= 1);
+        assert_no_worse(f, checked_result(&p, 0, TV_OUTCOME_STOPPED).residual, 1);
     }
     problem_free(&p);
 }

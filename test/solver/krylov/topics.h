@@ -93,6 +93,10 @@ tv_result checked_result(const problem *p, int64_t column, tv_outcome outcome);
 double default_tolerance(tv_type type);
 int64_t iterations_to_converge(const problem *p, int64_t column);
 
+/* A GPU sums a view that is not aligned in another order. So the norms of b and of the solver's
+ * copy may differ in their last bits, and a zero x need not have a residual of exactly 1. */
+void assert_no_worse(const fixture *f, double residual, double before);
+
 /* Solves from zero, and gives those of the last column. All must converge. */
 int64_t iterations_from_zero(const problem *p);
 
