@@ -54,7 +54,7 @@ void forms_add(peer_forms *forms, peer_form form, const char *name_format, ...)
     const bool right = !forms_refused() && forms->is_right(&candidate, forms->job);
     if (right && !forms_refused()) {
         forms->contenders[forms->count] = candidate;
-        forms->releases[forms->count] = form.release;
+        forms->added[forms->count] = form;
         ++forms->count;
         return;
     }
@@ -127,11 +127,22 @@ double forms_report(const peer_forms *forms, measurement m)
     return bench_speed_up(m);
 }
 
+speed_ups forms_speed_ups(const peer_forms *forms, double our_microseconds)
+{
+    const double best = forms->fastest ? forms->fastest->microseconds : NAN;
+    double plain = NAN;
+    for (int k = 0; k < forms->count; ++k)
+        if (forms->added[k].is_plain)
+            plain = fmin(plain, forms->contenders[k].microseconds);
+    return (speed_ups){.over_best = best / our_microseconds,
+                       .over_plain = plain / our_microseconds};
+}
+
 void forms_clear(peer_forms *forms)
 {
     for (int k = 0; k < forms->count; ++k)
-        if (forms->releases[k])
-            forms->releases[k](forms->contenders[k].state);
+        if (forms->added[k].release)
+            forms->added[k].release(forms->contenders[k].state);
     forms->count = 0;
     forms->fastest = NULL;
 }

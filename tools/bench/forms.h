@@ -11,7 +11,13 @@ typedef struct peer_form {
     void (*call)(void *state);
     void *state;
     void (*release)(void *state); /* frees the state, or is NULL */
+    bool is_plain;                /* the call that most programs make, untuned */
 } peer_form;
+
+/* Our speed-ups over a peer's fastest form, and over its fastest plain one. */
+typedef struct speed_ups {
+    double over_best, over_plain;
+} speed_ups;
 
 /* The caller sets the fields up to `steps` and zeroes the rest. It must not be copied later. */
 typedef struct peer_forms {
@@ -22,7 +28,7 @@ typedef struct peer_forms {
 
     int count;
     contender contenders[MAX_FORMS];
-    void (*releases[MAX_FORMS])(void *state);
+    peer_form added[MAX_FORMS];
     char names[MAX_FORMS][FORM_NAME_BYTES];
     const contender *fastest; /* set by forms_race; NULL if there is no form */
 } peer_forms;
@@ -45,6 +51,9 @@ void forms_race(peer_forms *forms, contender *ours, int count);
 
 /* Reports m with the fastest form as its peer. Gives the speed-up, or NaN if there is no form. */
 double forms_report(const peer_forms *forms, measurement m);
+
+/* After the race. Each is NaN if there is no such form. */
+speed_ups forms_speed_ups(const peer_forms *forms, double our_microseconds);
 
 /* Releases all forms. Others may be added afterwards. */
 void forms_clear(peer_forms *forms);

@@ -303,7 +303,9 @@ static void time_orthonormalisation(block_job *job, const char *name)
 #endif
     forms_race(&forms, &ours, 1);
     const measurement m = measurement_of(job, name, 0, ours.microseconds, NULL);
-    bench_target(forms_report(&forms, m), 4, "%s", name);
+    forms_report(&forms, m);
+    bench_target(forms_speed_ups(&forms, m.microseconds).over_plain, 4, "%s, against cuSOLVER",
+                 name);
     forms_clear(&forms);
 }
 

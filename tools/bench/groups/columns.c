@@ -214,7 +214,7 @@ void start_column_forms(peer_forms *forms, const bench *b, column_job *job)
 /* The multivectors are the PSBLAS layer's, so that both interfaces and the peers use the same
  * memory. Their context's queue is ordered with the peers' by the wait that ends each batch. */
 static void time_shape(const bench *b, column_job job, int rows, int columns,
-                       double speed_ups[COLUMN_OPERATIONS][INTERFACES])
+                       speed_ups gains[COLUMN_OPERATIONS][INTERFACES])
 {
     void *x = NULL, *y = NULL;
     BENCH_CALL(FallocMultiVecDevice(&x, (unsigned)columns, (unsigned)rows, TV_DOUBLE));
@@ -236,30 +236,32 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
         forms_race(&forms, field, INTERFACES);
         measurement m = column_measurement(&job);
         m.microseconds = field[TV_CALLS].microseconds;
-        speed_ups[job.operation][TV_CALLS] = forms_report(&forms, m);
+        forms_report(&forms, m);
         m.operation = field[PSBLAS_CALLS].name;
         m.microseconds = field[PSBLAS_CALLS].microseconds;
         m.peer = forms.fastest;
         bench_report(b, m);
-        speed_ups[job.operation][PSBLAS_CALLS] = bench_speed_up(m);
+        for (int k = 0; k < INTERFACES; ++k)
+            gains[job.operation][k] = forms_speed_ups(&forms, field[k].microseconds);
         forms_clear(&forms);
     }
     freeMultiVecDevice(x);
     freeMultiVecDevice(y);
 }
 
-static void report_gpu_targets(double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
+static void report_gpu_targets(speed_ups gains[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
 {
     for (int k = 0; k < INTERFACES; ++k) {
         for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op) {
             double mean = 1, worst = INFINITY;
             for (int s = 0; s < COLUMN_SHAPES; ++s) {
-                mean *= pow(speed_ups[s][op][k], 1.0 / COLUMN_SHAPES);
-                worst = fmin(worst, speed_ups[s][op][k]);
+                mean *= pow(gains[s][op][k].over_plain, 1.0 / COLUMN_SHAPES);
+                worst = fmin(worst, gains[s][op][k].over_best);
             }
             const char *name = k == TV_CALLS ? operations[op].name : operations[op].psblas_name;
-            bench_target(mean, operations[op].least_mean_speed_up, "%s, geometric mean", name);
-            bench_target(worst, 0.95, "%s, worst shape", name);
+            bench_target(mean, operations[op].least_mean_speed_up,
+                         "%s against plain calls, geometric mean", name);
+            bench_target(worst, 0.95, "%s against the best form, worst shape", name);
         }
     }
 }
@@ -305,18 +307,18 @@ bool column_shape_suits(const bench *b, column_shape shape)
 void bench_columns(const bench *b)
 {
     const column_job job = column_job_create(b);
-    double speed_ups[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
+    speed_ups gains[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES] = {0};
     for (int s = 0; s < COLUMN_SHAPES; ++s) {
         if (!column_shape_suits(b, column_shapes[s]))
             continue;
         const int rows = (int)bench_size(b, column_shapes[s].rows);
-        time_shape(b, job, rows, column_shapes[s].columns, speed_ups[s]);
+        time_shape(b, job, rows, column_shapes[s].columns, gains[s]);
         if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
             for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
-                bench_target(speed_ups[s][op][TV_CALLS], 0.95, "%s", operations[op].name);
+                bench_target(gains[s][op][TV_CALLS].over_best, 0.95, "%s", operations[op].name);
     }
     if (b->on_gpu) {
-        report_gpu_targets(speed_ups);
+        report_gpu_targets(gains);
         for (tv_type type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
             time_bandwidth(b, type);
     }

@@ -121,10 +121,11 @@ static void time_work_vectors(const bench *b)
         start_allocation_forms(&forms, WORK_VECTOR_ROWS * sizeof(double));
 #endif
     forms_race(&forms, &ours, 1);
-    const double speed_up = forms_report(
-        &forms, (measurement){ours.name, TV_DOUBLE, WORK_VECTOR_ROWS, 1, ours.microseconds});
+    forms_report(&forms,
+                 (measurement){ours.name, TV_DOUBLE, WORK_VECTOR_ROWS, 1, ours.microseconds});
     if (b->on_gpu)
-        bench_target(speed_up, 10, "a 128 MiB work vector");
+        bench_target(forms_speed_ups(&forms, ours.microseconds).over_plain, 10,
+                     "a 128 MiB work vector, against cudaMalloc and cudaFree");
     forms_clear(&forms);
 }
 

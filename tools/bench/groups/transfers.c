@@ -81,19 +81,18 @@ static bool arrives(const contender *transfer, void *state)
     return right;
 }
 
-/* Gives the speed-up. */
-static double race(transfer_job *j, const char *operation, void (*call)(void *),
-                   void (*add_forms)(peer_forms *forms, transfer_job *job))
+static speed_ups race(transfer_job *j, const char *operation, void (*call)(void *),
+                      void (*add_forms)(peer_forms *forms, transfer_job *job))
 {
     contender ours = {"tallvec", call, j};
     bench_require(arrives(&ours, j), operation);
     peer_forms forms = {j->b, arrives, j};
     add_forms(&forms, j);
     forms_race(&forms, &ours, 1);
-    const double speed_up =
-        forms_report(&forms, (measurement){operation, TV_DOUBLE, j->count, 1, ours.microseconds});
+    forms_report(&forms, (measurement){operation, TV_DOUBLE, j->count, 1, ours.microseconds});
+    const speed_ups gains = forms_speed_ups(&forms, ours.microseconds);
     forms_clear(&forms);
-    return speed_up;
+    return gains;
 }
 
 static double race_contiguous(const bench *b, const arrays *a, direction way, double *host,
@@ -104,7 +103,7 @@ static double race_contiguous(const bench *b, const arrays *a, direction way, do
     (void)snprintf(operation, sizeof operation, "%s_%s", way == SET ? "write" : "read", variant);
     transfer_job j = job_on(b, way, host, a, count, 1);
     BENCH_TV(tv_multivec_view_rows(&j.x, a->x, 0, count));
-    const double speed_up = race(&j, operation, write_or_read, add_forms);
+    const double speed_up = race(&j, operation, write_or_read, add_forms).over_best;
     tv_multivec_free(j.x);
     return speed_up;
 }
@@ -156,9 +155,10 @@ static void time_strided(const bench *b, const arrays *a, direction way)
 {
     static const char *const operations[] = {"set_stride_2", "get_stride_2", "copy_stride_2"};
     transfer_job j = job_on(b, way, a->pageable, a, STRIDED_COUNT, 2);
-    const double speed_up = race(&j, operations[way], strided, add_strided_transfer_forms);
+    const double speed_up =
+        race(&j, operations[way], strided, add_strided_transfer_forms).over_plain;
     if (b->on_gpu)
-        bench_target(speed_up, way == COPY ? 0.95 : 4, "%s", operations[way]);
+        bench_target(speed_up, way == COPY ? 0.95 : 4, "%s, against cuBLAS", operations[way]);
 }
 
 /* A square matrix, transposed between any two memories. */

@@ -49,8 +49,10 @@ static form *form_create(const peer_forms *forms, size_t bytes)
 void start_allocation_forms(peer_forms *forms, size_t bytes)
 {
     forms->is_right = gets_memory;
-    forms_add(forms, (peer_form){allocate_and_free, form_create(forms, bytes), form_free},
-              "cudaMalloc and cudaFree");
+    forms_add(
+        forms,
+        (peer_form){allocate_and_free, form_create(forms, bytes), form_free, .is_plain = true},
+        "cudaMalloc and cudaFree");
 
     /* By default a pool would give its memory back at every wait. */
     form *pooled = form_create(forms, bytes);

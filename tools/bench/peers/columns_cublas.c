@@ -195,14 +195,19 @@ static void add_reduction(peer_forms *forms, column_job *job, method m, delivery
     f->delivery = d;
     if (d == GRAPH || d == BRANCHED_GRAPH)
         f->graph = peer_record(f->gpu, queue_reduction, f);
-    forms_add(forms, (peer_form){reduce, f, form_free}, "cuBLAS %s %s", methods[m], deliveries[d]);
+    const bool is_usual_routine = m == OWN_ROUTINE || (m == BATCHED_GEMV && job->operation == DOT);
+    const bool is_plain = is_usual_routine && (d == RETURNED || d == COPIED);
+    forms_add(forms, (peer_form){reduce, f, form_free, is_plain}, "cuBLAS %s %s", methods[m],
+              deliveries[d]);
 }
 
 void add_cublas_column_forms(peer_forms *forms, column_job *job)
 {
     if (job->operation == AXPBY) {
-        forms_add(forms, (peer_form){axpy, form_create(forms, job), form_free}, "cuBLAS axpy");
-        forms_add(forms, (peer_form){geam, form_create(forms, job), form_free}, "cuBLAS geam");
+        forms_add(forms, (peer_form){axpy, form_create(forms, job), form_free, .is_plain = true},
+                  "cuBLAS axpy");
+        forms_add(forms, (peer_form){geam, form_create(forms, job), form_free, .is_plain = true},
+                  "cuBLAS geam");
         form *recorded = form_create(forms, job);
         recorded->graph = peer_record(recorded->gpu, axpy, recorded);
         forms_add(forms, (peer_form){axpy, recorded, form_free}, "cuBLAS axpy in a graph");

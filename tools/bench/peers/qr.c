@@ -127,7 +127,8 @@ static void add_householder(peer_forms *forms, const block_job *job)
     PEER_CALL(cusolverDnDorgqr_bufferSize(f->cusolver, y.rows, y.columns, y.columns, y.data,
                                           y.pitch, tv_multivec_data(job->g), &to_expand));
     f->work = bench_random(job->b, TV_DOUBLE, to_factor > to_expand ? to_factor : to_expand, 1);
-    forms_add(forms, (peer_form){householder, f, form_free}, "cuSOLVER geqrf and orgqr");
+    forms_add(forms, (peer_form){householder, f, form_free, .is_plain = true},
+              "cuSOLVER geqrf and orgqr");
 }
 
 static tv_multivec *identity_like(const tv_multivec *g)

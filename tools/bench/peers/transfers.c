@@ -217,7 +217,8 @@ void add_strided_transfer_forms(peer_forms *forms, transfer_job *job)
     static const char *const routines[] = {
         [SET] = "SetVector", [GET] = "GetVector", [COPY] = "Dcopy"};
     if (job->b->on_gpu) {
-        forms_add(forms, (peer_form){strided_by_cublas, job}, "cublas%s", routines[job->way]);
+        forms_add(forms, (peer_form){strided_by_cublas, job, .is_plain = true}, "cublas%s",
+                  routines[job->way]);
         if (job->way != COPY)
             forms_add(forms, (peer_form){strided_and_packed, job},
                       "packed by threads and cublasDcopy");
