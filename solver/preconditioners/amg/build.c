@@ -17,7 +17,8 @@ static const double SLOWEST_COARSENING = 0.6;
 /* The finest level has most of the bytes, so it gets the narrower prolongator and the shorter
  * smoother. */
 static const tvi_amg_smoothing FINEST_SMOOTHING = {.width = 4, .filter = 0.05, .damping = 1.5};
-static const tvi_amg_smoothing COARSE_SMOOTHING = {.width = 6, .filter = 0.02, .damping = 1.5};
+static const tvi_amg_smoothing COARSE_SMOOTHING = {
+    .width = TVK_WIDEST_PROLONGATOR, .filter = 0.02, .damping = 1.5};
 enum { COARSE_DEGREE = 2 };
 
 /* The smoother damps the eigenvalues of W A from this to 1. Complex ones call for shorter steps. */

@@ -143,6 +143,8 @@ typedef struct tvk_join_neighbour_args {
 /* Up to this length, a row's couplings to one aggregate are added up before they are compared. */
 enum { TVK_SUMMED_TIES = 16 };
 
+enum { TVK_WIDEST_PROLONGATOR = 6 };
+
 /* A row of the prolongator (I - damping L^-1 F) T, where T is 1 in each row's own aggregate. F is
  * the matrix with its weak and negative couplings lumped into the diagonal, and L has F's row
  * 1-norms, so no eigenvalue need be estimated. The row keeps its own aggregate, which comes first,
@@ -157,8 +159,9 @@ typedef struct tvk_interpolate_row_args {
     tvk_rows prolongator;
 } tvk_interpolate_row_args;
 
-/* The couplings of a row to each aggregate that it touches. */
-enum { TVK_MOST_TIES = 20 };
+/* The couplings of a row to each aggregate that it touches. The functions index them by their
+ * loops' counters alone, so that on the GPU they stay in registers. */
+enum { TVK_MOST_TIES = 16 };
 typedef struct tvk_ties {
     int count;
     int32_t aggregates[TVK_MOST_TIES];
@@ -168,32 +171,39 @@ typedef struct tvk_ties {
 /* Past the most, it counts for the row's own. */
 TVK_FORMULA void tvk_add_tie(tvk_ties *ties, int32_t aggregate, double coupling)
 {
-    int t = 0;
-    while (t < ties->count && ties->aggregates[t] != aggregate)
-        ++t;
-    if (t < ties->count || t == TVK_MOST_TIES) {
-        ties->couplings[t % TVK_MOST_TIES] += coupling;
-        return;
+    bool is_added = false;
+    TVK_UNROLL
+    for (int t = 0; t < TVK_MOST_TIES; ++t) {
+        if (t > ties->count || is_added)
+            break;
+        const bool is_new = t == ties->count;
+        is_added = is_new || ties->aggregates[t] == aggregate;
+        ties->aggregates[t] = is_new ? aggregate : ties->aggregates[t];
+        ties->couplings[t] = is_new ? coupling : ties->couplings[t] + (is_added ? coupling : 0);
+        ties->count += is_new;
     }
-    ties->aggregates[t] = aggregate;
-    ties->couplings[t] = coupling;
-    ++ties->count;
+    if (!is_added)
+        ties->couplings[0] += coupling;
 }
 
-/* Brings the `kept` strongest to the front, but leaves the first where it is. */
-TVK_FORMULA void tvk_select_ties(tvk_ties *ties, int kept)
+/* Gives the strongest tie but the first, and leaves it with a coupling of zero. */
+TVK_FORMULA double tvk_take_strongest_tie(tvk_ties *ties, int32_t *aggregate)
 {
-    for (int place = 1; place < kept && kept < ties->count; ++place) {
-        int best = place;
-        for (int t = place + 1; t < ties->count; ++t)
-            best = ties->couplings[t] > ties->couplings[best] ? t : best;
-        const int32_t aggregate = ties->aggregates[best];
-        const double coupling = ties->couplings[best];
-        ties->aggregates[best] = ties->aggregates[place];
-        ties->couplings[best] = ties->couplings[place];
-        ties->aggregates[place] = aggregate;
-        ties->couplings[place] = coupling;
+    double strongest = 0;
+    TVK_UNROLL
+    for (int t = 1; t < TVK_MOST_TIES; ++t) {
+        if (t >= ties->count)
+            break;
+        *aggregate = ties->couplings[t] > strongest ? ties->aggregates[t] : *aggregate;
+        strongest = fmax(strongest, ties->couplings[t]);
     }
+    TVK_UNROLL
+    for (int t = 1; t < TVK_MOST_TIES; ++t) {
+        if (t >= ties->count)
+            break;
+        ties->couplings[t] = ties->aggregates[t] == *aggregate ? 0 : ties->couplings[t];
+    }
+    return strongest;
 }
 
 #define TVK_TEMPLATE "spgpu/formulas/multigrid/aggregates_template.h"

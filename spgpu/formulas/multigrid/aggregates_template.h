@@ -38,10 +38,7 @@ TVK_FORMULA void TYPED_BODY(tvk_interpolate_row)(const tvk_interpolate_row_args 
     const double weak =
         fmax(args->filter * args->peaks[row],
              TVK_CONTRARY_SHARE * TYPED(tvk_largest_contrary)(&args->a, row, end, phase));
-    tvk_ties ties;
-    ties.count = 0;
-    if (own != TVK_NO_AGGREGATE)
-        tvk_add_tie(&ties, own, 0);
+    tvk_ties ties = {own != TVK_NO_AGGREGATE, {own}, {0}};
 
     double diagonal = 0, others = 0, tied = 0;
     for (int64_t k = args->a.starts[row]; k < end; ++k) {
@@ -61,16 +58,22 @@ TVK_FORMULA void TYPED_BODY(tvk_interpolate_row)(const tvk_interpolate_row_args 
     const double step = others > 0 ? args->damping / (diagonal + others) : 0;
 
     const int kept = (int)tvk_min(ties.count, width);
-    tvk_select_ties(&ties, kept);
-    double kept_sum = 0;
-    for (int t = 0; t < kept; ++t)
-        kept_sum += ties.couplings[t];
+    int32_t columns[TVK_WIDEST_PROLONGATOR] = {own};
+    double couplings[TVK_WIDEST_PROLONGATOR] = {ties.couplings[0]}, kept_sum = couplings[0];
+    TVK_UNROLL
+    for (int t = 1; t < TVK_WIDEST_PROLONGATOR; ++t) {
+        if (t < kept)
+            couplings[t] = tvk_take_strongest_tie(&ties, &columns[t]);
+        kept_sum += couplings[t];
+    }
     const double stretch = kept < ties.count ? tied / kept_sum : 1;
-    for (int t = 0; t < width; ++t) {
+    TVK_UNROLL
+    for (int t = 0; t < TVK_WIDEST_PROLONGATOR; ++t) {
+        if (t >= width)
+            break;
         const double weight =
-            t < kept ? stretch * (step * ties.couplings[t]) + (t == 0 ? 1 - step * diagonal : 0)
-                     : 0;
-        args->prolongator.columns[row * width + t] = t < kept ? ties.aggregates[t] : TVK_NO_COLUMN;
+            t < kept ? stretch * (step * couplings[t]) + (t == 0 ? 1 - step * diagonal : 0) : 0;
+        args->prolongator.columns[row * width + t] = t < kept ? columns[t] : TVK_NO_COLUMN;
         ((T *)args->prolongator.values)[row * width + t] = TYPED(tvk_from_parts)(weight, 0, values);
     }
 }

@@ -4,18 +4,14 @@ TVK_FORMULA T TYPED(tvk_entering)(tvk_cdouble weighted, tvk_power power, const T
                                  (R)(weighted.im * power.first * power.second), like);
 }
 
-/* alpha x + beta b in a row. */
-TVK_FORMULA T TYPED(tvk_level_start)(const tvk_level_task *task, int64_t row, int64_t column,
-                                     const T *like)
+/* alpha x + beta b. A term with a zero coefficient is not read. */
+TVK_FORMULA T TYPED(tvk_level_start)(const tvk_level_task *task, const T *x, const T *b)
 {
-    T start = TYPED(tvk_from_parts)(0, 0, like);
+    T start = TYPED(tvk_from_parts)(0, 0, x);
     if (task->alpha != 0)
-        start = TYPED(tvk_scale)((R)task->alpha,
-                                 ((const T *)task->x.data)[column * task->x.pitch + row]);
+        start = TYPED(tvk_scale)((R)task->alpha, *x);
     if (task->beta != 0)
-        start = TYPED(tvk_add)(
-            start, TYPED(tvk_scale)((R)task->beta,
-                                    ((const T *)task->b.data)[column * task->b.pitch + row]));
+        start = TYPED(tvk_add)(start, TYPED(tvk_scale)((R)task->beta, *b));
     return start;
 }
 

@@ -13,11 +13,24 @@ static_assert(TVK_LEVEL_LANES == (int)TVK_WARP, "a slice has a lane for each thr
 
 constexpr int THREADS = 256, BLOCK_WIDTH = 4;
 
+/* The narrow offsets of one slot. */
+constexpr int64_t UNIT_BYTES = TVK_WARP * sizeof(uint16_t);
+
 /* The rows that a thread loads before it uses the first. */
 constexpr int ENTRY_ROWS = 4;
 
 /* Likewise, the slots. */
 template <class T, int WIDTH> constexpr int depth = sizeof(T) == 4 && WIDTH == 1 ? 8 : 4;
+
+/* A pass waits for memory three times in turn, so the usual one needs many threads to cover that.
+ */
+#if __CUDA_ARCH__ >= 800
+constexpr int MOST_BLOCKS = 6;
+#else
+constexpr int MOST_BLOCKS = 4;
+#endif
+template <class T, int WIDTH>
+constexpr int resident_blocks = WIDTH > 1 || sizeof(T) > 8 ? 2 : MOST_BLOCKS;
 
 template <class T> constexpr int parts_of = sizeof(T) / sizeof(tvk_re(T()));
 
@@ -71,39 +84,62 @@ __global__ void __launch_bounds__(THREADS)
             b[first + d * THREADS] = tvk_entering(weighted[d], power, b);
 }
 
-/* Some slots of a slice, as one lane sees them. */
+/* The slots of a slice, as one lane sees them, DEPTH at a time. Loading uses nothing that it has
+ * loaded, so all of its loads are in flight together. */
 template <class T, int DEPTH> struct batch {
+    uint32_t slot, offset_unit; /* where the batch starts, as in tvk_level_matrix::starts */
+    int count;                  /* of the slots from there on */
+    bool is_wide;
     T values[DEPTH];
-    int32_t columns[DEPTH];
+    uint32_t offsets[DEPTH];
+    int32_t base; /* lane d has that of slot d */
 
-    __device__ __forceinline__ void load(const tvk_level_matrix &m, const tvk_level_slice &slice,
-                                         int first)
+    __device__ __forceinline__ batch(tvk_level_slice slice)
+        : slot((uint32_t)slice.first_slot), offset_unit((uint32_t)(slice.offsets_at / UNIT_BYTES)),
+          count(slice.slots), is_wide(slice.is_wide)
     {
-        const int place = first * TVK_WARP + threadIdx.x % TVK_WARP;
-        const T *all_values = static_cast<const T *>(m.values) + slice.first_slot * TVK_WARP;
-        const void *offsets = static_cast<const char *>(m.offsets) + slice.offsets_at;
-#pragma unroll
-        for (int d = 0; d < DEPTH; ++d) {
-            if (first + d >= slice.slots)
-                continue;
-            values[d] = tvk_sparse::load_once(all_values + place + d * TVK_WARP);
-            columns[d] =
-                m.bases[slice.first_slot + first + d] +
-                tvk_sparse::load_offset(offsets, slice.is_wide ? 4 : 2, place + d * TVK_WARP);
-        }
     }
 
-    __device__ __forceinline__ T add_to(T sum, const T *x, int count) const
+    template <class Item, class Held>
+    __device__ __forceinline__ void load_items(const void *first, Held *held) const
+    {
+        const Item *own = static_cast<const Item *>(first) + threadIdx.x % TVK_WARP;
+#pragma unroll
+        for (int d = 0; d < DEPTH; ++d)
+            held[d] = d < count ? tvk_sparse::load_once(own + d * TVK_WARP) : Item();
+    }
+
+    __device__ __forceinline__ void load(const tvk_level_matrix &m)
+    {
+        const int lane = threadIdx.x % TVK_WARP;
+        const void *first = static_cast<const char *>(m.offsets) + offset_unit * UNIT_BYTES;
+        base = lane < min(count, DEPTH) ? __ldg(m.bases + slot + lane) : 0;
+        if (is_wide)
+            load_items<uint32_t>(first, offsets);
+        else
+            load_items<uint16_t>(first, offsets);
+        load_items<T>(static_cast<const T *>(m.values) + (int64_t)slot * TVK_WARP, values);
+    }
+
+    /* False after the last. */
+    __device__ __forceinline__ bool advance()
+    {
+        slot += DEPTH;
+        offset_unit += DEPTH << is_wide;
+        count -= DEPTH;
+        return count > 0;
+    }
+
+    /* A slot past the slice's last reads x[0], which is cheaper than to skip the load. */
+    __device__ __forceinline__ T add_to(T sum, const T *x) const
     {
         T factors[DEPTH];
 #pragma unroll
         for (int d = 0; d < DEPTH; ++d)
-            if (d < count)
-                factors[d] = x[columns[d]];
+            factors[d] = x[__shfl_sync(~0U, base, d) + offsets[d]];
 #pragma unroll
         for (int d = 0; d < DEPTH; ++d)
-            if (d < count)
-                sum = tvk_mul_add(values[d], factors[d], sum);
+            sum = d < count ? tvk_mul_add(values[d], factors[d], sum) : sum;
         return sum;
     }
 };
@@ -117,46 +153,49 @@ template <class T> __device__ T add_lanes(T sum, int lane_bits)
 }
 
 template <class T, int WIDTH>
-__global__ void __launch_bounds__(THREADS) level_kernel(const __grid_constant__ tvk_level_task task)
+__global__ void __launch_bounds__(THREADS, (resident_blocks<T, WIDTH>))
+    level_kernel(const __grid_constant__ tvk_level_task task)
 {
-    constexpr int DEPTH = depth<T, WIDTH>;
     const int lane_bits = task.m.lane_bits;
-    const int64_t thread = (int64_t)blockIdx.x * THREADS + threadIdx.x, row = thread >> lane_bits;
-    const int64_t first_column = tvk_grid_row() * WIDTH;
-    const int width = (int)tvk_min(WIDTH, task.columns - first_column);
+    const int64_t thread = (int64_t)blockIdx.x * THREADS + threadIdx.x;
+    const uint32_t row = (uint32_t)(thread >> lane_bits);
+    const int64_t first_column = WIDTH == 1 ? 0 : tvk_grid_row() * WIDTH;
+    const int width = WIDTH == 1 ? 1 : (int)tvk_min(WIDTH, task.columns - first_column);
     const bool has_slice =
         thread / TVK_WARP < tvk_level_slices(task.m.rows, lane_bits) && width > 0;
-    const bool has_row = row < task.m.rows && row << lane_bits == thread;
-    const tvk_level_slice slice =
-        has_slice ? tvk_level_slice_at(task.m.starts, thread / TVK_WARP) : tvk_level_slice{};
-    batch<T, DEPTH> slots;
-    slots.load(task.m, slice, 0);
+    const bool has_row = row < (uint32_t)task.m.rows && threadIdx.x % (1 << lane_bits) == 0;
+    batch<T, depth<T, WIDTH>> slots(has_slice ? tvk_level_slice_at(task.m.starts, thread / TVK_WARP)
+                                              : tvk_level_slice{});
+    slots.load(task.m);
     tvk_await_previous();
     if (!has_slice)
         return;
 
-    T starts[WIDTH] = {}, sums[WIDTH] = {};
+    T own_x[WIDTH] = {}, own_b[WIDTH] = {}, sums[WIDTH] = {};
 #pragma unroll
-    for (int j = 0; j < WIDTH; ++j)
-        if (has_row && j < width)
-            starts[j] = tvk_level_start(&task, row, first_column + j, starts);
+    for (int j = 0; j < WIDTH; ++j) {
+        if (has_row && j < width && task.alpha != 0)
+            own_x[j] = tvk_column<T>(task.x, first_column + j)[row];
+        if (has_row && j < width && task.beta != 0)
+            own_b[j] = tvk_column<T>(task.b, first_column + j)[row];
+    }
 #pragma unroll 1
-    for (int first = 0; first < slice.slots; first += DEPTH) {
-        if (first > 0)
-            slots.load(task.m, slice, first);
+    for (; slots.count > 0; slots.load(task.m)) {
 #pragma unroll
         for (int j = 0; j < WIDTH; ++j)
             if (j < width)
-                sums[j] = slots.add_to(sums[j], tvk_column<T>(task.x, first_column + j),
-                                       slice.slots - first);
+                sums[j] = slots.add_to(sums[j], tvk_column<T>(task.x, first_column + j));
+        if (!slots.advance())
+            break;
     }
 #pragma unroll
     for (int j = 0; j < WIDTH; ++j) {
-        const T result = tvk_level_result(&task, starts[j], add_lanes(sums[j], lane_bits));
+        const T start = tvk_level_start(&task, &own_x[j], &own_b[j]);
+        const T result = tvk_level_result(&task, start, add_lanes(sums[j], lane_bits));
         const int64_t index = (first_column + j) * task.y.pitch + row;
         if (!has_row || j >= width)
             continue;
-        if (tvk_stores_plainly(&task, starts))
+        if (tvk_stores_plainly(&task, sums))
             static_cast<T *>(task.y.data)[index] = result;
         else
             tvk_store_leaving(&task, tvk_cycle_power(task.exponents, first_column + j, -1), index,

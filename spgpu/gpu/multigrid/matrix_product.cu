@@ -16,42 +16,68 @@ constexpr int32_t EMPTY = -1;
 /* The tables of a block have this many places in all. */
 constexpr int BLOCK_PLACES = 2048;
 
-template <class T, int PLACES> struct row_table {
+template <class T, int LANES, int PLACES> struct row_table {
     static constexpr int MOST = PLACES / 4 * 3;
 
     T sums[PLACES];
     int32_t keys[PLACES];
-    uint16_t used[PLACES]; /* the places that have a key, in any order */
-    int count;
+    int32_t padding[LANES]; /* puts the tables of a warp in different banks */
 
-    /* Past MOST keys it takes no more, so the lanes of one group cannot fill it. */
-    __device__ __forceinline__ void add(int32_t column, T factor, T value)
+    __device__ __forceinline__ void clear(int lane)
     {
-        if (column < 0 || *(volatile int *)&count > MOST)
-            return;
-        unsigned place = __umulhi((unsigned)column * 0x9e3779b1U, PLACES);
-        for (;; place = (place + 1) % PLACES) {
-            int32_t key = *(volatile int32_t *)&keys[place];
-            if (key == EMPTY)
-                key = atomicCAS(&keys[place], EMPTY, column);
-            if (key == EMPTY) {
-                used[atomicAdd(&count, 1)] = (uint16_t)place;
-                sums[place] = tvk_mul_add(factor, value, T());
-                return;
-            }
-            if (key == column) {
-                sums[place] = tvk_mul_add(factor, value, sums[place]);
-                return;
-            }
+#pragma unroll 8
+        for (int place = lane; place < PLACES; place += LANES) {
+            keys[place] = EMPTY;
+            sums[place] = T();
         }
     }
 
-    __device__ int rank_of(int32_t column) const
+    /* False if the table is full. */
+    __device__ __forceinline__ bool add(int32_t column, T factor, T value)
+    {
+        unsigned place = __umulhi((unsigned)column * 0x9e3779b1U, PLACES);
+        int32_t key = *(volatile int32_t *)&keys[place];
+#pragma unroll 1
+        for (int tries = 0; key != column; ++tries) {
+            key = atomicCAS(&keys[place], EMPTY, column);
+            if (key == EMPTY)
+                break;
+            if (tries == PLACES)
+                return false;
+            place = (place + (key != column)) % PLACES;
+        }
+        sums[place] = tvk_mul_add(factor, value, sums[place]);
+        return true;
+    }
+
+    /* Moves the entries to the front, and gives their number. */
+    __device__ __forceinline__ int compact(int lane)
+    {
+        const unsigned first_lane = threadIdx.x % TVK_WARP - lane;
+        int count = 0;
+#pragma unroll 4
+        for (int place = lane; place < PLACES; place += LANES) {
+            const int32_t key = keys[place];
+            const T sum = sums[place];
+            const unsigned taken =
+                __ballot_sync(~0U, key != EMPTY) >> first_lane & ~0U >> (TVK_WARP - LANES);
+            const int rank = count + __popc(taken & ((1U << lane) - 1));
+            __syncwarp();
+            if (key != EMPTY) {
+                keys[rank] = key;
+                sums[rank] = sum;
+            }
+            count += __popc(taken);
+        }
+        return count;
+    }
+
+    __device__ int rank_of(int32_t column, int count) const
     {
         int rank = 0;
-#pragma unroll 4
+#pragma unroll 8
         for (int k = 0; k < count; ++k)
-            rank += keys[used[k]] < column;
+            rank += keys[k] < column;
         return rank;
     }
 };
@@ -76,8 +102,9 @@ template <class T> struct term {
 /* The groups of a warp keep in step, since they would otherwise take turns. */
 template <class T, int LANES, int PLACES>
 __device__ __forceinline__ void sum_row(const tvk_matrix_product_task &task, int64_t start,
-                                        int length, row_table<T, PLACES> &table)
+                                        int length, row_table<T, LANES, PLACES> &table)
 {
+    bool has_room = true;
     const int lane = threadIdx.x % LANES;
     const int32_t *columns = task.right.columns;
     const T *values = static_cast<const T *>(task.right.values);
@@ -103,9 +130,17 @@ __device__ __forceinline__ void sum_row(const tvk_matrix_product_task &task, int
 #pragma unroll
             for (int d = 0; d < BATCH; ++d) {
                 const T factor = from_lane<LANES>(own.factor, next + d);
-                table.add(first_columns[d], factor, first_values[d]);
-                for (int m = lane + LANES; m < terms[d].length; m += LANES)
-                    table.add(columns[terms[d].start + m], factor, values[terms[d].start + m]);
+                int32_t column = first_columns[d];
+                T value = first_values[d];
+#pragma unroll 1
+                for (int m = lane + LANES;; m += LANES) {
+                    if (column >= 0 && has_room)
+                        has_room = table.add(column, factor, value);
+                    if (m >= terms[d].length)
+                        break;
+                    column = columns[terms[d].start + m];
+                    value = values[terms[d].start + m];
+                }
                 __syncwarp();
             }
         }
@@ -152,9 +187,8 @@ __global__ void __launch_bounds__(BLOCK_PLACES / PLACES * LANES)
     product_kernel(const __grid_constant__ tvk_matrix_product_task task)
 {
     constexpr int ROWS = BLOCK_PLACES / PLACES;
-    static_assert(LANES % BATCH == 0 && row_table<T, PLACES>::MOST + LANES < PLACES,
-                  "a place stays empty");
-    __shared__ row_table<T, PLACES> tables[ROWS];
+    static_assert(LANES % BATCH == 0, "a batch is among one group's terms");
+    __shared__ row_table<T, LANES, PLACES> tables[ROWS];
     __shared__ int lengths[ROWS];
     __shared__ int64_t starts[ROWS];
     const int group = threadIdx.x / LANES, lane = threadIdx.x % LANES;
@@ -164,16 +198,13 @@ __global__ void __launch_bounds__(BLOCK_PLACES / PLACES * LANES)
     if (task.only_too_long && !__syncthreads_or(has_row))
         return;
 
-    row_table<T, PLACES> &table = tables[group];
+    row_table<T, LANES, PLACES> &table = tables[group];
     const int64_t left_start = has_row ? tvk_row_start(&task.left, row) : 0;
     const int left_length = has_row ? (int)(tvk_row_end(&task.left, row) - left_start) : 0;
-    for (int place = lane; place < PLACES; place += LANES)
-        table.keys[place] = EMPTY;
-    if (lane == 0)
-        table.count = 0;
+    table.clear(lane);
     __syncwarp();
     sum_row<T, LANES, PLACES>(task, left_start, left_length, table);
-    const int length = table.count > table.MOST ? -1 : table.count;
+    const int count = table.compact(lane), length = count > table.MOST ? -1 : count;
     if (lane == 0)
         lengths[group] = length;
     __syncthreads();
@@ -187,10 +218,10 @@ __global__ void __launch_bounds__(BLOCK_PLACES / PLACES * LANES)
         task.product.ends[row] = length < 0 ? -1 : start + length;
     }
     for (int k = lane; k < length && start + length <= task.capacity; k += LANES) {
-        const int32_t column = table.keys[table.used[k]];
-        const int64_t place = start + (task.sorted ? table.rank_of(column) : k);
+        const int32_t column = table.keys[k];
+        const int64_t place = start + (task.sorted ? table.rank_of(column, length) : k);
         task.product.columns[place] = column;
-        static_cast<T *>(task.product.values)[place] = table.sums[table.used[k]];
+        static_cast<T *>(task.product.values)[place] = table.sums[k];
     }
 }
 
@@ -204,7 +235,8 @@ tv_status launch(tvk_queue *queue, const tvk_matrix_product_task &task)
 
 template <class T> tv_status launch_table(tvk_queue *queue, const tvk_matrix_product_task &task)
 {
-    static_assert(row_table<T, BLOCK_PLACES>::MOST == TVK_MOST_PRODUCT_ENTRIES, "as on the host");
+    static_assert(row_table<T, 32, BLOCK_PLACES>::MOST == TVK_MOST_PRODUCT_ENTRIES,
+                  "as on the host");
     tv_status (*const by_table[TVK_PRODUCT_TABLES])(tvk_queue *,
                                                     const tvk_matrix_product_task &) = {
         launch<T, 4, 32>,   launch<T, 8, 64>,   launch<T, 16, 128>,

@@ -75,9 +75,12 @@ TVK_VECTORISED static void TYPED(pass_slices)(const tvk_level_task *shared, int6
     const int64_t first_row = first * slice_rows,
                   rows = tvk_min(end * slice_rows, task.m.rows) - first_row;
     const int64_t first_y = column * task.y.pitch + first_row;
+    const T *own_x = task.alpha != 0 ? x + first_row : results;
+    const T *own_b =
+        task.beta != 0 ? (const T *)task.b.data + column * task.b.pitch + first_row : results;
     for (int64_t i = 0; i < rows; ++i)
         results[i] = TYPED(tvk_level_result)(
-            &task, TYPED(tvk_level_start)(&task, first_row + i, column, x), results[i]);
+            &task, TYPED(tvk_level_start)(&task, &own_x[i], &own_b[i]), results[i]);
     if (TYPED(tvk_stores_plainly)(&task, x)) {
         memcpy((T *)task.y.data + first_y, results, (size_t)rows * sizeof *results);
         return;
