@@ -90,8 +90,11 @@ tvi_amg_matrix tvi_amg_weigh_modes(tvi_amg_builder *builder, const tvi_amg_space
     const tvi_amg_array of_members =
         tvi_amg_with_ghosts(builder, members->columns, modes.values, node_bytes(builder, modes));
     const tvi_amg_array inverses = tvi_amg_array_for(builder, weights->columns, square_bytes);
-    TVI_FOR_EACH_TYPED(setup, factor_modes, builder->type, aggregates, .members = members->rows,
+    TVI_FOR_EACH_TYPED(setup, sum_gram, builder->type, aggregates * modes.count * modes.count,
+                       .members = members->rows,
                        .modes = {modes.block, modes.count, of_members.own},
+                       .grams = coarse_modes->values);
+    TVI_FOR_EACH_TYPED(setup, factor_modes, builder->type, aggregates, .count = modes.count,
                        .factors = coarse_modes->values, .inverses = inverses.own);
     tvi_amg_update_ghosts(builder, weights->columns, inverses);
 

@@ -10,6 +10,7 @@
 #define SPGPU_FORMULAS_MULTIGRID_MODES_H
 
 #include "spgpu/formulas/multigrid/rows.h"
+#include "spgpu/formulas/setup/team.h"
 
 enum { TVK_MOST_MODES = 8 };
 
@@ -58,11 +59,17 @@ typedef struct tvk_trace_row_args {
     tvk_rows sums;
 } tvk_trace_row_args;
 
-/* For each aggregate, Cholesky's factor U of its modes' Gram matrix. The rows of U are the modes of
- * the coarse level, and its inverse makes the fine ones orthonormal. */
-typedef struct tvk_factor_modes_args {
+/* An item is an element of an aggregate's Gram matrix of the modes, or 0 below its diagonal. */
+typedef struct tvk_sum_gram_args {
     tvk_rows members; /* the adjoint of the partition of unity */
     tvk_modes modes;
+    void *grams;
+} tvk_sum_gram_args;
+
+/* Turns each Gram matrix into its Cholesky factor U. The rows of U are the modes of the coarse
+ * level, and its inverse makes the fine ones orthonormal. */
+typedef struct tvk_factor_modes_args {
+    int32_t count; /* of the modes */
     void *factors, *inverses;
 } tvk_factor_modes_args;
 

@@ -18,76 +18,98 @@ TVK_FORMULA void TYPED_BODY(tvk_write_modes)(const tvk_write_modes_args *args, i
     }
 }
 
-TVK_FORMULA void TYPED_BODY(tvk_trace_row)(const tvk_trace_row_args *args, int64_t row)
+/* The node to whose share entry k of a row adds, or UINT32_MAX. */
+TVK_FORMULA uint32_t TYPED_BODY(tvk_traced_node)(const tvk_trace_row_args *args, int64_t row,
+                                                 int64_t k)
 {
-    const uint32_t block = (uint32_t)args->modes.block, unknown = (uint32_t)row % block;
-    const T *modes = (const T *)args->modes.values, *values = (const T *)args->a.values;
-    int64_t place = args->a.starts[row];
-    const int64_t end = isfinite(args->peaks[row]) ? args->a.ends[row] : 0;
-    for (int64_t k = place; k < end; ++k) {
-        const int32_t column = args->a.columns[k];
-        const uint32_t position = (uint32_t)tvk_position_of(&args->numbering, column);
-        if (position % block != unknown || !isfinite(args->peaks[column]))
-            continue;
-        T value = values[k];
-        if (block == 1)
-            value =
-                TYPED(tvk_mul)(TYPED(tvk_conj)(modes[row * args->modes.count]),
-                               TYPED(tvk_mul)(value, modes[(int64_t)column * args->modes.count]));
-        args->shares.columns[place] = (int32_t)(position / block);
-        ((T *)args->shares.values)[place++] = value;
-    }
-    args->shares.ends[row] = place;
-    args->sums.columns[row] = (int32_t)row;
-    ((T *)args->sums.values)[row] = TYPED(tvk_from_parts)(1, 0, values);
+    const uint32_t block = (uint32_t)args->modes.block;
+    const int32_t column = args->a.columns[k];
+    const uint32_t position = (uint32_t)tvk_position_of(&args->numbering, column);
+    const bool is_traced =
+        position % block == (uint32_t)row % block && isfinite(args->peaks[column]);
+    return is_traced ? position / block : UINT32_MAX;
 }
 
-/* The upper triangle of an aggregate's Gram matrix. */
-TVK_FORMULA void TYPED_BODY(tvk_sum_gram)(const tvk_factor_modes_args *args, int64_t aggregate,
-                                          T (*gram)[TVK_MOST_MODES])
+TVK_FORMULA T TYPED_BODY(tvk_traced_value)(const tvk_trace_row_args *args, int64_t row, int64_t k)
+{
+    const T *modes = (const T *)args->modes.values, value = ((const T *)args->a.values)[k];
+    const int64_t count = args->modes.count;
+    if (args->modes.block > 1)
+        return value;
+    return TYPED(tvk_mul)(TYPED(tvk_conj)(modes[row * count]),
+                          TYPED(tvk_mul)(value, modes[args->a.columns[k] * count]));
+}
+
+TVK_FORMULA void TYPED_BODY(tvk_trace_row)(const tvk_trace_row_args *args, int64_t row)
+{
+    T *shares = (T *)args->shares.values;
+    int64_t place = args->a.starts[row];
+    const int64_t end = isfinite(args->peaks[row]) ? args->a.ends[row] : 0;
+    for (int64_t first = place; first < end; first += TVK_TEAM_LANES) {
+        uint32_t nodes[TVK_HELD_LANES];
+        TVK_EACH_LANE(k)
+            nodes[k] = first + tvk_lane(k) < end
+                           ? TYPED_BODY(tvk_traced_node)(args, row, first + tvk_lane(k))
+                           : UINT32_MAX;
+        const uint32_t traced = ~tvk_team_find(nodes, UINT32_MAX);
+        TVK_EACH_LANE(k) {
+            if (!tvk_has_lane(traced, tvk_lane(k)))
+                continue;
+            const int64_t own = place + tvk_lane_count(tvk_lanes_before(traced, tvk_lane(k)));
+            args->shares.columns[own] = (int32_t)nodes[k];
+            shares[own] = TYPED_BODY(tvk_traced_value)(args, row, first + tvk_lane(k));
+        }
+        place += tvk_lane_count(traced);
+    }
+    if (!tvk_team_leads())
+        return;
+    args->shares.ends[row] = place;
+    args->sums.columns[row] = (int32_t)row;
+    ((T *)args->sums.values)[row] = TYPED(tvk_from_parts)(1, 0, shares);
+}
+
+TVK_FORMULA void TYPED_BODY(tvk_sum_gram)(const tvk_sum_gram_args *args, int64_t item)
 {
     const int block = args->modes.block, count = args->modes.count;
-    for (int i = 0; i < count; ++i)
-        for (int j = 0; j < count; ++j)
-            gram[i][j] = TYPED(tvk_from_parts)(0, 0, *gram);
-    for (int64_t k = args->members.starts[aggregate]; k < args->members.ends[aggregate]; ++k) {
+    const int64_t aggregate = item / count / count;
+    const int i = (int)(item / count % count), j = (int)(item % count);
+    const int64_t end = j < i ? 0 : args->members.ends[aggregate];
+    T *grams = (T *)args->grams;
+    T sum = TYPED(tvk_from_parts)(0, 0, grams);
+    for (int64_t k = args->members.starts[aggregate]; k < end; ++k) {
         const double weight = TYPED(tvk_re)(((const T *)args->members.values)[k]);
         const T *row =
             (const T *)args->modes.values + (int64_t)args->members.columns[k] * block * count;
         for (int r = 0; r < block; ++r, row += count)
-            for (int i = 0; i < count; ++i) {
-                const T left = TYPED(tvk_scale)(weight * weight, TYPED(tvk_conj)(row[i]));
-                for (int j = i; j < count; ++j)
-                    gram[i][j] = TYPED(tvk_mul_add)(left, row[j], gram[i][j]);
-            }
+            sum = TYPED(tvk_mul_add)(TYPED(tvk_scale)(weight * weight, TYPED(tvk_conj)(row[i])),
+                                     row[j], sum);
     }
+    grams[item] = sum;
 }
 
 /* A dependent mode gets a row of zeros in U, and a column of zeros in its inverse. */
 TVK_FORMULA void TYPED_BODY(tvk_factor_modes)(const tvk_factor_modes_args *args, int64_t aggregate)
 {
-    const int count = args->modes.count;
-    T *factor = (T *)args->factors + aggregate * count * count;
+    const int count = args->count;
+    T *u = (T *)args->factors + aggregate * count * count;
     T *inverse = (T *)args->inverses + aggregate * count * count;
-    T u[TVK_MOST_MODES][TVK_MOST_MODES];
-    TYPED_BODY(tvk_sum_gram)(args, aggregate, u);
     for (int i = 0; i < count; ++i) {
-        const double square = TYPED(tvk_re)(u[i][i]);
+        T *u_row = u + (int64_t)i * count;
+        const double square = TYPED(tvk_re)(u_row[i]);
         for (int k = 0; k < i; ++k)
             for (int j = i; j < count; ++j)
-                u[i][j] = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, TYPED(tvk_conj)(u[k][i])),
-                                             u[k][j], u[i][j]);
-        const double pivot = TYPED(tvk_re)(u[i][i]);
+                u_row[j] =
+                    TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, TYPED(tvk_conj)(u[k * count + i])),
+                                       u[k * count + j], u_row[j]);
+        const double pivot = TYPED(tvk_re)(u_row[i]);
         const double scale = pivot > TVK_DEPENDENT_SHARE * square ? 1 / sqrt(pivot) : 0;
-        for (int j = 0; j < count; ++j) {
-            u[i][j] = TYPED(tvk_scale)(j < i ? 0 : scale, u[i][j]);
-            factor[i * count + j] = u[i][j];
-        }
+        for (int j = i; j < count; ++j)
+            u_row[j] = TYPED(tvk_scale)(scale, u_row[j]);
         for (int row = 0; row < count; ++row) {
             T sum = TYPED(tvk_from_parts)(row == i, 0, inverse);
             for (int k = row; k < i; ++k)
-                sum = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, inverse[row * count + k]), u[k][i],
-                                         sum);
+                sum = TYPED(tvk_mul_add)(TYPED(tvk_scale)(-1.0, inverse[row * count + k]),
+                                         u[k * count + i], sum);
             inverse[row * count + i] = TYPED(tvk_scale)(scale, sum);
         }
     }

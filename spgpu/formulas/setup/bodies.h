@@ -109,7 +109,8 @@
     X(interpolate_row, ITEM, DOUBLE_TYPES) \
     /* multigrid/modes.h */ \
     X(write_modes, ITEM, DOUBLE_TYPES) \
-    X(trace_row, ITEM, DOUBLE_TYPES) \
+    X(trace_row, TEAM, DOUBLE_TYPES) \
+    X(sum_gram, ITEM, DOUBLE_TYPES) \
     X(factor_modes, ITEM, DOUBLE_TYPES) \
     X(weigh_modes, ITEM, DOUBLE_TYPES) \
     /* multigrid/format.h */ \

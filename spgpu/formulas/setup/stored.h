@@ -154,6 +154,40 @@ typedef struct tvk_unpack_stored_args {
     int32_t *sum_counts;         /* zeros, if the matrix has panels */
 } tvk_unpack_stored_args;
 
+/* A lane writes so many entries together. Written one by one, the entries of long rows would leave
+ * the GPU's cache before their sectors are full. */
+enum { TVK_UNPACKED_SLOTS = 8 };
+
+typedef struct tvk_unpacked_slot {
+    int64_t entry[TVK_HELD_LANES]; /* of the CSR, or -1 */
+    int32_t column[TVK_HELD_LANES];
+} tvk_unpacked_slot;
+
+/* Past the walk's last slot, no lane has an entry. */
+TVK_FORMULA void tvk_unpack_slot(const tvk_unpack_stored_args *args, tvk_walk *walk, int64_t index,
+                                 int32_t *lane_counts, tvk_unpacked_slot *slot)
+{
+    TVK_EACH_LANE(k)
+        slot->entry[k] = -1;
+    if (index >= walk->end_slot)
+        return;
+    tvk_read_slot(walk, &args->stored, index);
+    const int64_t first_sum = walk->first_slice * TVK_SLICE_LANES;
+    TVK_EACH_LANE(k) {
+        if (tvk_has_lane(walk->lanes, tvk_lane(k))) {
+            const int64_t ordinal = args->stored.panel_parts
+                                        ? args->sum_counts[first_sum + walk->sum[k]]++
+                                        : lane_counts[k]++;
+            slot->entry[k] =
+                args->csr.starts[walk->row[k]] + walk->first[k] + ordinal * walk->stride[k];
+            slot->column[k] = walk->column[k];
+        }
+        if (args->entry_of_place.data)
+            tvk_set_integer(args->entry_of_place, tvk_place_in(index, k), slot->entry[k]);
+    }
+    tvk_team_barrier(); /* another lane may have this one's sum next */
+}
+
 typedef struct tvk_match_given_args {
     tvk_stored stored;
     tvk_global_columns global;

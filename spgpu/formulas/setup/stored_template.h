@@ -1,30 +1,28 @@
 TVK_FORMULA void TYPED_BODY(tvk_unpack_stored)(const tvk_unpack_stored_args *args, int64_t item)
 {
-    const tvk_stored *stored = &args->stored;
     const tvk_csr *csr = &args->csr;
+    const T *values = (const T *)args->stored.a.values;
     tvk_walk walk;
-    tvk_start_walk(&walk, stored, item);
+    tvk_start_walk(&walk, &args->stored, item);
     int32_t lane_counts[TVK_HELD_LANES] = {0};
-    const int64_t first_sum = walk.first_slice * TVK_SLICE_LANES;
-    for (int64_t index = walk.first_slot; index < walk.end_slot; ++index) {
-        tvk_read_slot(&walk, stored, index);
+    for (int64_t first = walk.first_slot; first < walk.end_slot; first += TVK_UNPACKED_SLOTS) {
+        tvk_unpacked_slot slots[TVK_UNPACKED_SLOTS];
+        TVK_UNROLL
+        for (int d = 0; d < TVK_UNPACKED_SLOTS; ++d)
+            tvk_unpack_slot(args, &walk, first + d, lane_counts, &slots[d]);
         TVK_EACH_LANE(k) {
-            int64_t entry = -1;
-            if (tvk_has_lane(walk.lanes, tvk_lane(k))) {
-                const int64_t ordinal = stored->panel_parts
-                                            ? args->sum_counts[first_sum + walk.sum[k]]++
-                                            : lane_counts[k]++;
-                entry = csr->starts[walk.row[k]] + walk.first[k] + ordinal * walk.stride[k];
-                if (csr->columns)
-                    csr->columns[entry] = walk.column[k];
-                if (csr->values)
-                    ((T *)csr->values)[entry] =
-                        ((const T *)stored->a.values)[tvk_place_in(index, k)];
+            T held[TVK_UNPACKED_SLOTS];
+            TVK_UNROLL
+            for (int d = 0; d < TVK_UNPACKED_SLOTS; ++d)
+                held[d] = values[tvk_place_in(slots[d].entry[k] < 0 ? first : first + d, k)];
+            TVK_UNROLL
+            for (int d = 0; d < TVK_UNPACKED_SLOTS; ++d) {
+                if (slots[d].entry[k] >= 0 && csr->columns)
+                    csr->columns[slots[d].entry[k]] = slots[d].column[k];
+                if (slots[d].entry[k] >= 0 && csr->values)
+                    ((T *)csr->values)[slots[d].entry[k]] = held[d];
             }
-            if (args->entry_of_place.data)
-                tvk_set_integer(args->entry_of_place, tvk_place_in(index, k), entry);
         }
-        tvk_team_barrier(); /* another lane may have this one's sum next */
     }
 }
 

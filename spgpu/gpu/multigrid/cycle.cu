@@ -20,7 +20,7 @@ constexpr int64_t UNIT_BYTES = TVK_WARP * sizeof(uint16_t);
 constexpr int ENTRY_ROWS = 4;
 
 /* Likewise, the slots. */
-template <class T, int WIDTH> constexpr int depth = sizeof(T) == 4 && WIDTH == 1 ? 8 : 4;
+template <class T, int WIDTH> constexpr int depth = sizeof(T) == 4 && WIDTH == 1 ? 7 : 4;
 
 /* A pass waits for memory three times in turn, so the usual one needs many threads to cover that.
  */

@@ -32,9 +32,11 @@ template <class T, int LANES, int PLACES> struct row_table {
         }
     }
 
-    /* False if the table is full. */
-    __device__ __forceinline__ bool add(int32_t column, T factor, T value)
+    /* A lane that has found the table full adds no more. */
+    __device__ __forceinline__ void add(int32_t column, T factor, T value, bool *has_room)
     {
+        if (column < 0 || !*has_room)
+            return;
         unsigned place = __umulhi((unsigned)column * 0x9e3779b1U, PLACES);
         int32_t key = *(volatile int32_t *)&keys[place];
 #pragma unroll 1
@@ -42,12 +44,12 @@ template <class T, int LANES, int PLACES> struct row_table {
             key = atomicCAS(&keys[place], EMPTY, column);
             if (key == EMPTY)
                 break;
-            if (tries == PLACES)
-                return false;
+            *has_room = tries < PLACES;
+            if (!*has_room)
+                return;
             place = (place + (key != column)) % PLACES;
         }
         sums[place] = tvk_mul_add(factor, value, sums[place]);
-        return true;
     }
 
     /* Moves the entries to the front, and gives their number. */
@@ -99,6 +101,28 @@ template <class T> struct term {
     int length;
 };
 
+/* Adds what a right row has beyond one entry for each lane. Only the largest tables expect much. */
+template <class T, int LANES, int PLACES>
+__device__ __forceinline__ void add_rest(const int32_t *columns, const T *values, int length,
+                                         T factor, row_table<T, LANES, PLACES> &table,
+                                         bool *has_room)
+{
+    constexpr int DEPTH = PLACES > 256 ? BATCH : 1;
+#pragma unroll 1
+    for (int m = threadIdx.x % LANES + LANES; m < length; m += DEPTH * LANES) {
+        int32_t own_columns[DEPTH];
+        T own_values[DEPTH];
+#pragma unroll
+        for (int d = 0; d < DEPTH; ++d) {
+            own_columns[d] = m + d * LANES < length ? columns[m + d * LANES] : EMPTY;
+            own_values[d] = m + d * LANES < length ? values[m + d * LANES] : T();
+        }
+#pragma unroll
+        for (int d = 0; d < DEPTH; ++d)
+            table.add(own_columns[d], factor, own_values[d], has_room);
+    }
+}
+
 /* The groups of a warp keep in step, since they would otherwise take turns. */
 template <class T, int LANES, int PLACES>
 __device__ __forceinline__ void sum_row(const tvk_matrix_product_task &task, int64_t start,
@@ -130,17 +154,10 @@ __device__ __forceinline__ void sum_row(const tvk_matrix_product_task &task, int
 #pragma unroll
             for (int d = 0; d < BATCH; ++d) {
                 const T factor = from_lane<LANES>(own.factor, next + d);
-                int32_t column = first_columns[d];
-                T value = first_values[d];
-#pragma unroll 1
-                for (int m = lane + LANES;; m += LANES) {
-                    if (column >= 0 && has_room)
-                        has_room = table.add(column, factor, value);
-                    if (m >= terms[d].length)
-                        break;
-                    column = columns[terms[d].start + m];
-                    value = values[terms[d].start + m];
-                }
+                table.add(first_columns[d], factor, first_values[d], &has_room);
+                if (terms[d].length > LANES)
+                    add_rest(columns + terms[d].start, values + terms[d].start, terms[d].length,
+                             factor, table, &has_room);
                 __syncwarp();
             }
         }
