@@ -195,7 +195,7 @@ TVK_FORMULA double tvk_take_strongest_tie(tvk_ties *ties, int32_t *aggregate)
         if (t >= ties->count)
             break;
         *aggregate = ties->couplings[t] > strongest ? ties->aggregates[t] : *aggregate;
-        strongest = fmax(strongest, ties->couplings[t]);
+        strongest = tvk_larger(strongest, ties->couplings[t]);
     }
     TVK_UNROLL
     for (int t = 1; t < TVK_MOST_TIES; ++t) {

@@ -36,8 +36,8 @@ TVK_FORMULA void TYPED_BODY(tvk_interpolate_row)(const tvk_interpolate_row_args 
     const int width = args->prolongator.width;
     const int64_t end = own != TVK_NO_AGGREGATE && width > 1 ? args->a.ends[row] : 0;
     const double weak =
-        fmax(args->filter * args->peaks[row],
-             TVK_CONTRARY_SHARE * TYPED(tvk_largest_contrary)(&args->a, row, end, phase));
+        tvk_larger(args->filter * args->peaks[row],
+                   TVK_CONTRARY_SHARE * TYPED(tvk_largest_contrary)(&args->a, row, end, phase));
     tvk_ties ties = {own != TVK_NO_AGGREGATE, {own}, {0}};
 
     double diagonal = 0, others = 0, tied = 0;
@@ -54,7 +54,7 @@ TVK_FORMULA void TYPED_BODY(tvk_interpolate_row)(const tvk_interpolate_row_args 
             tvk_add_tie(&ties, aggregate, coupling);
         }
     }
-    diagonal = fmax(diagonal, others);
+    diagonal = tvk_larger(diagonal, others);
     const double step = others > 0 ? args->damping / (diagonal + others) : 0;
 
     const int kept = (int)tvk_min(ties.count, width);

@@ -21,6 +21,12 @@
  * summed from: it then stands for a null vector. */
 #define TVK_ROUNDING_SHARE 0x1p-48
 
+/* On the host, fmax is a call into the C library. */
+TVK_FORMULA double tvk_larger(double a, double b)
+{
+    return b > a ? b : a;
+}
+
 /* So many rows are one item of tvk_measure_rows, which spares the counters. */
 enum { TVK_MEASURED_ROWS = 4 * TVK_TEAM_LANES };
 

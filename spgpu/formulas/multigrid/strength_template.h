@@ -25,7 +25,7 @@ TVK_FORMULA double TYPED(tvk_largest_contrary)(const tvk_rows *a, int64_t row, i
     double largest = 0;
     for (int64_t k = a->starts[row]; k < end; ++k)
         if (a->columns[k] != row)
-            largest = fmax(largest, -TYPED(tvk_coupling)(phase, ((const T *)a->values)[k]));
+            largest = tvk_larger(largest, -TYPED(tvk_coupling)(phase, ((const T *)a->values)[k]));
     return largest;
 }
 
@@ -53,7 +53,7 @@ TVK_FORMULA void TYPED_BODY(tvk_measure_row)(const tvk_measure_rows_args *args, 
     }
     const T phase = TYPED(tvk_phase)(diagonal);
     for (int64_t k = start; k < end; ++k)
-        largest = fmax(largest, TYPED(tvk_coupling)(phase, values[k]));
+        largest = tvk_larger(largest, TYPED(tvk_coupling)(phase, values[k]));
 
     const double size = TYPED(tvk_modulus)(diagonal), norm = size + others;
     const bool is_rounding =
@@ -107,7 +107,7 @@ TVK_FORMULA void TYPED_BODY(tvk_link_row)(const tvk_link_row_args *args, int64_t
     for (int64_t k = args->a.starts[row]; k < end; ++k) {
         const int32_t column = args->a.columns[k];
         const double coupling = TYPED(tvk_coupling)(phase, values[k]);
-        const double peak = fmax(own_peak, args->peaks[column]);
+        const double peak = tvk_larger(own_peak, args->peaks[column]);
         if (coupling <= 0 || !isfinite(peak))
             continue;
         tvk_sample_coupling(args, row, column, coupling, peak);

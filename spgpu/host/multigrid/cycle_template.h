@@ -25,7 +25,7 @@ TVK_VECTORISED static void TYPED(enter_rows)(const tvk_cycle_entry_task *shared,
 
 /* Callers pass a constant for `is_wide`. */
 TVK_FORMULA void TYPED(sum_slice)(const tvk_level_matrix *m, tvk_level_slice slice, bool is_wide,
-                                  const T *x, T *sums)
+                                  const T *x, T *restrict sums)
 {
     const void *offsets = (const char *)m->offsets + slice.offsets_at;
     for (int64_t slot = 0; slot < slice.slots; ++slot) {
@@ -42,16 +42,29 @@ TVK_FORMULA void TYPED(sum_slice)(const tvk_level_matrix *m, tvk_level_slice sli
     }
 }
 
-/* Leaves the sums of the slice's rows at the front. */
-TVK_FORMULA void TYPED(add_lanes)(int lane_bits, T *sums)
+/* One stage of the tree, for all rows at once. Callers pass a constant for `half`. */
+TVK_FORMULA void TYPED(add_halves)(int half, int64_t count, const T *restrict from, T *restrict to)
 {
-    for (int row = 0; lane_bits > 0 && row < LANES >> lane_bits; ++row) {
-        T *lanes = sums + (row << lane_bits);
-        for (int half = 1 << (lane_bits - 1); half > 0; half /= 2)
-            for (int lane = 0; lane < half; ++lane)
-                lanes[lane] = TYPED(tvk_add)(lanes[lane], lanes[lane + half]);
-        sums[row] = lanes[0];
+    for (int64_t row = 0; row < count / half / 2; ++row)
+        for (int lane = 0; lane < half; ++lane)
+            to[row * half + lane] =
+                TYPED(tvk_add)(from[2 * row * half + lane], from[(2 * row + 1) * half + lane]);
+}
+
+/* Adds the sums of each row's lanes, and gives the one of the two arrays that then has them. */
+TVK_FORMULA T *TYPED(add_lanes)(int lane_bits, int64_t count, T *sums, T *spare)
+{
+    TVK_UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2) {
+        if (half >= 1 << lane_bits)
+            continue;
+        T *const halved = spare;
+        TYPED(add_halves)(half, count, sums, halved);
+        count /= 2;
+        spare = sums;
+        sums = halved;
     }
+    return sums;
 }
 
 TVK_VECTORISED static void TYPED(pass_slices)(const tvk_level_task *shared, int64_t column,
@@ -60,17 +73,17 @@ TVK_VECTORISED static void TYPED(pass_slices)(const tvk_level_task *shared, int6
     const tvk_level_task task = *shared;
     const T *x = (const T *)task.x.data + column * task.x.pitch;
     const int slice_rows = LANES >> task.m.lane_bits;
-    T results[SHARE_SLICES * LANES];
+    T lane_sums[SHARE_SLICES * LANES], spare[SHARE_SLICES * LANES / 2];
+    memset(lane_sums, 0, sizeof lane_sums);
     for (int64_t s = first; s < end; ++s) {
         const tvk_level_slice slice = tvk_level_slice_at(task.m.starts, s);
-        T sums[LANES] = {0};
+        T *sums = &lane_sums[(s - first) * LANES];
         if (slice.is_wide)
             TYPED(sum_slice)(&task.m, slice, true, x, sums);
         else
             TYPED(sum_slice)(&task.m, slice, false, x, sums);
-        TYPED(add_lanes)(task.m.lane_bits, sums);
-        memcpy(&results[(s - first) * slice_rows], sums, sizeof sums);
     }
+    T *results = TYPED(add_lanes)(task.m.lane_bits, (end - first) * LANES, lane_sums, spare);
 
     const int64_t first_row = first * slice_rows,
                   rows = tvk_min(end * slice_rows, task.m.rows) - first_row;
