@@ -16,10 +16,13 @@ static const double SLOWEST_COARSENING = 0.6;
 
 /* The finest level has most of the bytes, so it gets the narrower prolongator and the shorter
  * smoother. */
-static const tvi_amg_smoothing FINEST_SMOOTHING = {.width = 4, .filter = 0.05, .damping = 1.5};
+static const tvi_amg_smoothing FINEST_SMOOTHING = {.width = 3, .filter = 0.05, .damping = 1.5};
 static const tvi_amg_smoothing COARSE_SMOOTHING = {
     .width = TVK_WIDEST_PROLONGATOR, .filter = 0.02, .damping = 1.5};
 enum { COARSE_DEGREE = 2 };
+
+/* With more modes than this, each weight costs many entries, and a row keeps fewer. */
+enum { FEW_MODES = 3, FINEST_WIDTH_WITH_MODES = 2, COARSE_WIDTH_WITH_MODES = 3 };
 
 /* The smoother damps the eigenvalues of W A from this to 1. Complex ones call for shorter steps. */
 static const double LOWEST_SMOOTHED = 0.2, LOWEST_IF_ASYMMETRIC = 0.3;
@@ -142,7 +145,9 @@ static bool coarsen(building *b, int l, const tvi_amg_stage *s, transfer *t)
     if (coarse_nodes->total == 0 ||
         (double)coarse_nodes->total > SLOWEST_COARSENING * (double)nodes->a.columns->total)
         return false;
-    const tvi_amg_smoothing smoothed = l == 0 ? FINEST_SMOOTHING : COARSE_SMOOTHING;
+    tvi_amg_smoothing smoothed = l == 0 ? FINEST_SMOOTHING : COARSE_SMOOTHING;
+    if (s->modes.count > FEW_MODES)
+        smoothed.width = l == 0 ? FINEST_WIDTH_WITH_MODES : COARSE_WIDTH_WITH_MODES;
     if (try_transfer(builder, s, aggregates, coarse_nodes, smoothed, t))
         return true;
     const tvi_amg_smoothing plain = {.width = 1};

@@ -143,7 +143,7 @@ typedef struct tvk_join_neighbour_args {
 /* Up to this length, a row's couplings to one aggregate are added up before they are compared. */
 enum { TVK_SUMMED_TIES = 16 };
 
-enum { TVK_WIDEST_PROLONGATOR = 6 };
+enum { TVK_WIDEST_PROLONGATOR = 5 };
 
 /* A row of the prolongator (I - damping L^-1 F) T, where T is 1 in each row's own aggregate. F is
  * the matrix with its weak and negative couplings lumped into the diagonal, and L has F's row
