@@ -21,35 +21,41 @@ TVK_FORMULA bool tvk_signs_differ(double a, double b)
     return (a < 0 && b > 0) || (a > 0 && b < 0);
 }
 
-/* The state in which the curvature (p, q) leaves a running column. */
-TVK_FORMULA tvk_cg_state tvk_cg_state_after_product(const tvk_cg_column *c)
+/* The state in which the curvature (p, q) leaves a running column, for alpha = rho / (p, q). */
+TVK_FORMULA tvk_cg_state tvk_cg_state_after_product(const tvk_cg_column *c, double alpha)
 {
     if (c->dot == 0)
         return TVK_CG_BROKEN_DOWN;
     if (fabs(c->dot) < c->resolution * c->largest_quotient * c->p_square)
         return TVK_CG_SINGULAR;
-    return isfinite(c->dot) && isfinite(c->rho / c->dot) ? TVK_CG_RUNNING : TVK_CG_NOT_FINITE;
+    return isfinite(c->dot) && isfinite(alpha) ? TVK_CG_RUNNING : TVK_CG_NOT_FINITE;
 }
 
-/* alpha = rho / (p, q), or 0 if the column takes no step. */
+/* It is 0 if the column takes no step. */
 TVK_FORMULA double tvk_cg_alpha(const tvk_cg_column *c)
 {
-    const bool steps =
-        c->state == TVK_CG_RUNNING && tvk_cg_state_after_product(c) == TVK_CG_RUNNING;
-    return steps ? c->rho / c->dot : 0;
+    if (c->state != TVK_CG_RUNNING)
+        return 0;
+    const double alpha = c->rho / c->dot;
+    return tvk_cg_state_after_product(c, alpha) == TVK_CG_RUNNING ? alpha : 0;
 }
 
 /* A matrix that is negative definite does as well as a positive one, and even an indefinite one
- * often converges, so a change of sign is only noted. */
+ * often converges, so a change of sign is only noted. The whole GPU waits for this step, so it
+ * divides as seldom as it can. */
 TVK_FORMULA void tvk_cg_step_length(tvk_cg_column *c)
 {
-    c->alpha = tvk_cg_alpha(c);
+    c->alpha = 0;
     if (c->state != TVK_CG_RUNNING)
         return;
-    c->state = tvk_cg_state_after_product(c);
-    c->indefinite = c->indefinite || tvk_signs_differ(c->dot, c->curvature);
-    c->curvature = c->dot;
-    c->largest_quotient = fmax(c->largest_quotient, fabs(c->dot) / c->p_square);
+    const double dot = c->dot, alpha = c->rho / dot;
+    const tvk_cg_state state = tvk_cg_state_after_product(c, alpha);
+    if (fabs(dot) > c->largest_quotient * c->p_square)
+        c->largest_quotient = fabs(dot) / c->p_square;
+    c->indefinite = c->indefinite || tvk_signs_differ(dot, c->curvature);
+    c->curvature = dot;
+    c->state = state;
+    c->alpha = state == TVK_CG_RUNNING ? alpha : 0;
 }
 
 TVK_FORMULA void tvk_cg_overflow(tvk_cg_column *c)
@@ -87,11 +93,10 @@ TVK_FORMULA void tvk_cg_step_direction(tvk_cg_column *c, double rho)
     c->state = rho == 0 ? TVK_CG_BROKEN_DOWN : TVK_CG_RUNNING;
 }
 
-/* Takes the sums of the residual's pass. */
+/* Takes the sums of the residual's pass, after tvk_cg_step_length. */
 TVK_FORMULA void tvk_cg_deliver_residual(tvk_cg_column *c, const tvk_cg_pass *pass, double rho,
                                          double square)
 {
-    tvk_cg_step_length(c);
     c->sums.word[0] = rho;
     c->sums.word[1] = square;
     if (pass->complete)
@@ -108,7 +113,6 @@ TVK_FORMULA void tvk_cg_deliver_binned_residual(tvk_cg_column *c, const tvk_cg_p
                                 tvk_binned_value(sums[1], false));
         return;
     }
-    tvk_cg_step_length(c);
     c->binned[0] = sums[0];
     c->binned[1] = sums[1];
 }

@@ -35,6 +35,7 @@ static void update_plain_residual(const tvk_cg_task *task, int64_t j)
             residual_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1));
     for (int64_t k = 0; k < pieces; ++k)
         total = tvk_merge(TVK_DOT, total, sums[k]);
+    tvk_cg_step_length(&task->pass.columns[j]);
     tvk_cg_deliver_residual(&task->pass.columns[j], &task->pass, total.word[0], total.word[1]);
 }
 
@@ -49,6 +50,7 @@ static void update_binned_residual(const tvk_cg_task *task, int64_t j)
         binned_piece[task->type](task, j, piece_start(task, k), piece_start(task, k + 1), sums[k]);
     for (int64_t k = 0; k < 2 * pieces; ++k)
         tvk_binned_merge(&totals[k % 2], sums[k / 2][k % 2]);
+    tvk_cg_step_length(&task->pass.columns[j]);
     tvk_cg_deliver_binned_residual(&task->pass.columns[j], &task->pass, totals);
 }
 

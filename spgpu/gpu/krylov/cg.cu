@@ -163,8 +163,10 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     }
     auto sums = update_residual_rows<BINNED, T>(task, column, tvk_cg_residual_factors(c),
                                                 task.pass.backward);
-    if (tvk_merge_grid(sums, column, scratch, counters))
-        deliver_residual(c, task.pass, sums);
+    if (!tvk_merge_grid(sums, column, scratch, counters))
+        return;
+    tvk_cg_step_length(c);
+    deliver_residual(c, task.pass, sums);
 }
 
 /* With no sums to merge, each block takes just one batch, and the columns take turns. Blocks start
@@ -235,7 +237,6 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
                       const __grid_constant__ tvk_cg_task task, int count, double *scratch)
 {
     __shared__ tvk_cg_column c;
-    __shared__ tvk_cg_factors factors;
     if (threadIdx.x == 0)
         c = *task.pass.columns;
     __syncthreads();
@@ -249,8 +250,11 @@ __global__ void __launch_bounds__(ITERATION_THREADS, 1)
             product, walk, {0, 1}, [&](int, T p, T q) { tvk_add_real_dot(dot, 0, p, q); });
         deliver_in_each_block(dot, scratch, 0, [&](const auto &total) {
             deliver_dot(&c, TVK_CG_KEPT, true, total);
-            factors = tvk_cg_residual_factors(&c);
+            tvk_cg_step_length(&c);
         });
+        if (c.state != TVK_CG_RUNNING)
+            break;
+        const tvk_cg_factors factors = {c.alpha, 0, 1, 0};
         const auto sums = update_residual_rows<BINNED, T>(task, 0, factors, !backward);
         deliver_in_each_block(sums, scratch, 1,
                               [&](const auto &totals) { deliver_residual(&c, task.pass, totals); });
