@@ -36,7 +36,8 @@ typedef struct tv_market_header {
     tv_market_symmetry symmetry;
 } tv_market_header;
 
-/* Whether NaN and Inf are values or errors. A number too large for the type is always an error. */
+/* Whether NaN and Inf are values or errors. A number too large for the type is always an error. So
+ * is, in single precision, a vector or a row of a square matrix whose values all underflow. */
 typedef enum tv_market_values { TV_MARKET_FINITE, TV_MARKET_ANY } tv_market_values;
 
 /* Opens a file and reads its header. Collective. */

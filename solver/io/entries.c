@@ -97,14 +97,16 @@ static tv_status take_part(const tv_market *file, const char **text, const char 
                     tv_type_name(type));
 }
 
-static tv_status take_value(const tv_market *file, const char **text, tv_type type,
-                            tvk_cdouble *value)
+static tv_status take_value(tv_market *file, const char **text, tv_type type, tvk_cdouble *value)
 {
     *value = (tvk_cdouble){1, 0};
     if (file->header.field != TV_MARKET_PATTERN)
         TVI_TRY(take_part(file, text, "the value", type, &value->re));
     if (file->header.field == TV_MARKET_COMPLEX)
         TVI_TRY(take_part(file, text, "the imaginary part", type, &value->im));
+    if (tvk_is_single(type) &&
+        (tvm_is_lost_in_single(value->re) || tvm_is_lost_in_single(value->im)))
+        file->has_lost_values = true;
     return TV_OK;
 }
 

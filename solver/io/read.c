@@ -25,7 +25,9 @@ static tv_status check_read(const char *call, const tv_market *file, const tv_la
     return TV_OK;
 }
 
-static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *layout, tv_type type)
+/* Collective. */
+static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *layout, tv_type type,
+                               bool as_vectors)
 {
     tvm_entries entries = {
         .layout = layout,
@@ -34,7 +36,9 @@ static tv_status read_own_rows(tv_csr *csr, tv_market *file, const tv_layout *la
         .type = type,
     };
     file->entries_taken = true;
-    tv_status status = tvm_read_entries(file, &entries);
+    tv_status status = tvi_agree(tv_layout_comm(layout), tvm_read_entries(file, &entries));
+    TVI_THEN(status, as_vectors ? tvm_check_small_columns(file, &entries)
+                                : tvm_check_small_rows(file, &entries));
     TVI_THEN(status, tvm_build_csr(file, &entries, csr));
     free(entries.bytes);
     return status;
@@ -49,7 +53,7 @@ tv_status tv_market_read_csr(tv_csr *csr, tv_market *file, tv_layout *layout, tv
     tv_comm *comm = tv_layout_comm(layout);
     TVI_TRY(tvi_agree(comm, csr ? check_read(__func__, file, layout, type)
                                 : tvi_check_pointer(__func__, "csr", csr)));
-    const tv_status status = tvi_agree(comm, read_own_rows(csr, file, layout, type));
+    const tv_status status = tvi_agree(comm, read_own_rows(csr, file, layout, type, false));
     if (status != TV_OK)
         tv_csr_free(csr);
     return status;
@@ -88,7 +92,7 @@ tv_status tv_market_read(tv_multivec **x, tv_market *file, tv_context *context, 
     TVI_TRY(tvi_agree(comm, status == TV_OK ? check_read(__func__, file, layout, type) : status));
 
     tv_csr csr = {0};
-    status = read_own_rows(&csr, file, layout, type);
+    status = read_own_rows(&csr, file, layout, type, true);
     TVI_THEN(status, tv_multivec_create(x, context, type, csr.rows, file->header.columns));
     TVI_THEN(status, upload(&csr, *x));
     tv_csr_free(&csr);

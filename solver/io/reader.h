@@ -2,6 +2,7 @@
 #ifndef SOLVER_IO_READER_H
 #define SOLVER_IO_READER_H
 
+#include <float.h>
 #include <math.h>
 #include <tallvec/market.h>
 #include <zlib.h>
@@ -29,6 +30,7 @@ struct tv_market {
     bool has_one_index; /* the entries of a vector name no column */
     bool is_transposed; /* the file has a row where the header has a column */
     bool entries_taken;
+    bool has_lost_values; /* in any rank's rows; see underflow.c */
     gzFile stream;
     bool stream_ended;
     bool takes_long_lines;
@@ -204,6 +206,19 @@ void tvm_prefer_huge_pages(void *array, size_t bytes);
 
 /* The caller sets the rows, the ranks and the type, and frees `bytes` whatever the outcome. */
 tv_status tvm_read_entries(tv_market *file, tvm_entries *entries);
+
+/* underflow.c */
+
+/* Not so a subnormal number that was written from single precision. */
+static inline bool tvm_is_lost_in_single(double value)
+{
+    return fabs(value) < FLT_MIN && fabs((float)value - value) > FLT_EPSILON * fabs(value);
+}
+
+/* These refuse a row of a square matrix, and a vector, that rounding would wipe out. The second is
+ * collective. */
+tv_status tvm_check_small_rows(const tv_market *file, const tvm_entries *entries);
+tv_status tvm_check_small_columns(const tv_market *file, const tvm_entries *entries);
 
 /* sort.c */
 

@@ -286,6 +286,11 @@ static void values_must_fit_the_type(const fixture *f)
     (void)f;
     save_text(GENERAL "2 2 1\n1 1 1e39\n");
     assert_fails(try_file(TV_FLOAT), TV_ERROR_FORMAT, "'1e39', which does not fit in float");
+    save_text(GENERAL "2 2 3\n1 1 1\n2 1 0\n2 2 1e-50\n");
+    assert_fails(try_file(TV_FLOAT), TV_ERROR_FORMAT, "all values of row 2 are too small");
+    assert_ok(try_file(TV_DOUBLE));
+    save_text(GENERAL "2 2 3\n1 1 1\n1 2 1e-50\n2 2 1.40129846e-45\n");
+    assert_ok(try_file(TV_FLOAT));
     save_text(GENERAL "2 2 1\n1 1 0.5\n");
     assert_fails(try_file(TV_INT32), TV_ERROR_FORMAT, "does not fit in int32");
     save_text(BANNER("coordinate complex general") "2 2 0\n");

@@ -22,6 +22,21 @@ static tv_status read_vectors(const fixture *f, int64_t rows, tv_multivec **x)
     return status;
 }
 
+static void a_vector_is_not_rounded_away(const fixture *f)
+{
+    tv_multivec *x = NULL;
+    save_text(ARRAY "2 2\n1e-50\n1\n0\n0\n");
+    assert_ok(read_vectors(f, 2, &x));
+    tv_multivec_free(x);
+    save_text(ARRAY "2 2\n1\n1\n0\n1e-50\n");
+    if (f->type == TV_FLOAT || f->type == TV_CFLOAT)
+        assert_fails(read_vectors(f, 2, &x), TV_ERROR_FORMAT,
+                     "all values of column 2 are too small");
+    else
+        assert_ok(read_vectors(f, 2, &x));
+    tv_multivec_free(x);
+}
+
 static void forms_of_one_vector(const fixture *f)
 {
     const char *texts[] = {
@@ -161,6 +176,7 @@ static void doubts_are_named(const fixture *f)
 int main(void)
 {
     const test_case cases[] = {
+        CASE(a_vector_is_not_rounded_away, ON_HOST, FLOATING_TYPES),
         CASE(forms_of_one_vector, ON_HOST, ALL_TYPES),
         CASE(forms_of_two_vectors, ON_HOST, REAL_TYPES),
         CASE(complex_vectors, ON_HOST, COMPLEX_TYPES),
