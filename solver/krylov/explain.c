@@ -77,9 +77,6 @@ static bool was_converging(const tvi_progress *column)
 
 static const char *cause_of_running_out(const tv_solver *solver, const tvi_progress *column)
 {
-    if (column->result.residual <= tvi_tolerance_of(solver, column))
-        return "a few heavy rows make that residual small, but the others are not solved yet; more "
-               "iterations or another preconditioner may help";
     if (column->result.iterations >= LONG_SOLVE && !was_converging(column))
         return solver->method->minimises_residual
                    ? "the residual has all but ceased to fall, so the matrix is singular or "
@@ -95,6 +92,9 @@ static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress 
 {
     switch (column->result.outcome) {
     case TV_OUTCOME_STAGNATED:
+        if (column->estimate_was_low && column->result.residual >= 1)
+            return "no x has lowered the residual, so the matrix is singular, or x underflows; "
+                   "check the matrix, or scale b up";
         return column->estimate_was_low ? precision_cause(solver) : solver->method->on_stagnation;
     case TV_OUTCOME_BREAKDOWN:
         return solver->method->on_breakdown;
@@ -149,6 +149,14 @@ static const char *multigrid_advice(const tv_solver *solver, tv_outcome outcome,
     return "; multigrid (\"amg\") suits diffusion, elasticity and the like";
 }
 
+static const char *why_not_enough(const tv_solver *solver, const tvi_progress *column)
+{
+    const bool is_small = column->result.residual <= tvi_tolerance_of(solver, column);
+    return is_small && solver->rows.weights
+               ? "a few heavy rows make that residual small, but the others are not solved; "
+               : "";
+}
+
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
 {
     const tvi_progress *failed = &solver->progress[column];
@@ -173,8 +181,8 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
     }
     return TVI_FAIL(TV_ERROR_CONVERGENCE,
                     "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
-                    "(tolerance %.3g): %s%s",
+                    "(tolerance %.3g): %s%s%s",
                     which, what_happened(result.outcome), result.iterations, result.residual,
-                    tvi_tolerance_of(solver, failed), cause,
+                    tvi_tolerance_of(solver, failed), why_not_enough(solver, failed), cause,
                     multigrid_advice(solver, result.outcome, cause));
 }

@@ -18,6 +18,12 @@ static double rounding_share(const tv_solver *solver)
     return ROUNDING_EPSILONS * tvk_epsilon(solver->a.type);
 }
 
+/* The share of the weighted b up to which a weighted residual may count as rounding. */
+static double most_excused(const tv_solver *solver)
+{
+    return tvk_is_single(solver->a.type) ? 5e-3 : 1e-6;
+}
+
 static bool has_rows(const tv_solver *solver)
 {
     return solver->a.ops->multiply && !solver->is_inner;
@@ -44,14 +50,21 @@ static bool is_small_in_each_row(const tv_solver *solver, const tvi_progress *co
 {
     const tvi_measures *measured = &column->measured;
     const double allowed = allowance * tvi_tolerance_of(solver, column) * column->weighted_b_norm;
-    return measured->weighted_r <= fmax(allowed, rounding_share(solver) * measured->weighted_terms);
+    /* The cap keeps an x that has grown along a null vector from excusing its own residual. */
+    const double rounding = fmin(rounding_share(solver) * measured->weighted_terms,
+                                 most_excused(solver) * column->weighted_b_norm);
+    return measured->weighted_r <= fmax(allowed, rounding);
 }
 
+/* A heavy row can make b large enough to hide the loss in the others, so the weights count too. */
 bool tvi_is_lost_in_rounding(const tv_solver *solver, const tvi_progress *column)
 {
     const double roundoff = tvk_epsilon(solver->a.type) / 2;
-    return !(roundoff * column->measured.terms <=
-             MOST_ROUNDING * fmax(column->b_norm, solver->absolute_tolerance));
+    const double size = fmax(column->b_norm, solver->absolute_tolerance);
+    const double weighted_size = column->weighted_b_norm * (size / column->b_norm);
+    if (roundoff * column->measured.weighted_terms > MOST_ROUNDING * weighted_size)
+        return true;
+    return !(roundoff * column->measured.terms <= MOST_ROUNDING * size);
 }
 
 bool tvi_is_suspiciously_large(const tv_solver *solver, const tvi_progress *column)

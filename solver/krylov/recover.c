@@ -66,6 +66,14 @@ static bool is_large(const tvi_progress *column)
     return column->measured.terms > NULL_GROWTH * column->b_norm;
 }
 
+/* A gain in the weighted residual may cost the plain one no more than is allowed or is rounding. */
+static bool plain_residual_may_stay(const tv_solver *solver, const tvi_progress *column)
+{
+    const double harmless =
+        fmax(tvi_tolerance_of(solver, column), sqrt(tvk_epsilon(solver->a.type)));
+    return column->result.residual <= fmax(column->first_residual, harmless);
+}
+
 static bool keeps_last_x(tv_solver *solver, const tvi_progress *column, bool may_iterate)
 {
     const tv_result result = column->result;
@@ -82,6 +90,8 @@ static bool keeps_last_x(tv_solver *solver, const tvi_progress *column, bool may
     }
     const tvi_trail *trail = &column->trail;
     const double residual = tvi_trail_residual(column);
+    if (trail->weighted && !plain_residual_may_stay(solver, column))
+        return may_have_risen(solver, column, result.residual, column->first_residual);
     const double least = fmin(tvi_trail_best(trail).residual, trail->proven.residual);
     const bool is_near = residual <= fmin(NEAR * least, trail->start.residual);
     if (!is_near || tvi_has_no_tolerance(solver))
@@ -144,7 +154,8 @@ static int64_t target_in_stage(const tv_solver *solver, search *s)
         return is_large(best) && earliest < s->best_iteration ? earliest : NO_TARGET;
     }
     const bool has_gained = best->result.residual <= best->first_residual ||
-                            (trail->weighted && residual <= trail->start.residual);
+                            (trail->weighted && residual <= trail->start.residual &&
+                             plain_residual_may_stay(solver, best));
     return is_sound && has_gained ? NO_TARGET : 0;
 }
 

@@ -25,8 +25,10 @@ static tv_status name_bad_entry(const char *call, const tvi_linop *a, const tv_m
         const char *fault = modulus == 0 ? "zero" : modulus < 1 ? "too small" : "not finite";
         return TVI_FAIL(TV_ERROR_MATRIX,
                         "%s: the preconditioner divides by the diagonal, which is %s in "
-                        "row %" PRId64 " (counting from 1)",
-                        call, fault, tv_layout_global_row(a->row_layout, row) + 1);
+                        "row %" PRId64 " (counting from 1)%s",
+                        call, fault, tv_layout_global_row(a->row_layout, row) + 1,
+                        modulus < 1 ? "; such a matrix needs the preconditioner none, or your own"
+                                    : "");
     }
     return TV_OK;
 }

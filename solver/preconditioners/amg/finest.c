@@ -53,10 +53,11 @@ static tv_status check_rows(const char *call, const tv_layout *layout, const tvi
                         " (counting from 1) has NaN or Inf, or its sum overflows",
                         call, tv_layout_global_row(layout, system->not_finite) + 1);
     if (system->zero_diagonal >= 0)
-        return TVI_FAIL(TV_ERROR_MATRIX,
-                        "%s: multigrid needs a diagonal, which is zero in row %" PRId64
-                        " (counting from 1); such a matrix needs another preconditioner",
-                        call, tv_layout_global_row(layout, system->zero_diagonal) + 1);
+        return TVI_FAIL(
+            TV_ERROR_MATRIX,
+            "%s: multigrid needs a diagonal, which is zero in row %" PRId64
+            " (counting from 1); such a matrix needs the preconditioner none, or your own",
+            call, tv_layout_global_row(layout, system->zero_diagonal) + 1);
     return TV_OK;
 }
 

@@ -100,6 +100,45 @@ static void two_heavy_rows_do_not_hide_the_third(const fixture *f)
     problem_free(&p);
 }
 
+/* Takes over m, and gives it with one more unknown, which is coupled to no other. */
+static csr with_diagonal_row(csr m, value diagonal)
+{
+    csr larger = csr_create(m.rows + 1, m.rows + 1);
+    for (int64_t i = 0; i < m.rows; ++i) {
+        csr_add_row(&larger);
+        for (int64_t k = m.row_starts[i]; k < m.row_starts[i + 1]; ++k)
+            csr_add(&larger, m.indices[k], m.values[k]);
+    }
+    csr_add_row(&larger);
+    csr_add(&larger, m.rows, diagonal);
+    csr_free(&m);
+    return larger;
+}
+
+/* A body with nothing fixed and a net load has no solution, whatever penalty rows lie beside it. */
+static void a_heavy_row_does_not_hide_a_singular_part(const fixture *f)
+{
+    const long double loads[] = {1, 0.02L};
+    int combination = 0;
+    for (size_t k = 0; k < COUNT_OF(loads); ++k) {
+        csr m = neumann_matrix(f->type, SIDE, false);
+        value b[ROWS + 1];
+        fill_with_mean(f->type, SIDE, false, loads[k], b);
+        b[ROWS] = rounded_to(f->type, 1e30L);
+        m = with_diagonal_row(m, b[ROWS]);
+        problem p = problem_create(f, m, TV_PRECONDITIONER_NONE, 1, b);
+        for (tv_method method = 0; method < METHODS; ++method)
+            for (tv_preconditioner kind = 0; kind <= TV_PRECONDITIONER_AMG; ++kind) {
+                if (!is_sampled(f, ++combination))
+                    continue;
+                problem_use(&p, method, kind);
+                assert_ok(tv_solver_set_max_iterations(p.solver, 400));
+                assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "the solve");
+            }
+        problem_free(&p);
+    }
+}
+
 /* Half of the equations are in another unit, and so are their unknowns if the matrix is Hermitian.
  */
 static void mixed_units_are_solved(const fixture *f)
@@ -236,6 +275,7 @@ const test_case success_cases[] = {
     CASE(penalty_grids_are_solved, ON_BOTH, FLOATING_TYPES),
     CASE(a_first_guess_that_only_looks_right_is_improved, ON_BOTH, FLOATING_TYPES),
     CASE(two_heavy_rows_do_not_hide_the_third, ON_BOTH, FLOATING_TYPES),
+    CASE(a_heavy_row_does_not_hide_a_singular_part, ON_BOTH, FLOATING_TYPES),
     CASE(mixed_units_are_solved, ON_BOTH, FLOATING_TYPES),
     CASE(new_values_may_bring_and_take_heavy_rows, ON_BOTH, FLOATING_TYPES),
     CASE(watt_2_is_solved, ON_BOTH, DOUBLE_ONLY),
