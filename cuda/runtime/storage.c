@@ -15,8 +15,10 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
         TVI_TRY(memory->pool_allocate(&storage->data, context->queue->handle, (size_t)bytes));
     else if (bytes > 0)
         TVI_TRY(memory->allocate(&storage->data, context->device, kind_of(storage), (size_t)bytes));
-    if (!contents || bytes == 0)
+    if (!contents)
         return TV_OK;
+    if (bytes == 0)
+        return context->backend->queue->wait(context->queue->handle);
     const tvk_transfer_task upload = {
         .direction = TVK_TO_DEVICE,
         .width = bytes,
