@@ -85,6 +85,7 @@ program mpi_diffusion
     if (comm%rank() == 0) print "(a, es8.1)", "largest error:", error
     call MPI_Finalize()
     if (.not. error < 1e-8_real64) error stop "wrong solution"
+    deallocate (nodes, elements, edge, corner, k, load)
 
 contains
 

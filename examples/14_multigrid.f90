@@ -44,6 +44,7 @@ program multigrid
     print "(i0, a, i0, a, f4.2)", result%iterations, " iterations on ", info%levels, &
         " levels, with an operator complexity of ", info%operator_complexity
     if (result%iterations > 30 .or. info%builds /= 1) error stop "multigrid has not helped"
+    deallocate (row_starts, indices, values, points, load)
 
 contains
 

@@ -20,7 +20,7 @@ TVK_FORMULA void TYPED(sum_lanes)(const tvk_sparse_task *task, tvk_slice slice, 
     const tvk_sparse_matrix *a = &task->a;
     const bool joined = slice.kind == TVK_JOINED_ROW;
     const tvk_columns source = joined ? task->piece_sums : task->x;
-    const T *x = (const T *)source.data + column * source.pitch;
+    const T *x = source.data ? (const T *)source.data + column * source.pitch : NULL;
     const T *ghosts =
         has_ghosts ? (const T *)task->ghosts.data + column * task->ghosts.pitch : NULL;
     const void *offsets = offset_bytes ? tvk_offsets_of(a, slice) : NULL;

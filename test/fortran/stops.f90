@@ -16,4 +16,5 @@ program stops
     call c_f_pointer(c_loc(bits), copy)
     if (mistake == "stale") call x%free()
     print "(i0)", copy%rows()
+    deallocate (bits)
 end program stops

@@ -137,10 +137,9 @@ TVK_FORMULA void tvk_count_stored(const tvk_count_stored_args *args, int64_t ite
         return;
     }
     int32_t counts[TVK_HELD_LANES] = {0};
-    const tvk_slot *slots = stored->a.slots + walk.first_slot;
     for (int index = 0; index < (int)walk.slice.slots; ++index)
         TVK_EACH_LANE(k)
-            counts[k] += tvk_has_entry(slots[index], tvk_lane(k));
+            counts[k] += tvk_has_entry(stored->a.slots[walk.first_slot + index], tvk_lane(k));
     TVK_EACH_LANE(k)
         if (counts[k] > 0)
             tvk_count(&args->starts[walk.row[k] + 1], counts[k]);

@@ -33,7 +33,7 @@ template <class T, int LANES, int PLACES> struct row_table {
     }
 
     /* A lane that has found the table full adds no more. */
-    __device__ __forceinline__ void add(int32_t column, T factor, T value, bool *has_room)
+    __device__ void add(int32_t column, T factor, T value, bool *has_room)
     {
         if (column < 0 || !*has_room)
             return;
@@ -103,9 +103,8 @@ template <class T> struct term {
 
 /* Adds what a right row has beyond one entry for each lane. Only the largest tables expect much. */
 template <class T, int LANES, int PLACES>
-__device__ __forceinline__ void add_rest(const int32_t *columns, const T *values, int length,
-                                         T factor, row_table<T, LANES, PLACES> &table,
-                                         bool *has_room)
+__device__ inline void add_rest(const int32_t *columns, const T *values, int length, T factor,
+                                row_table<T, LANES, PLACES> &table, bool *has_room)
 {
     constexpr int DEPTH = PLACES > 256 ? BATCH : 1;
 #pragma unroll 1
