@@ -17,6 +17,7 @@
  *
  * Each column has a basis of its own. They share the products and the messages. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/dense/block.h"
 #include "solver/krylov/gmres_small.h"
@@ -123,9 +124,11 @@ static tv_status iterate(const gmres *g, int64_t count, bool *any)
     tv_multivec w = across(g, g->bases, count);
     tv_multivec kept = across(g, g->preconditioned ? g->preconditioned : g->bases, count - 1);
     (void)tvi_multiply_preconditioned(solver, &v, g->preconditioned ? &kept : solver->z, &w);
+    /* A stopped column takes no dots, and its old ones would grow with every merge. */
+    const tvi_partials dots = tvi_partials_range(solver->run.dots, 0, g->column_count * count);
+    memset(dots.data, 0, tvi_partials_bytes(dots));
     sweep(g, count, &w, false);
-    TVI_TRY(
-        tvi_merge(&solver->run, tvi_partials_range(solver->run.dots, 0, g->column_count * count)));
+    TVI_TRY(tvi_merge(&solver->run, dots));
     sweep(g, count, &w, true);
     TVI_TRY(tvi_global_norms(&solver->run, g->column_count * count, &w));
 
