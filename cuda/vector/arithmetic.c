@@ -235,6 +235,11 @@ tv_status tv_conjugate(const tv_multivec *x, tv_multivec *y)
     return run(&(map_call){__func__, TVK_MAP_CONJUGATE, .operands = {NAMED(x), NAMED(y)}});
 }
 
+tv_status tvi_root_of_abs(tv_multivec *x)
+{
+    return run(&(map_call){__func__, TVK_MAP_ROOT_OF_ABS, .operands = {NAMED(x)}});
+}
+
 tv_status tvi_replace_small(tv_coef share, const tv_multivec *sizes, tv_coef value, tv_multivec *y)
 {
     return run(&(map_call){__func__, TVK_MAP_REPLACE_SMALL, .coefs = {NAMED(share), NAMED(value)},

@@ -54,6 +54,7 @@ void tv_solver_free(tv_solver *solver);
  *   2. |r / S| <= 100 tolerance |b / S|, or r / S is down to the rounding of A x
  *   3. u | |A| |x| | <= 0.001 |b|
  *
+ * Where the unknowns have mixed units, the second must also hold for the roots of the diagonal.
  * An operator has no rows to measure, and takes the first alone. The default is 1e-8, or 1e-5 in
  * single precision. If both tolerances are 0, a solve takes exactly the maximum of iterations,
  * unless the residual is found to be exactly zero or the method cannot go on. */

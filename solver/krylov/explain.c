@@ -112,6 +112,11 @@ static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress 
     }
 }
 
+static bool suffers_from_units(const tv_precond *m)
+{
+    return tvi_is_identity(m) || tvi_precond_number(m) == TV_PRECONDITIONER_AMG;
+}
+
 /* It looks at the matrix, and so is collective as a step. */
 static const char *likely_cause(tv_solver *solver, const tvi_progress *column, bool has_zero_sums)
 {
@@ -125,6 +130,9 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
         return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
                "give; fix the value of one unknown, or remove that part, which for a symmetric "
                "matrix is the mean of b";
+    if (solver->rows.inverse_norms && suffers_from_units(solver->precond))
+        return "the unknowns have very different units; use the preconditioner jacobi, or divide "
+               "the rows and columns by the roots of the diagonal";
     if (column->singular)
         return "the matrix is singular to this precision, and b has a part that no x can give; "
                "look for a missing boundary condition or a repeated equation";
@@ -151,8 +159,7 @@ static const char *multigrid_advice(const tv_solver *solver, tv_outcome outcome,
 
 static const char *why_not_enough(const tv_solver *solver, const tvi_progress *column)
 {
-    const bool is_small = column->result.residual <= tvi_tolerance_of(solver, column);
-    return is_small && solver->rows.weights
+    return tvi_is_small(solver, column) && solver->rows.weights
                ? "a few heavy rows make that residual small, but the others are not solved; "
                : "";
 }

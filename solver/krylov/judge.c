@@ -40,7 +40,7 @@ double tvi_tolerance_of(const tv_solver *solver, const tvi_progress *column)
                               : solver->tolerance;
 }
 
-static bool is_small(const tv_solver *solver, const tvi_progress *column)
+bool tvi_is_small(const tv_solver *solver, const tvi_progress *column)
 {
     return column->result.residual <= tvi_tolerance_of(solver, column);
 }
@@ -72,10 +72,11 @@ bool tvi_is_suspiciously_large(const tv_solver *solver, const tvi_progress *colu
     return column->measured.terms * sqrt(tvk_epsilon(solver->a.type)) > column->b_norm;
 }
 
-/* Takes the norms of W x by way of solver->spare, which x may be. */
-static tv_status take_weighted_norms(tv_solver *solver, const tv_multivec *x)
+/* Takes the norms of a scaling times x by way of solver->spare, which x may be. */
+static tv_status take_scaled_norms(tv_solver *solver, const tv_precond *scaling,
+                                   const tv_multivec *x)
 {
-    tvi_add_scaled(solver->rows.weights, &solver->run, 1, x, 0, &solver->spare);
+    tvi_add_scaled(scaling, &solver->run, 1, x, 0, &solver->spare);
     return tvi_global_norms(&solver->run, 0, &solver->spare);
 }
 
@@ -98,9 +99,14 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
     }
     if (!weights_of(solver))
         return TV_OK;
-    TVI_TRY(take_weighted_norms(solver, b));
+    TVI_TRY(take_scaled_norms(solver, solver->rows.weights, b));
     for (int64_t j = 0; j < x->columns; ++j)
         solver->progress[j].weighted_b_norm = tvi_norm_at(&solver->run, j);
+    if (!solver->rows.inverse_norms)
+        return TV_OK;
+    TVI_TRY(take_scaled_norms(solver, solver->rows.inverse_norms, b));
+    for (int64_t j = 0; j < x->columns; ++j)
+        solver->progress[j].b_over_norms = tvi_norm_at(&solver->run, j);
     return TV_OK;
 }
 
@@ -119,7 +125,7 @@ static void keep_norms(tv_solver *solver, double factor, size_t field)
 /* Between the cycles of an ordinary GMRES, the residual is all that matters. */
 static bool needs_its_terms(const tv_solver *solver, const tvi_progress *column)
 {
-    if (is_small(solver, column) || column->uses_weights)
+    if (tvi_is_small(solver, column) || column->uses_weights)
         return true;
     const bool has_failed = column->result.outcome != TV_OUTCOME_MAX_ITERATIONS;
     const bool may_stagnate = column->plain_trend.stalled_runs + 1 >= MAX_STALLED_RUNS;
@@ -134,7 +140,7 @@ static bool may_be_too_large(const tv_solver *solver, const tvi_progress *column
 {
     if (tvi_is_lost_in_rounding(solver, column))
         return true;
-    return !is_small(solver, column) && tvi_is_suspiciously_large(solver, column);
+    return !tvi_is_small(solver, column) && tvi_is_suspiciously_large(solver, column);
 }
 
 /* |S| |x| bounds the terms, and mostly suffices for the third test. */
@@ -152,6 +158,21 @@ static tv_status bound_terms(tv_solver *solver, const tv_multivec *x, bool *suff
     return TV_OK;
 }
 
+/* Where W is not 1 / S, the second test must hold for both. So the weighted residual becomes the
+ * worse of the two, each as a share of its b. */
+static tv_status add_residual_over_norms(tv_solver *solver)
+{
+    TVI_TRY(take_scaled_norms(solver, solver->rows.inverse_norms, solver->r));
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        tvi_progress *column = &solver->progress[j];
+        const double share = tvi_norm_at(&solver->run, j) / column->b_over_norms;
+        if (column->needs_terms)
+            column->measured.weighted_r =
+                fmax(column->measured.weighted_r, share * column->weighted_b_norm);
+    }
+    return TV_OK;
+}
+
 static tv_status measure_terms(tv_solver *solver, const tv_multivec *x, bool exactly)
 {
     tvi_run *run = &solver->run;
@@ -165,11 +186,11 @@ static tv_status measure_terms(tv_solver *solver, const tv_multivec *x, bool exa
     keep_norms(solver, 1, offsetof(tvi_measures, terms));
     if (!weights_of(solver))
         return TV_OK;
-    TVI_TRY(take_weighted_norms(solver, &solver->spare));
+    TVI_TRY(take_scaled_norms(solver, solver->rows.weights, &solver->spare));
     keep_norms(solver, 1, offsetof(tvi_measures, weighted_terms));
-    TVI_TRY(take_weighted_norms(solver, solver->r));
+    TVI_TRY(take_scaled_norms(solver, solver->rows.weights, solver->r));
     keep_norms(solver, 1, offsetof(tvi_measures, weighted_r));
-    return TV_OK;
+    return solver->rows.inverse_norms ? add_residual_over_norms(solver) : TV_OK;
 }
 
 static void set_residual(tvi_progress *column, double norm)
@@ -271,7 +292,7 @@ static tvi_run_kind run_that_is_needed(const tv_solver *solver, const tvi_progre
 {
     if (column->uses_weights && !is_small_in_each_row(solver, column, column->allowance))
         return TVI_WEIGHTED_RUN;
-    if (is_small(solver, column))
+    if (tvi_is_small(solver, column))
         return TVI_NO_RUN;
     if (!tvi_is_identity(solver->precond))
         return TVI_PLAIN_RUN;
@@ -286,7 +307,7 @@ static tvi_run_kind judge(const tv_solver *solver, tvi_progress *column)
         result->outcome = TV_OUTCOME_NOT_FINITE;
         return TVI_NO_RUN;
     }
-    const bool small = is_small(solver, column);
+    const bool small = tvi_is_small(solver, column);
     if (small && tvi_is_lost_in_rounding(solver, column)) {
         result->outcome = TV_OUTCOME_DIVERGED;
         column->singular = true;
@@ -335,7 +356,7 @@ void tvi_judge_columns(tv_solver *solver, bool first)
                 tvi_tell_monitor(solver, j, column->result.residual);
         } else {
             correct_trail(solver, column);
-            if (column->estimate <= column->goal && !is_small(solver, column))
+            if (column->estimate <= column->goal && !tvi_is_small(solver, column))
                 column->estimate_was_low = true;
         }
         column->next_run = judge(solver, column);

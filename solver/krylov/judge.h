@@ -26,6 +26,9 @@ tv_status tvi_aim_run(tv_solver *solver, tvi_run_kind kind, const tv_multivec *x
 /* The column's relative tolerance, with the absolute one taken in. */
 double tvi_tolerance_of(const tv_solver *solver, const tvi_progress *column);
 
+/* Whether the measures pass the first test. */
+bool tvi_is_small(const tv_solver *solver, const tvi_progress *column);
+
 /* Whether the measures fail the third test. */
 bool tvi_is_lost_in_rounding(const tv_solver *solver, const tvi_progress *column);
 

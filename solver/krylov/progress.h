@@ -48,6 +48,7 @@ typedef struct tvi_progress {
     int64_t earlier_iterations; /* before the solve resumed; no other count here has them */
     tvi_run_kind next_run;
     double b_norm, weighted_b_norm;
+    double b_over_norms;   /* |b / S|, where W is not 1 / S */
     double first_residual; /* the relative residual of the first guess */
     tvi_measures measured;
     bool needs_terms; /* in the measurement in progress */

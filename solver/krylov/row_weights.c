@@ -2,6 +2,9 @@
 
 #include "cuda/vector/arithmetic.h"
 
+/* The units may be mixed if a row's norm is more than so many times its diagonal entry. */
+enum { MIXED_UNITS = 1000 };
+
 static const tvi_precond_ops weights_ops = {
     .name = "row weights", .apply = tvi_apply_scaling, .is_scaling = true};
 
@@ -10,15 +13,66 @@ void tvi_multiply_moduli(const tvi_linop *a, tvi_run *run, const tv_multivec *x,
     a->ops->multiply(a, run, (tvk_sparse_task){.kind = TVK_PRODUCT_OF_MODULI}, x, y);
 }
 
-static tv_status invert_sums(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
-                             const tv_multivec *sums)
+static tv_status set_to_inverse(const char *call, tv_precond **scaling, tv_matrix *a, tvi_run *run,
+                                const tv_multivec *sizes)
 {
-    if (!rows->weights)
-        TVI_THEN(run->status, tvi_precond_allocate(call, &rows->weights, a, &weights_ops));
+    if (!*scaling)
+        TVI_THEN(run->status, tvi_precond_allocate(call, scaling, a, &weights_ops));
     tv_status status = tvi_agree(run->comm, run->status);
     double range[2];
-    TVI_THEN(status, tvi_invert_scaling(rows->weights, sums, range));
+    TVI_THEN(status, tvi_invert_scaling(*scaling, sizes, range));
     return status;
+}
+
+/* The largest row norm of V A V, for the scaling V. */
+static tv_status largest_scaled_norm(const tv_precond *v, tvi_run *run, tv_multivec *scratch,
+                                     double *largest)
+{
+    tvi_multiply_moduli(&v->a, run, v->scaling, scratch);
+    tvi_add_scaled(v, run, 1, scratch, 0, scratch);
+    return tvi_global_amax(run, scratch, largest);
+}
+
+/* The units are mixed if some row far outweighs its diagonal entry, and none does once both sides
+ * are divided by the diagonal's roots. `sums` holds S, and is overwritten. */
+static tv_status weigh_by_units(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
+                                tv_multivec *diagonal, tv_multivec *sums)
+{
+    const tvi_linop op = tvi_matrix_operator(a);
+    double largest = 0;
+    TVI_THEN(run->status, op.ops->diagonal(&op, diagonal));
+    TVI_THEN(run->status, tv_divide(tv_real(1), sums, diagonal, sums));
+    TVI_TRY(tvi_global_amax(run, sums, &largest));
+    if (largest <= MIXED_UNITS || !isfinite(largest))
+        return TV_OK;
+
+    tv_precond *by_roots = NULL;
+    TVI_THEN(run->status, tvi_root_of_abs(diagonal));
+    tv_status status = set_to_inverse(call, &by_roots, a, run, diagonal);
+    TVI_THEN(status, largest_scaled_norm(by_roots, run, sums, &largest));
+    if (status == TV_OK && largest <= TVI_WEIGHTED_ALLOWANCE) {
+        rows->inverse_norms = rows->weights;
+        rows->weights = by_roots;
+    } else {
+        tv_precond_free(by_roots);
+    }
+    return status;
+}
+
+static tv_status choose_weights(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
+                                tv_multivec *scratch, tv_multivec *sums)
+{
+    tv_precond_free(rows->inverse_norms);
+    rows->inverse_norms = NULL;
+    TVI_TRY(set_to_inverse(call, &rows->weights, a, run, sums));
+    return weigh_by_units(call, rows, a, run, scratch, sums);
+}
+
+void tvi_free_row_weights(tvi_row_weights *rows)
+{
+    tv_precond_free(rows->weights);
+    tv_precond_free(rows->inverse_norms);
+    rows->weights = rows->inverse_norms = NULL;
 }
 
 tv_status tvi_measure_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
@@ -41,11 +95,9 @@ tv_status tvi_measure_rows(const char *call, tvi_row_weights *rows, tv_matrix *a
     rows->spread = largest * largest_inverse;
 
     const bool uneven = rows->spread > TVI_WEIGHTED_ALLOWANCE;
-    const tv_status status = uneven ? invert_sums(call, rows, a, run, sums) : TV_OK;
-    if (!uneven || status != TV_OK) {
-        tv_precond_free(rows->weights);
-        rows->weights = NULL;
-    }
+    const tv_status status = uneven ? choose_weights(call, rows, a, run, ones, sums) : TV_OK;
+    if (!uneven || status != TV_OK)
+        tvi_free_row_weights(rows);
     rows->version = status == TV_OK ? op.version : TVI_UNVERSIONED;
     rows->reproducible = op.context->reproducible;
     return status;

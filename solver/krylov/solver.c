@@ -93,7 +93,7 @@ void tv_solver_free(tv_solver *solver)
     if (!solver || !tvi_release_last(&solver->holds))
         return;
     tvi_solver_free_work_space(solver);
-    tv_precond_free(solver->rows.weights);
+    tvi_free_row_weights(&solver->rows);
     tv_precond_free(solver->precond);
     tv_precond_free(solver->own_precond);
     tv_matrix_free(solver->matrix);

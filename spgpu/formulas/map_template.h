@@ -47,6 +47,9 @@ TVK_FORMULA void TYPED(tvk_map_element)(tvk_map map, tvk_place place, const T *c
         v[1] = TYPED(tvk_from_parts)(size * TYPED(tvk_re)(c[0]), im == 0 ? 0 : size * im, v);
         break;
     }
+    case TVK_MAP_ROOT_OF_ABS:
+        v[0] = TYPED(tvk_from_parts)((R)sqrt((double)TYPED(tvk_modulus)(v[0])), 0, v);
+        break;
     case TVK_MAP_REPLACE_SMALL:
         if (TYPED(tvk_modulus)(v[1]) <= TYPED(tvk_re)(c[0]) * TYPED(tvk_re)(v[0]))
             v[1] = c[1];

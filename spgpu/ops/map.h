@@ -32,6 +32,7 @@ typedef struct tvk_map_form {
     X(TVK_MAP_MULTIPLY_ADD, .coefs = 2, .inputs = 2, .operands = 3, .gates = {0, 0, 1})            \
     X(TVK_MAP_DIVIDE, .coefs = 1, .inputs = 2, .operands = 3, .gates = {0, 0, TVK_UNREAD})         \
     X(TVK_MAP_ABS, .coefs = 1, .inputs = 1, .operands = 2, .gates = {0, TVK_UNREAD})               \
+    X(TVK_MAP_ROOT_OF_ABS, .coefs = 0, .inputs = 0, .operands = 1, .gates = {TVK_READ})            \
     X(TVK_MAP_REPLACE_SMALL, .coefs = 2, .inputs = 1, .operands = 2,                               \
       .gates = {TVK_READ, TVK_READ})                                                               \
     X(TVK_MAP_CONJUGATE, .coefs = 0, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD})

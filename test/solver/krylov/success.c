@@ -161,6 +161,43 @@ static void mixed_units_are_solved(const fixture *f)
     }
 }
 
+/* D A D x = D b, with a D that leaps from one unknown to the next. A solve may fail on it, but
+ * Jacobi is blind to D, and must not. */
+static void mixed_units_of_unknowns_give_no_false_success(const fixture *f)
+{
+    const int most = is_single(f->type) ? 12 : 26;
+    long double units[ROWS];
+    value x[ROWS];
+    fill_smooth(f->type, SIDE, false, x);
+    for (int i = 0; i < ROWS; ++i) {
+        units[i] = ldexpl(1, (i * i * 7 + i * 31) % (2 * most + 1) - most);
+        x[i] /= units[i];
+    }
+    csr m = penalty_matrix(f->type, SIDE, 1);
+    for (int64_t i = 0; i < ROWS; ++i)
+        for (int64_t k = m.row_starts[i]; k < m.row_starts[i + 1]; ++k)
+            m.values[k] *= units[i] * units[m.indices[k]];
+    problem p = problem_with_solution(f, m, 1, x);
+    int combination = 0;
+    for (tv_method method = 0; method < METHODS; ++method)
+        for (tv_preconditioner kind = 0; kind <= TV_PRECONDITIONER_AMG; ++kind) {
+            if (!is_sampled(f, ++combination))
+                continue;
+            problem_use(&p, method, kind);
+            assert_ok(tv_solver_set_max_iterations(p.solver, 150));
+            const tv_status status = tv_solve(p.solver, p.b, p.x);
+            if (status == TV_ERROR_CONVERGENCE && kind != TV_PRECONDITIONER_JACOBI)
+                continue;
+            assert_ok(status);
+            value *found = all_rows(p.a, p.x);
+            for (int i = 0; i < ROWS; ++i)
+                assert_near(found[i] * units[i], x[i] * units[i],
+                            2000 * default_tolerance(f->type));
+            free(found);
+        }
+    problem_free(&p);
+}
+
 /* The rows are measured again, and the work space follows. */
 static void new_values_may_bring_and_take_heavy_rows(const fixture *f)
 {
@@ -277,6 +314,7 @@ const test_case success_cases[] = {
     CASE(two_heavy_rows_do_not_hide_the_third, ON_BOTH, FLOATING_TYPES),
     CASE(a_heavy_row_does_not_hide_a_singular_part, ON_BOTH, FLOATING_TYPES),
     CASE(mixed_units_are_solved, ON_BOTH, FLOATING_TYPES),
+    CASE(mixed_units_of_unknowns_give_no_false_success, ON_BOTH, FLOATING_TYPES),
     CASE(new_values_may_bring_and_take_heavy_rows, ON_BOTH, FLOATING_TYPES),
     CASE(watt_2_is_solved, ON_BOTH, DOUBLE_ONLY),
     CASE(the_absolute_tolerance_suffices, ON_BOTH, FLOATING_TYPES),
