@@ -36,6 +36,10 @@ static triplets *draw_triplets(const fixture *f, int64_t columns)
     for (int k = 0; k < TRIPLETS; ++k) {
         t->rows[k] = k == 7 ? INT64_MIN : BASE - 2 + random_below(ROWS + 1);
         t->columns[k] = (int32_t)(BASE - 1 + random_below(columns + 1));
+        if (k % 13 == 0 || k % 29 == 0) { /* two positions get long sums */
+            t->rows[k] = BASE + (k % 13 == 0 ? ROWS - 2 : 0);
+            t->columns[k] = (int32_t)(BASE + (k % 13 == 0 ? columns - 1 : 0));
+        }
     }
     draw_values(f, t);
     return t;
