@@ -2,9 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solver/comm/collective.h"
-#include "test/faults/fault.h"
-#include "test/support/ranks.h"
+#include "test/faults/steps.h"
 #include "test/support/values.h"
 
 /* A ring of elements with two nodes each. The ranks take turns at the nodes, and each has the
@@ -59,8 +57,9 @@ static void simulation_free(simulation *s)
 
 enum { STEPS = 15 };
 
-static tv_status take_step(simulation *s, int step)
+static tv_status take_step(void *job, int step)
 {
+    simulation *s = job;
     const int64_t count = 4 * s->own;
     switch (step) {
     case 0:
@@ -99,18 +98,10 @@ static tv_status take_step(simulation *s, int step)
     }
 }
 
-static tv_status take_steps(simulation *s, int *next)
-{
-    tv_status status = TV_OK;
-    while (*next < STEPS && (status = take_step(s, *next)) == TV_OK)
-        ++*next;
-    assert_ok(tvi_comm_check_same(test_comm(), TV_OK, __func__, "the step", *next));
-    return status;
-}
-
 /* A step that had failed after it changed the matrix would show, since it is taken again. */
-static void assert_results(simulation *s)
+static void assert_results(void *job)
 {
+    simulation *s = job;
     assert_ok(tv_matrix_export(s->a, TV_ON_HOST, s->starts, s->indices, s->entries, 0));
     value *b = values_of(s->b);
     for (int64_t i = 0; i < s->own; ++i) {
@@ -128,22 +119,8 @@ static void assert_results(simulation *s)
 static bool survives(const fixture *f, fault kind, int64_t successes)
 {
     simulation s = simulation_create(f);
-    int next = 0;
-    arm_fault(is_last_rank() ? kind : NO_FAULT, successes);
-    const tv_status status = take_steps(&s, &next);
-    int64_t struck = fault_has_struck();
-    assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
-    if (!struck)
-        assert_ok(status);
-    else if (kind == DEAD_DEVICE)
-        assert_fails(status, TV_ERROR_DEVICE, "has died");
-    else
-        assert_fails(status, TV_ERROR_MEMORY, "memory");
-    if (!struck || kind == ONE_ALLOCATION) {
-        arm_fault(NO_FAULT, 0);
-        assert_ok(take_steps(&s, &next));
-        assert_results(&s);
-    }
+    const bool struck =
+        steps_meet_fault((steps){STEPS, take_step, assert_results, &s}, kind, successes);
     simulation_free(&s);
     arm_fault(NO_FAULT, 0);
     return struck;

@@ -1,8 +1,7 @@
 /* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks. */
 #include <stdlib.h>
 
-#include "solver/comm/collective.h"
-#include "test/faults/fault.h"
+#include "test/faults/steps.h"
 #include "test/solver/amg/problem.h"
 
 /* The preconditioner is made anew for each fault. */
@@ -16,8 +15,9 @@ typedef struct trial {
 
 enum { STEPS = 5 };
 
-static tv_status take_step(trial *t, int step)
+static tv_status take_step(void *job, int step)
 {
+    trial *t = job;
     switch (step) {
     case 0:
         return tv_precond_create(&t->m, t->p.a, TV_PRECONDITIONER_AMG);
@@ -33,18 +33,10 @@ static tv_status take_step(trial *t, int step)
     }
 }
 
-static tv_status take_steps(trial *t, int *next)
-{
-    tv_status status = TV_OK;
-    while (*next < STEPS && (status = take_step(t, *next)) == TV_OK)
-        ++*next;
-    assert_ok(tvi_comm_check_same(test_comm(), TV_OK, __func__, "the step", *next));
-    return status;
-}
-
 /* The first result is the one that all others must have. */
-static void check_result(trial *t)
+static void check_result(void *job)
 {
+    trial *t = job;
     value *z = values_of(t->p.x);
     if (!t->expected) {
         t->expected = z;
@@ -58,23 +50,9 @@ static void check_result(trial *t)
 /* False if there were fewer points than `successes`. */
 static bool survives(trial *t, fault kind, int64_t successes)
 {
-    int next = 0;
     assert_ok(tv_fill(tv_real(0), t->p.x));
-    arm_fault(is_last_rank() ? kind : NO_FAULT, successes);
-    const tv_status status = take_steps(t, &next);
-    int64_t struck = fault_has_struck();
-    assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
-    if (!struck)
-        assert_ok(status);
-    else if (kind == DEAD_DEVICE)
-        assert_fails(status, TV_ERROR_DEVICE, "has died");
-    else
-        assert_fails(status, TV_ERROR_MEMORY, "memory");
-    if (!struck || kind == ONE_ALLOCATION) {
-        arm_fault(NO_FAULT, 0);
-        assert_ok(take_steps(t, &next));
-        check_result(t);
-    }
+    const bool struck =
+        steps_meet_fault((steps){STEPS, take_step, check_result, t}, kind, successes);
     tv_precond_free(t->m);
     t->m = NULL;
     arm_fault(NO_FAULT, 0);
