@@ -14,7 +14,8 @@ SUFFIXES =
 BUILT_SOURCES =
 CLEANFILES =
 MAINTAINERCLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap docs build-aux/tallvec.map
+EXTRA_DIST = CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md bootstrap \
+    build-aux/tallvec.map
 
 PROJECT_CPPFLAGS = -I$(top_builddir) -I$(top_srcdir) -I$(top_builddir)/include -I$(top_srcdir)/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(PROJECT_CPPFLAGS) $(CUDA_CPPFLAGS) $(BLAS_CFLAGS) $(MPI_CFLAGS) \
@@ -81,6 +82,7 @@ include tools/bench/bench.am
 include tools/bench/groups/groups.am
 include tools/bench/peers/peers.am
 include examples/examples.am
+include docs/docs.am
 include test/test.am
 include test/support/support.am
 include test/base/base.am
