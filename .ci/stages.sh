@@ -8,11 +8,6 @@ root=$PWD work=$PWD/build-ci
 MAKEFLAGS="-j$(nproc) ${MAKEFLAGS:-}"
 export MAKEFLAGS VERBOSE=1 TALLVEC_TEST_MATRICES=${TALLVEC_TEST_MATRICES:-$PWD/../shared/matrices}
 
-# Link-time warnings are no errors: the compiler cannot see that a failed assertion ends a test.
-protections='-O2 -flto=auto -fstack-protector-strong -fstack-clash-protection'
-# shellcheck disable=SC2034
-hardening=("CFLAGS=$protections" "FCFLAGS=$protections" CPPFLAGS=-D_FORTIFY_SOURCE=2
-    'LDFLAGS=-flto=auto -Wno-error -Wl,-z,relro,-z,now,--as-needed')
 # shellcheck disable=SC2034
 mpich=(--with-mpi MPICC=mpicc.mpich MPIFC=mpifort.mpich MPIEXEC=mpiexec.mpich)
 
