@@ -41,6 +41,22 @@ unpack_tarball() {
     tar -xf build/tallvec-*.tar.gz -C "$1" --strip-components=1
 }
 
+# build_with_cuda12 CONFIGURE-ARGUMENT...: the oldest toolkit that we claim, in conda's layout.
+# NVTX's headers serve any version, and come from a later one.
+build_with_cuda12() {
+    local toolkit=$work/cuda12-toolkit
+    rm -rf "$toolkit" "$work/cuda12"
+    micromamba create -qy -p "$toolkit" -c conda-forge cuda-version=12.0 cuda-nvcc-tools \
+        cuda-nvcc-impl cuda-cudart-dev libcublas-dev
+    micromamba install -qy -p "$toolkit" -c conda-forge --no-deps cuda-nvtx-dev=12.4
+    mkdir "$work/cuda12"
+    cd "$work/cuda12"
+    "$root/configure" --enable-werror --disable-static --without-mpi --disable-fortran \
+        --with-cuda="$toolkit" CFLAGS=-O0 tallvec_cv_clones=no "$@"
+    make test/platforms/{abilities,callers_state,waits}
+    ldd .libs/libtallvec.so | grep -F "libcudart.so.12 => $(realpath "$toolkit")/"
+}
+
 # Runs all the stages named, even after a failure, and counts the cases in their logs.
 run_stages() {
     local stage log logs=() start outcome failed_stages=0
