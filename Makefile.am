@@ -50,6 +50,7 @@ include spgpu/ops/ops.am
 include spgpu/formulas/formulas.am
 include spgpu/formulas/setup/setup.am
 include spgpu/formulas/multigrid/multigrid.am
+include spgpu/formulas/ilu/ilu.am
 include spgpu/host/host.am
 include spgpu/host/multigrid/multigrid.am
 include spgpu/gpu/gpu.am
@@ -71,6 +72,7 @@ include solver/distributed/distributed.am
 include solver/operator/operator.am
 include solver/preconditioners/preconditioners.am
 include solver/preconditioners/amg/amg.am
+include solver/preconditioners/ilu/ilu.am
 include solver/krylov/krylov.am
 include solver/io/io.am
 include fortran/fortran.am
@@ -96,6 +98,7 @@ include test/cuda/psblas/stand_in/stand_in.am
 include test/solver/distributed/distributed.am
 include test/solver/krylov/krylov.am
 include test/solver/amg/amg.am
+include test/solver/ilu/ilu.am
 include test/solver/io/io.am
 include test/fortran/fortran.am
 include test/tools/solve/solve.am

@@ -17,10 +17,14 @@ typedef enum tv_preconditioner {
     TV_PRECONDITIONER_CHEBYSHEV,
     /* One cycle of algebraic multigrid by smoothed aggregation, for matrices like those of
      * diffusion, elasticity and upwind convection. tallvec/amg.h has its options. */
-    TV_PRECONDITIONER_AMG
+    TV_PRECONDITIONER_AMG,
+    /* Incomplete LU without fill, of each rank's own rows and columns in a multicolour order. It
+     * takes zeros on the diagonal, and is Hermitian and definite if the matrix is. Its bits depend
+     * on the ranks, so the reproducible mode refuses it. */
+    TV_PRECONDITIONER_ILU
 } tv_preconditioner;
 
-/* "none", "jacobi", "chebyshev", "amg". Other values give "unknown". */
+/* "none", "jacobi", "chebyshev", "amg", "ilu". Other values give "unknown". */
 const char *tv_preconditioner_name(tv_preconditioner preconditioner);
 
 /* The inverse of that, in any letter case. A refusal lists the names that exist. */

@@ -10,10 +10,8 @@ typedef void move_piece(const tvk_index_task *task, int64_t column, int64_t firs
 #define TVK_WITH_INT32
 #include "spgpu/formulas/each_type.h"
 
-static void move_pieces(const tvk_index_task *task, move_piece *move)
+static void move_pieces(const tvk_index_task *task, move_piece *move, int64_t entries)
 {
-    /* Raw indices may repeat, so one thread takes a whole column of them. */
-    const int64_t entries = task->rows ? PIECE_ENTRIES : task->count;
     const int64_t pieces = tvk_divide_up(task->count, entries);
 #pragma omp parallel for collapse(2) if (task->count * task->columns >= TVK_PARALLEL_ELEMENTS)
     for (int64_t column = 0; column < task->columns; ++column)
@@ -25,14 +23,15 @@ static void gather_pieces(const void *untyped)
 {
     static move_piece *const gather_piece[] = {TVK_ALL_INSTANCES(gather_piece)};
     const tvk_index_task *task = untyped;
-    move_pieces(task, gather_piece[task->type]);
+    move_pieces(task, gather_piece[task->type], PIECE_ENTRIES);
 }
 
 static void scatter_pieces(const void *untyped)
 {
     static move_piece *const scatter_piece[] = {TVK_ALL_INSTANCES(scatter_piece)};
     const tvk_index_task *task = untyped;
-    move_pieces(task, scatter_piece[task->type]);
+    /* Raw indices may repeat, so one thread takes a whole column of them. */
+    move_pieces(task, scatter_piece[task->type], task->rows ? PIECE_ENTRIES : task->count);
 }
 
 static tv_status gather(tvk_queue *queue, const tvk_index_task *task)

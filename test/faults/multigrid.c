@@ -1,4 +1,5 @@
-/* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks. */
+/* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks.
+ * The same for ILU. */
 #include <stdlib.h>
 
 #include "test/faults/steps.h"
@@ -8,7 +9,7 @@
 typedef struct trial {
     problem p;
     const double *coordinates; /* of this rank; or NULL */
-    bool has_vectors;
+    bool has_vectors, is_ilu;
     value *expected;
     tv_precond *m;
 } trial;
@@ -20,14 +21,18 @@ static tv_status take_step(void *job, int step)
     trial *t = job;
     switch (step) {
     case 0:
-        return tv_precond_create(&t->m, t->p.a, TV_PRECONDITIONER_AMG);
+        return tv_precond_create(&t->m, t->p.a,
+                                 t->is_ilu ? TV_PRECONDITIONER_ILU : TV_PRECONDITIONER_AMG);
     case 1:
+        if (t->is_ilu)
+            return TV_OK;
         return t->coordinates ? tv_amg_set_coordinates(t->m, 2, t->coordinates)
                               : tv_amg_set_near_null_vectors(t->m, t->has_vectors ? t->p.b : NULL);
     case 2:
         return tv_precond_update(t->m, 1);
     case 3: /* The matrix then counts as new. */
-        return t->has_vectors ? tv_matrix_add_to_diagonal(t->p.a, tv_real(0), NULL) : TV_OK;
+        return t->has_vectors || t->is_ilu ? tv_matrix_add_to_diagonal(t->p.a, tv_real(0), NULL)
+                                           : TV_OK;
     default:
         return tv_precond_apply(t->m, t->p.b, t->p.x);
     }
@@ -89,6 +94,7 @@ static void sweep_systems(const fixture *f, fault kind, int stride)
     sweep(f, kind, grid_matrix(f->type, (grid){1, 298, .hubs = 2}), (trial){0}, stride);
     sweep(f, kind, grid_matrix(f->type, (grid){1, 20}), (trial){.has_vectors = true}, stride);
     sweep(f, kind, elasticity_matrix(f->type, 2, 6), (trial){.coordinates = coordinates}, stride);
+    sweep(f, kind, mesh_matrix(f->type, 6), (trial){.is_ilu = true}, stride);
     if (f->backend == TV_BACKEND_HOST && test_ranks() > 1)
         sweep(f, kind, grid_matrix(f->type, (grid){1, 8000}), (trial){0}, 5 * stride);
     free(coordinates);

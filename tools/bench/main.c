@@ -28,6 +28,7 @@ static const struct {
     {"blocks", bench_blocks, "Gram matrices, updates, fused forms and orthonormalisation"},
     {"solvers", bench_solvers, "the sparse product and the Krylov methods"},
     {"multigrid", bench_multigrid, "the time to solution of seven systems, beside Jacobi's"},
+    {"ilu", bench_ilu, "the time to solution with ILU, beside Jacobi's and cuSPARSE's"},
     {"assembly", bench_assembly,
      "making matrices and giving them new values, from a CSR and from triplets"},
     {"reproducible", bench_reproducible, "dot, nrm2 and CG in the reproducible mode"},

@@ -262,8 +262,8 @@ static tv_amg_level describe_level(const tvi_amg *amg, int l)
     const tvi_amg_level *level = &amg->hierarchy.levels[l];
     const int64_t weight_bytes = (int64_t)sizeof(double) * tvk_parts_of(amg->hierarchy.type);
     tv_amg_level about = level->about;
-    about.matrix_bytes = level->a.bytes;
-    about.transfer_bytes = level->prolongator.bytes + level->restriction.bytes;
+    about.matrix_bytes = level->a.local.bytes;
+    about.transfer_bytes = level->prolongator.local.bytes + level->restriction.local.bytes;
     const bool is_last = l + 1 == amg->hierarchy.level_count;
     about.products = level->is_inverted ? 1 : 2 * level->degree - is_last;
     about.bytes = about.matrix_bytes + about.transfer_bytes +

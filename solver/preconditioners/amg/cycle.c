@@ -41,13 +41,10 @@ static void pass(const cycle *c, const tvi_amg_operator *m, double alpha, const 
     const tv_context *context = c->run->context;
     if (m->halo)
         exchange(c, m->halo, x, m->owned_columns, x, m->owned_columns);
-    /* A graph that is being recorded holds the storage whose data is asked for. */
-    (void)tvi_storage_data(m->starts);
-    (void)tvi_storage_data(m->slots);
     const tvk_level_task task = {.type = c->hierarchy->type,
                                  .y_type = y->type,
                                  .columns = c->columns,
-                                 .m = m->matrix,
+                                 .m = tvi_level_operand(&m->local),
                                  .alpha = x == b ? 0 : alpha,
                                  .beta = x == b ? alpha + beta : beta,
                                  .gamma = gamma,
@@ -81,7 +78,8 @@ static void restrict_residual(const cycle *c, const tvi_amg_level *level, iterat
     pass(c, &level->a, 0, x.vector, 1, &level->b, -x.factor, r);
     pass(c, &level->restriction, 0, r, 0, r, 1, coarse->gather ? &coarse->x : &coarse->b);
     if (coarse->gather)
-        exchange(c, coarse->gather, &coarse->x, level->restriction.matrix.rows, &coarse->b, 0);
+        exchange(c, coarse->gather, &coarse->x, level->restriction.local.matrix.rows, &coarse->b,
+                 0);
 }
 
 /* Gives the vector that has the level's x. */

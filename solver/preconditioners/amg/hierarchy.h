@@ -10,14 +10,13 @@
 #include <tallvec/amg.h>
 
 #include "solver/preconditioners/amg/matrices.h"
+#include "solver/preconditioners/level_matrix.h"
 #include "solver/preconditioners/preconditioner.h"
 
 enum { TVI_AMG_MOST_LEVELS = 24 };
 
 typedef struct tvi_amg_operator {
-    tvk_level_matrix matrix;
-    tvi_storage *starts, *slots;
-    int64_t bytes;
+    tvi_level_matrix local;
     int64_t owned_columns;
     tv_halo *halo; /* NULL if there are no ghosts on any rank */
 } tvi_amg_operator;

@@ -11,6 +11,8 @@
 #ifndef SPGPU_FORMULAS_SETUP_BODIES_H
 #define SPGPU_FORMULAS_SETUP_BODIES_H
 
+#include "spgpu/formulas/ilu/colours.h"
+#include "spgpu/formulas/ilu/factors.h"
 #include "spgpu/formulas/multigrid/aggregates.h"
 #include "spgpu/formulas/multigrid/format.h"
 #include "spgpu/formulas/multigrid/modes.h"
@@ -81,6 +83,22 @@
     X(key_terms, ITEM, ANY_TYPE) \
     X(start_rows, ITEM, ANY_TYPE) \
     X(pick_columns, ITEM, ANY_TYPE) \
+    /* ilu/colours.h */ \
+    X(list_neighbours, ITEM, ANY_TYPE) \
+    X(find_parent, ITEM, ANY_TYPE) \
+    X(jump_to_ancestor, ITEM, ANY_TYPE) \
+    X(measure_depth_gap, ITEM, ANY_TYPE) \
+    X(colour_by_depth, ITEM, ANY_TYPE) \
+    X(colour_greedily, ITEM, ANY_TYPE) \
+    X(postpone_zero_diagonal, ITEM, ANY_TYPE) \
+    X(start_colour, ITEM, ANY_TYPE) \
+    X(position_row, ITEM, ANY_TYPE) \
+    /* ilu/factors.h */ \
+    X(size_ordered_row, ITEM, DOUBLE_TYPES) \
+    X(order_entry, ENTRY, DOUBLE_TYPES) \
+    X(measure_pivot, ITEM, DOUBLE_TYPES) \
+    X(factor_row, TEAM, DOUBLE_TYPES) \
+    X(enter_sweeps, ITEM, EACH_TYPE) \
     /* multigrid/rows.h */ \
     X(widen_parts, ITEM, ANY_TYPE) \
     X(pick_items, ITEM, ANY_TYPE) \

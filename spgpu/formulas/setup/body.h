@@ -38,13 +38,14 @@ TVK_FORMULA int64_t tvk_last_at_most(const int64_t *ascending, int64_t low, int6
 
 /* Counters are integers that many items may change at once, so their order does not show. */
 
+/* Gives what the counter was before, which does depend on that order. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes it
-TVK_FORMULA void tvk_count(int64_t *counter, int64_t amount)
+TVK_FORMULA int64_t tvk_count(int64_t *counter, int64_t amount)
 {
 #ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)counter, (unsigned long long)amount);
+    return (int64_t)atomicAdd((unsigned long long *)counter, (unsigned long long)amount);
 #else
-    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 #endif
 }
 

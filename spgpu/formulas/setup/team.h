@@ -29,6 +29,12 @@ TVK_FORMULA int tvk_lane(int k)
 #endif
 }
 
+/* A loop from `first` up to `end`, whose turns the lanes share. On the host they run in order. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares k
+#define TVK_SHARE_OUT(k, first, end)                                                               \
+    for (int64_t k = (first) + tvk_lane(0); k < (end); k += (int)TVK_TEAM_LANES / TVK_HELD_LANES)
+// NOLINTEND(bugprone-macro-parentheses)
+
 TVK_FORMULA bool tvk_has_lane(uint32_t lanes, int lane)
 {
     return (lanes >> lane & 1) != 0;

@@ -49,38 +49,10 @@ static void a_column_does_not_depend_on_the_others(const fixture *f)
     csr_free(&m);
 }
 
-/* Whether Cholesky's factor of sign times a Hermitian matrix exists. It overwrites the matrix. */
-static bool is_definite(int64_t n, value *a, int sign)
+static long double cycle_epsilon(const problem *p)
 {
-    for (int64_t k = 0; k < n; ++k) {
-        const long double pivot = creall(a[k + k * n]);
-        if (!(sign * pivot > 0))
-            return false;
-        for (int64_t j = k + 1; j < n; ++j) {
-            const value factor = conjl(a[j + k * n]) / pivot;
-            for (int64_t i = j; i < n; ++i)
-                a[i + j * n] -= a[i + k * n] * factor;
-        }
-    }
-    return true;
-}
-
-/* Takes all of M, as its action on the identity. */
-static void check_hermitian_and_definite(const problem *p, int sign)
-{
-    const int64_t n = p->m->rows;
-    value *identity = calloc(n * n, sizeof *identity);
-    for (int64_t i = 0; i < n; ++i)
-        identity[i + i * n] = 1;
-    value *m = apply_to(p, n, identity);
-    const long double epsilon = fmaxl(epsilon_of(p->f.type), epsilon_of(info_of(p).cycle_type));
-    for (int64_t j = 0; j < n; ++j)
-        for (int64_t i = 0; i <= j; ++i)
-            assert_near(m[i + j * n], conjl(m[j + i * n]),
-                        100 * epsilon * sqrtl(creall(m[i + i * n]) * creall(m[j + j * n])));
-    assert_true(is_definite(n, m, sign));
-    free(m);
-    free(identity);
+    assert_ok(tv_precond_update(p->amg, 1));
+    return fmaxl(epsilon_of(p->f.type), epsilon_of(info_of(p).cycle_type));
 }
 
 static void the_cycle_is_hermitian_and_definite(const fixture *f)
@@ -93,7 +65,7 @@ static void the_cycle_is_hermitian_and_definite(const fixture *f)
         problem p = problem_create(f, &m, (recipe){0});
         assert_ok(tv_amg_set_degree(p.amg, degree));
         assert_ok(tv_amg_set_precision(p.amg, degree > 2 ? TV_AMG_DOUBLE : TV_AMG_SINGLE));
-        check_hermitian_and_definite(&p, sign);
+        check_hermitian_and_definite(&p, sign, cycle_epsilon(&p));
         problem_free(&p);
         csr_free(&m);
     }
@@ -109,7 +81,7 @@ static void a_deep_cycle_with_modes_is_hermitian_and_definite(const fixture *f)
     problem p = problem_create(f, &m, (recipe){0});
     give_vectors(&p, MODES, modes);
     assert_ok(tv_amg_set_precision(p.amg, TV_AMG_DOUBLE));
-    check_hermitian_and_definite(&p, 1);
+    check_hermitian_and_definite(&p, 1, cycle_epsilon(&p));
     assert_true(info_of(&p).levels >= 3);
     problem_free(&p);
     free(modes);

@@ -136,10 +136,42 @@ value *apply_to(const problem *p, int64_t columns, const value *r)
 {
     tv_multivec *own_r = own_rows(p, columns, r), *own_z = own_rows(p, columns, r);
     assert_ok(tv_fill(tv_real(NAN), own_z));
-    assert_ok(tv_precond_apply(p->amg, own_r, own_z));
+    assert_ok(tv_precond_apply(tv_solver_precond(p->solver), own_r, own_z));
     value *z = all_rows(p, own_z);
     FREE_ALL(own_r, own_z);
     return z;
+}
+
+/* Whether Cholesky's factor of sign times a Hermitian matrix exists. It overwrites the matrix. */
+static bool is_definite(int64_t n, value *a, int sign)
+{
+    for (int64_t k = 0; k < n; ++k) {
+        const long double pivot = creall(a[k + k * n]);
+        if (!(sign * pivot > 0))
+            return false;
+        for (int64_t j = k + 1; j < n; ++j) {
+            const value factor = conjl(a[j + k * n]) / pivot;
+            for (int64_t i = j; i < n; ++i)
+                a[i + j * n] -= a[i + k * n] * factor;
+        }
+    }
+    return true;
+}
+
+void check_hermitian_and_definite(const problem *p, int sign, long double epsilon)
+{
+    const int64_t n = p->m->rows;
+    value *identity = calloc(n * n, sizeof *identity);
+    for (int64_t i = 0; i < n; ++i)
+        identity[i + i * n] = 1;
+    value *m = apply_to(p, n, identity);
+    for (int64_t j = 0; j < n; ++j)
+        for (int64_t i = 0; i <= j; ++i)
+            assert_near(m[i + j * n], conjl(m[j + i * n]),
+                        100 * epsilon * sqrtl(creall(m[i + i * n]) * creall(m[j + j * n])));
+    assert_true(is_definite(n, m, sign));
+    free(m);
+    free(identity);
 }
 
 /* The library's residual has the rounding of the product in the matrix's own precision. */

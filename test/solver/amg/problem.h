@@ -46,6 +46,9 @@ void give_vectors(const problem *p, int64_t count, const value *vectors);
 /* M times whole columns. The caller frees it. */
 value *apply_to(const problem *p, int64_t columns, const value *r);
 
+/* Takes all of M, as its action on the identity, which has the precision `epsilon`. */
+void check_hermitian_and_definite(const problem *p, int sign, long double epsilon);
+
 /* Solves from zero, checks each residual in long double, and gives the most iterations. */
 int64_t iterations_from_zero(const problem *p);
 

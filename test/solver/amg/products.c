@@ -230,11 +230,11 @@ static void the_galerkin_product_is_the_plain_one(const fixture *f)
 static tv_multivec *times(const fixture *f, const tvi_amg_operator *m, tv_multivec *x)
 {
     tv_multivec *y = NULL;
-    assert_ok(tv_multivec_create(&y, f->context, f->type, m->matrix.rows, 1));
+    assert_ok(tv_multivec_create(&y, f->context, f->type, m->local.matrix.rows, 1));
     const tvk_level_task task = {.type = f->type,
                                  .y_type = f->type,
                                  .columns = 1,
-                                 .m = m->matrix,
+                                 .m = m->local.matrix,
                                  .gamma = 1,
                                  .x = tvi_columns(x),
                                  .y = tvi_columns(y)};
