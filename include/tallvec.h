@@ -19,6 +19,7 @@
 #include <tallvec/features.h>
 #include <tallvec/graph.h>
 #include <tallvec/index_list.h>
+#include <tallvec/measure.h>
 #include <tallvec/memory.h>
 #include <tallvec/multivec.h>
 #include <tallvec/queue.h>

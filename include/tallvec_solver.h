@@ -14,6 +14,7 @@
 #include <tallvec/comm.h>
 #include <tallvec/global.h>
 #include <tallvec/global_block.h>
+#include <tallvec/global_measure.h>
 #include <tallvec/halo.h>
 #include <tallvec/krylov.h>
 #include <tallvec/layout.h>

@@ -230,6 +230,23 @@ tv_status tv_abs(tv_coef alpha, const tv_multivec *x, tv_multivec *y)
     return run(&(map_call){__func__, TVK_MAP_ABS, false, {NAMED(alpha)}, {NAMED(x), NAMED(y)}});
 }
 
+tv_status tv_add_constant(tv_coef value, const tv_multivec *x, tv_multivec *y)
+{
+    return run(&(map_call){__func__, TVK_MAP_ADD_CONSTANT, .coefs = {NAMED(value)},
+                           .operands = {NAMED(x), NAMED(y)}});
+}
+
+tv_status tv_reciprocal(const tv_multivec *x, tv_multivec *y)
+{
+    return run(&(map_call){__func__, TVK_MAP_RECIPROCAL, .operands = {NAMED(x), NAMED(y)}});
+}
+
+tv_status tv_compare(tv_coef threshold, const tv_multivec *x, tv_multivec *y)
+{
+    return run(&(map_call){__func__, TVK_MAP_COMPARE, .coefs = {NAMED(threshold)},
+                           .operands = {NAMED(x), NAMED(y)}});
+}
+
 tv_status tv_conjugate(const tv_multivec *x, tv_multivec *y)
 {
     return run(&(map_call){__func__, TVK_MAP_CONJUGATE, .operands = {NAMED(x), NAMED(y)}});

@@ -5,7 +5,7 @@
 tvi_partials tvi_partials_for(tvk_reduction reduction, const tv_context *context, tv_type type,
                               int64_t count)
 {
-    const bool binned = context->reproducible && reduction != TVK_AMAX;
+    const bool binned = context->reproducible && !tvk_is_extreme(reduction);
     return (tvi_partials){reduction, binned ? tvk_binned_parts(reduction, type) : 0, count, NULL};
 }
 

@@ -1,6 +1,7 @@
 #include "cuda/vector/reduction.h"
 
 #include "cuda/runtime/checks.h"
+#include "spgpu/formulas/reduce.h"
 
 tv_status tvi_check_reduction(const char *call, const tv_multivec *x, const tv_multivec *y)
 {
@@ -11,7 +12,7 @@ tv_status tvi_check_reduction(const char *call, const tv_multivec *x, const tv_m
 
 tv_type tvi_reduction_type(tvk_reduction reduction, tv_type type)
 {
-    return reduction == TVK_DOT ? type : tv_type_real(type);
+    return tvk_keeps_type(reduction) ? type : tv_type_real(type);
 }
 
 tvk_reduce_task tvi_reduce_task(tvk_reduction reduction, const tv_multivec *x, const tv_multivec *y)

@@ -44,6 +44,21 @@ tv_status tv_axpby2(tv_coef a, const tv_multivec *x, tv_coef b, tv_multivec *y, 
 tv_status tv_axpby3(tv_coef a, const tv_multivec *x, tv_coef b, tv_multivec *y, tv_coef c,
                     tv_coef d, tv_multivec *z, tv_coef e, tv_coef f, tv_multivec *w);
 
+/* z = alpha x + beta y, with the bits of tv_axpby */
+tv_status tv_waxpby(tv_coef alpha, const tv_multivec *x, tv_coef beta, const tv_multivec *y,
+                    tv_multivec *z);
+
+enum { TV_COMBINED_PER_PASS = 16 };
+
+/* z = coefs[0] x[0] + coefs[1] x[1] + ..., of count >= 1 separate multivectors, added in that
+ * order. The first TV_COMBINED_PER_PASS terms take one pass over memory, and only they may name z.
+ * Each further pass adds one fewer. */
+tv_status tv_linear_combination(int64_t count, const tv_coef *coefs, tv_multivec *const *x,
+                                tv_multivec *z);
+
+/* y = x + value */
+tv_status tv_add_constant(tv_coef value, const tv_multivec *x, tv_multivec *y);
+
 /* z = alpha x y, element by element. In this call and the next two, x or y may be a single column,
  * which then serves for every column of z, as the diagonal of a scaling does. */
 tv_status tv_multiply(tv_coef alpha, const tv_multivec *x, const tv_multivec *y, tv_multivec *z);
@@ -54,6 +69,12 @@ tv_status tv_multiply_add(tv_coef alpha, const tv_multivec *x, const tv_multivec
 
 /* z = alpha x / y, element by element. Division by zero gives Inf or NaN, not an error. */
 tv_status tv_divide(tv_coef alpha, const tv_multivec *x, const tv_multivec *y, tv_multivec *z);
+
+/* y = 1 / x, with the bits of tv_divide's quotient. See also tv_reciprocal_test. */
+tv_status tv_reciprocal(const tv_multivec *x, tv_multivec *y);
+
+/* y = 1 where |x| is at least the real part of `threshold`, and 0 elsewhere, also for NaN */
+tv_status tv_compare(tv_coef threshold, const tv_multivec *x, tv_multivec *y);
 
 /* y = alpha |x|, with the true complex modulus */
 tv_status tv_abs(tv_coef alpha, const tv_multivec *x, tv_multivec *y);

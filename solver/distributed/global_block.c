@@ -2,21 +2,7 @@
  */
 #include <tallvec/global_block.h>
 
-#include "cuda/vector/ranks.h"
-#include "solver/comm/collective.h"
-
-static tv_status agree(void *comm, tv_status status, const char *call, int count,
-                       const tvi_named_value *values)
-{
-    return tvi_comm_check_all_same(comm, status, call, count, values);
-}
-
-static tv_status merge(void *comm, tv_status status, tvi_partials partials)
-{
-    return tvi_comm_merge(comm, status, 1, &partials);
-}
-
-#define ACROSS(comm, name) ((tvi_call){name, &(tvi_ranks){comm, agree, merge}})
+#include "solver/distributed/across.h"
 
 tv_status tv_global_axpby_dot_as(tv_comm *comm, tv_coef alpha, const tv_multivec *x, tv_coef beta,
                                  tv_multivec *y, const tv_multivec *z, tv_type host_type,

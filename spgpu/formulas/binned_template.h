@@ -17,6 +17,10 @@ TVK_FORMULA bool TYPED(tvk_binned_accumulate)(tvk_binning how, tvk_reduction red
         misfit |= tvk_binned_term(how, sums, true, x_re);
         if (IS_COMPLEX)
             misfit |= tvk_binned_term(how, sums, true, TYPED(tvk_im)(x));
+    } else if (reduction == TVK_SUM) {
+        misfit |= tvk_binned_term(how, &sums[0], false, x_re);
+        if (IS_COMPLEX)
+            misfit |= tvk_binned_term(how, &sums[1], false, TYPED(tvk_im)(x));
     } else {
         misfit |= tvk_binned_term(how, sums, false, TYPED(tvk_modulus)(x));
     }

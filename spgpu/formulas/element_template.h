@@ -110,6 +110,12 @@ TVK_FORMULA bool TYPED(tvk_equals)(T a, int whole)
     return TYPED(tvk_re)(a) == (R)whole && TYPED(tvk_im)(a) == 0;
 }
 
+/* 1 or 0 */
+TVK_FORMULA T TYPED(tvk_flag)(bool holds, const T *like)
+{
+    return TYPED(tvk_from_parts)(holds ? (R)1 : (R)0, 0, like);
+}
+
 /* `value`, or zero if `coef` is zero: keeps NaN out of a term that has been switched off. */
 TVK_FORMULA T TYPED(tvk_gated)(T coef, T value)
 {

@@ -50,6 +50,15 @@ TVK_FORMULA void TYPED(tvk_map_element)(tvk_map map, tvk_place place, const T *c
     case TVK_MAP_ROOT_OF_ABS:
         v[0] = TYPED(tvk_from_parts)((R)sqrt((double)TYPED(tvk_modulus)(v[0])), 0, v);
         break;
+    case TVK_MAP_ADD_CONSTANT:
+        v[1] = TYPED(tvk_add)(v[0], c[0]);
+        break;
+    case TVK_MAP_RECIPROCAL:
+        v[1] = TYPED(tvk_div)(TYPED(tvk_from_parts)(1, 0, v), v[0]);
+        break;
+    case TVK_MAP_COMPARE:
+        v[1] = TYPED(tvk_flag)((R)TYPED(tvk_modulus)(v[0]) >= TYPED(tvk_re)(c[0]), v);
+        break;
     case TVK_MAP_REPLACE_SMALL:
         if (TYPED(tvk_modulus)(v[1]) <= TYPED(tvk_re)(c[0]) * TYPED(tvk_re)(v[0]))
             v[1] = c[1];

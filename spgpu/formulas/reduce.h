@@ -1,19 +1,37 @@
 /* The formulas of the reductions in ops/reduce.h. The words of a partial are:
  *
- *   dot          the real part, the imaginary part
+ *   dot, sum     the real part, the imaginary part
  *   amax, asum   the value
  *   nrm2         the sums of the squares of ordinary, of huge and of tiny values, the last two
- *                scaled (Blue's method): one pass, and partials merge by plain addition */
+ *                scaled (Blue's method): one pass, and partials merge by plain addition
+ *   max          the largest value that is not negative, and tvk_mirrored() of the least distance
+ *                below zero. So zeros stand for no rows, and partials merge as those of amax do
+ *   min          those of the max of -x */
 #ifndef SPGPU_FORMULAS_REDUCE_H
 #define SPGPU_FORMULAS_REDUCE_H
+
+#include <string.h>
 
 #include "spgpu/formulas/element.h"
 #include "spgpu/ops/reduce.h"
 
+/* Whether the result has the elements' type, and not their real type. */
+TVK_CONSTEXPR bool tvk_keeps_type(tvk_reduction reduction)
+{
+    return reduction == TVK_DOT || reduction == TVK_SUM;
+}
+
+TVK_CONSTEXPR bool tvk_is_extreme(tvk_reduction reduction)
+{
+    return reduction == TVK_AMAX || reduction == TVK_MAX || reduction == TVK_MIN;
+}
+
 /* How many leading words can differ from zero. */
 TVK_CONSTEXPR int tvk_partial_words(tvk_reduction reduction, tv_type type)
 {
-    if (reduction == TVK_DOT && (type == TV_CFLOAT || type == TV_CDOUBLE))
+    if (tvk_keeps_type(reduction) && (type == TV_CFLOAT || type == TV_CDOUBLE))
+        return 2;
+    if (reduction == TVK_MAX || reduction == TVK_MIN)
         return 2;
     if (reduction == TVK_NRM2 && (type == TV_DOUBLE || type == TV_CDOUBLE))
         return 3;
@@ -23,7 +41,7 @@ TVK_CONSTEXPR int tvk_partial_words(tvk_reduction reduction, tv_type type)
 /* How many tvk_binned make a partial of the other kind. */
 TVK_CONSTEXPR int tvk_binned_parts(tvk_reduction reduction, tv_type type)
 {
-    return reduction == TVK_DOT ? tvk_partial_words(reduction, type) : 1;
+    return tvk_keeps_type(reduction) ? tvk_partial_words(reduction, type) : 1;
 }
 
 TVK_FORMULA tvk_columns tvk_pair_x(const tvk_fused_task *task, int64_t pair, int64_t element_bytes)
@@ -41,7 +59,7 @@ TVK_FORMULA tvk_columns tvk_pair_y(const tvk_fused_task *task, int64_t pair)
 /* Unlike fmax, the maximum here keeps NaN. */
 TVK_FORMULA double tvk_merge_word(tvk_reduction reduction, double a, double b)
 {
-    if (reduction == TVK_AMAX)
+    if (tvk_is_extreme(reduction))
         return b > a || b != b ? b : a;
     return a + b;
 }
@@ -77,6 +95,37 @@ TVK_FORMULA double tvk_norm_from_squares(tvk_partial sums)
     return sqrt(tiny) * TVK_SCALE_DOWN;
 }
 
+/* Reverses the order of the numbers from 0 to Inf, exactly. It is its own inverse. */
+TVK_FORMULA double tvk_mirrored(double magnitude)
+{
+    const uint64_t infinity = UINT64_C(0x7ff0000000000000);
+    uint64_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof bits);
+    bits = infinity - bits;
+    memcpy(&magnitude, &bits, sizeof bits);
+    return magnitude;
+}
+
+TVK_FORMULA tvk_partial tvk_add_to_max(tvk_partial largest, double value)
+{
+    const double closeness = tvk_mirrored(value < 0 ? -value : 0.0);
+    largest.word[0] = tvk_merge_word(TVK_MAX, largest.word[0], value);
+    largest.word[1] = closeness > largest.word[1] ? closeness : largest.word[1];
+    return largest;
+}
+
+/* The value of a partial, or its real part. A zero max or min is +0, whatever the rows' order. */
+TVK_FORMULA double tvk_real_result(tvk_reduction reduction, tvk_partial partial)
+{
+    if (reduction == TVK_NRM2)
+        return tvk_norm_from_squares(partial);
+    if (reduction == TVK_MAX)
+        return partial.word[0] - tvk_mirrored(partial.word[1]);
+    if (reduction == TVK_MIN)
+        return tvk_mirrored(partial.word[1]) - partial.word[0];
+    return partial.word[0];
+}
+
 /* Rounds a value to `type` and stores it as results[index]. */
 TVK_FORMULA void tvk_store_result(double re, double im, tv_type type, void *results, int64_t index)
 {
@@ -97,8 +146,8 @@ TVK_FORMULA void tvk_store_result(double re, double im, tv_type type, void *resu
 TVK_FORMULA void tvk_finish(tvk_reduction reduction, tvk_partial partial, tv_type type,
                             void *results, int64_t index)
 {
-    tvk_store_result(reduction == TVK_NRM2 ? tvk_norm_from_squares(partial) : partial.word[0],
-                     reduction == TVK_DOT ? partial.word[1] : 0.0, type, results, index);
+    tvk_store_result(tvk_real_result(reduction, partial),
+                     tvk_keeps_type(reduction) ? partial.word[1] : 0.0, type, results, index);
 }
 
 #define TVK_TEMPLATE "spgpu/formulas/reduce_template.h"

@@ -26,6 +26,15 @@ TVK_FORMULA tvk_partial TYPED(tvk_accumulate)(tvk_reduction reduction, tvk_parti
     case TVK_ASUM:
         p.word[0] = tvk_merge_word(reduction, p.word[0], TYPED(tvk_modulus)(x));
         break;
+    case TVK_SUM:
+        p.word[0] += x_re;
+        if (IS_COMPLEX)
+            p.word[1] += TYPED(tvk_im)(x);
+        break;
+    case TVK_MAX:
+    case TVK_MIN:
+        p = tvk_add_to_max(p, reduction == TVK_MAX ? x_re : -x_re);
+        break;
     }
     return p;
 }

@@ -17,11 +17,26 @@ void tvk_host_bin_rows(tvk_reduction reduction, tv_type type, int64_t rows, cons
     bin_rows[type](reduction, rows, x, y, sums);
 }
 
+static void bin_terms(const tvk_reduce_task *task, int64_t column, int64_t first, int64_t rows,
+                      tvk_binned *sums)
+{
+    tvk_cdouble terms[TVK_TRANSFORMED_ROWS];
+    for (int64_t done = 0; done < rows; done += TVK_TRANSFORMED_ROWS) {
+        const int64_t count = tvk_min(TVK_TRANSFORMED_ROWS, rows - done);
+        tvk_host_transform(task, column, first + done, count, terms);
+        tvk_host_bin_rows(task->reduction, task->type, count, terms, terms, sums);
+    }
+}
+
 static void take_piece(const tvk_fused_task *fused, int64_t result, int64_t first, tvk_binned *sums)
 {
     const tvk_reduce_task *task = &fused->reduce;
     const int64_t column = result / fused->pairs, pair = result % fused->pairs;
     const int64_t rows = tvk_min(PIECE_ROWS, task->rows - first);
+    if (task->transform != TVK_TRANSFORM_NONE) {
+        bin_terms(task, column, first, rows, sums);
+        return;
+    }
     const tvk_columns x = tvk_pair_x(fused, pair, (int64_t)tv_type_size(task->type));
     tvk_host_update_rows(fused, column, first, rows);
     tvk_host_bin_rows(task->reduction, task->type, rows,

@@ -29,6 +29,8 @@ TVK_VECTORISED static void TYPED(bin_rows)(tvk_reduction reduction, int64_t rows
             TYPED(bin_chunk)(TVK_DOT, count, own_x, own_y, sums);
         else if (reduction == TVK_NRM2)
             TYPED(bin_chunk)(TVK_NRM2, count, own_x, own_x, sums);
+        else if (reduction == TVK_SUM)
+            TYPED(bin_chunk)(TVK_SUM, count, own_x, own_x, sums);
         else
             TYPED(bin_chunk)(TVK_ASUM, count, own_x, own_x, sums);
         for (int part = 0; part < tvk_binned_parts(reduction, TYPE_CODE); ++part)

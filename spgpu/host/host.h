@@ -27,6 +27,21 @@
 /* With fewer elements than this, starting threads costs more than it saves. */
 enum { TVK_PARALLEL_ELEMENTS = 1 << 15 };
 
+/* Calls take(task, k) for each k below `pieces`, on all threads if the work has enough `elements`.
+ * An `if` clause would not do: a parallel region of one thread costs as much as 4,000 elements. */
+TVK_FORMULA void tvk_host_for_pieces(int64_t pieces, int64_t elements,
+                                     void (*take)(const void *task, int64_t k), const void *task)
+{
+    if (elements < TVK_PARALLEL_ELEMENTS) {
+        for (int64_t k = 0; k < pieces; ++k)
+            take(task, k);
+        return;
+    }
+#pragma omp parallel for
+    for (int64_t k = 0; k < pieces; ++k)
+        take(task, k);
+}
+
 typedef void tvk_host_work(const void *task);
 
 /* Runs work(task) now or, while the queue records, keeps a copy of the task for each replay. Every
@@ -38,6 +53,14 @@ void tvk_host_map_rows(const tvk_map_task *task, int64_t column, int64_t first, 
 
 /* The same for the update of a fused reduction, if it has one. */
 void tvk_host_update_rows(const tvk_fused_task *task, int64_t column, int64_t first, int64_t rows);
+
+tv_status tvk_host_combine(tvk_queue *queue, const tvk_combination_task *task);
+
+/* Puts a task's terms for up to TVK_TRANSFORMED_ROWS rows of one column into `terms`, and writes z
+ * there if the transform does. */
+enum { TVK_TRANSFORMED_ROWS = 512 };
+void tvk_host_transform(const tvk_reduce_task *task, int64_t column, int64_t first, int64_t rows,
+                        void *terms);
 
 /* Whether a cap on memory leaves enough for the BLAS, on all threads. Ask just before calling it,
  * outside any parallel loop, and otherwise use the loops. */

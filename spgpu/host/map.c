@@ -19,17 +19,18 @@ void tvk_host_map_rows(const tvk_map_task *task, int64_t column, int64_t first, 
         map_piece[task->type](task, column, first + done, tvk_min(PIECE_ROWS, rows - done));
 }
 
+static void take_piece(const void *untyped, int64_t k)
+{
+    const tvk_map_task *task = untyped;
+    const int64_t pieces = tvk_divide_up(task->rows, PIECE_ROWS), first = k % pieces * PIECE_ROWS;
+    tvk_host_map_rows(task, k / pieces, first, tvk_min(PIECE_ROWS, task->rows - first));
+}
+
 static void map_pieces(const void *untyped)
 {
     const tvk_map_task *task = untyped;
-    const int64_t pieces = tvk_divide_up(task->rows, PIECE_ROWS);
-#pragma omp parallel for collapse(2) if (task->rows * task->columns >= TVK_PARALLEL_ELEMENTS)
-    for (int64_t column = 0; column < task->columns; ++column) {
-        for (int64_t piece = 0; piece < pieces; ++piece) {
-            const int64_t first = piece * PIECE_ROWS;
-            tvk_host_map_rows(task, column, first, tvk_min(PIECE_ROWS, task->rows - first));
-        }
-    }
+    tvk_host_for_pieces(task->columns * tvk_divide_up(task->rows, PIECE_ROWS),
+                        task->rows * task->columns, take_piece, task);
 }
 
 static tv_status run(tvk_queue *queue, const tvk_map_task *task)
@@ -37,4 +38,4 @@ static tv_status run(tvk_queue *queue, const tvk_map_task *task)
     return tvk_host_submit(queue, map_pieces, task, sizeof *task);
 }
 
-const tvk_map_ops tvk_host_map_ops = {.run = run};
+const tvk_map_ops tvk_host_map_ops = {.run = run, .combine = tvk_host_combine};

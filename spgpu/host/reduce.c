@@ -10,6 +10,16 @@ enum { GATHERED_ROWS = 512 };
 
 enum { MIN_PIECE_ROWS = 8192, MAX_PIECES = 256, BATCH_PARTIALS = MAX_PIECES * TVK_MAX_PAIRS };
 
+/* By halves, since a chain of LANES additions would take as long as some hundred rows do. */
+TVK_FORMULA double merge_lanes(tvk_reduction reduction, double lanes[LANES])
+{
+    TVK_UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; ++lane)
+            lanes[lane] = tvk_merge_word(reduction, lanes[lane], lanes[lane + half]);
+    return lanes[0];
+}
+
 #define TVK_TEMPLATE "spgpu/host/reduce_template.h"
 #include "spgpu/formulas/each_type.h"
 
@@ -25,21 +35,54 @@ void tvk_host_update_rows(const tvk_fused_task *task, int64_t column, int64_t fi
 
 static int64_t piece_count(int64_t rows)
 {
-    return tvk_min(rows / MIN_PIECE_ROWS + 1, MAX_PIECES);
+    return tvk_min(tvk_max(rows / MIN_PIECE_ROWS, 1), MAX_PIECES);
 }
 
-/* All that a task does to one piece, while the piece is in the cache. */
-static void take_piece(const tvk_fused_task *task, int64_t column, int64_t first, int64_t rows,
-                       tvk_partial *partials)
+static tvk_partial reduce_rows(const tvk_reduce_task *task, int64_t column, int64_t first,
+                               int64_t rows)
 {
     static tvk_partial (*const reduce_piece[])(const tvk_reduce_task *, int64_t, int64_t,
                                                int64_t) = {TVK_FLOATING_INSTANCES(reduce_piece)};
+    return reduce_piece[task->type](task, column, first, rows);
+}
+
+static tvk_partial reduce_terms(const tvk_reduce_task *task, int64_t column, int64_t first,
+                                int64_t rows)
+{
+    tvk_cdouble terms[TVK_TRANSFORMED_ROWS];
+    const tvk_reduce_task of_terms = {task->reduction, task->type, .x = {terms}, .y = {terms}};
+    tvk_partial total = {{0}};
+    for (int64_t done = 0; done < rows; done += TVK_TRANSFORMED_ROWS) {
+        const int64_t count = tvk_min(TVK_TRANSFORMED_ROWS, rows - done);
+        tvk_host_transform(task, column, first + done, count, terms);
+        total = tvk_merge(task->reduction, total, reduce_rows(&of_terms, 0, 0, count));
+    }
+    return total;
+}
+
+/* Some columns of a task, whose partials are kept until they are merged. */
+typedef struct column_batch {
+    const tvk_fused_task *task;
+    int64_t first_column, pieces, piece_rows;
+    tvk_partial *partials;
+} column_batch;
+
+/* All that a task does to one piece, while the piece is in the cache. */
+static void take_piece(const void *untyped, int64_t k)
+{
+    const column_batch *batch = untyped;
+    const tvk_fused_task *task = batch->task;
     tvk_reduce_task pair = task->reduce;
+    const int64_t column = batch->first_column + k / batch->pieces;
+    const int64_t first = tvk_min(k % batch->pieces * batch->piece_rows, pair.rows);
+    const int64_t rows = tvk_min(batch->piece_rows, pair.rows - first);
     tvk_host_update_rows(task, column, first, rows);
     for (int p = 0; p < task->pairs; ++p) {
         pair.x = task->x[p];
         pair.y = task->y[p];
-        partials[p] = reduce_piece[pair.type](&pair, column, first, rows);
+        batch->partials[k * task->pairs + p] = pair.transform == TVK_TRANSFORM_NONE
+                                                   ? reduce_rows(&pair, column, first, rows)
+                                                   : reduce_terms(&pair, column, first, rows);
     }
 }
 
@@ -55,12 +98,8 @@ static void reduce_plain(const tvk_fused_task *fused, tvk_partial *totals, int64
     for (int64_t batch = 0; batch < task->columns; batch += batch_columns) {
         const int64_t columns = tvk_min(batch_columns, task->columns - batch);
         tvk_partial partials[BATCH_PARTIALS];
-#pragma omp parallel for if (task->rows * columns >= TVK_PARALLEL_ELEMENTS)
-        for (int64_t k = 0; k < columns * pieces; ++k) {
-            const int64_t first = tvk_min(k % pieces * piece_rows, task->rows);
-            take_piece(fused, batch + k / pieces, first, tvk_min(piece_rows, task->rows - first),
-                       &partials[k * pairs]);
-        }
+        const column_batch work = {fused, batch, pieces, piece_rows, partials};
+        tvk_host_for_pieces(columns * pieces, columns * task->rows, take_piece, &work);
         for (int64_t k = 0; k < columns * pairs; ++k) {
             const int64_t j = k / pairs, p = k % pairs;
             tvk_partial total = {{0}};

@@ -26,8 +26,7 @@ TVK_FORMULA tvk_partial TYPED(reduce_loop)(tvk_reduction reduction, int64_t rows
     for (; i < rows; ++i)
         total = TYPED(tvk_accumulate)(reduction, total, x[i], y[i]);
     for (int w = 0; w < tvk_partial_words(reduction, TYPE_CODE); ++w)
-        for (int lane = 0; lane < LANES; ++lane)
-            total.word[w] = tvk_merge_word(reduction, total.word[w], lanes[w][lane]);
+        total.word[w] = tvk_merge_word(reduction, total.word[w], merge_lanes(reduction, lanes[w]));
     return total;
 }
 

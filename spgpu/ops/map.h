@@ -33,6 +33,10 @@ typedef struct tvk_map_form {
     X(TVK_MAP_DIVIDE, .coefs = 1, .inputs = 2, .operands = 3, .gates = {0, 0, TVK_UNREAD})         \
     X(TVK_MAP_ABS, .coefs = 1, .inputs = 1, .operands = 2, .gates = {0, TVK_UNREAD})               \
     X(TVK_MAP_ROOT_OF_ABS, .coefs = 0, .inputs = 0, .operands = 1, .gates = {TVK_READ})            \
+    X(TVK_MAP_ADD_CONSTANT, .coefs = 1, .inputs = 1, .operands = 2,                                \
+      .gates = {TVK_READ, TVK_UNREAD})                                                             \
+    X(TVK_MAP_RECIPROCAL, .coefs = 0, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD}) \
+    X(TVK_MAP_COMPARE, .coefs = 1, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD})    \
     X(TVK_MAP_REPLACE_SMALL, .coefs = 2, .inputs = 1, .operands = 2,                               \
       .gates = {TVK_READ, TVK_READ})                                                               \
     X(TVK_MAP_CONJUGATE, .coefs = 0, .inputs = 1, .operands = 2, .gates = {TVK_READ, TVK_UNREAD})
@@ -51,8 +55,21 @@ typedef struct tvk_map_task {
     int64_t first_row; /* the global number of row 0 */
 } tvk_map_task;
 
+enum { TVK_MAX_COMBINED = 16 };
+
+/* z = the sum of coefs[k] x[k], for k below `count`. The first product is rounded, and each later
+ * one is added by a fused multiply-add. z may be any of the x. */
+typedef struct tvk_combination_task {
+    tv_type type;
+    int count;
+    int64_t rows, columns;
+    tvk_coef coefs[TVK_MAX_COMBINED];
+    tvk_columns x[TVK_MAX_COMBINED], z;
+} tvk_combination_task;
+
 typedef struct tvk_map_ops {
     tv_status (*run)(tvk_queue *queue, const tvk_map_task *task);
+    tv_status (*combine)(tvk_queue *queue, const tvk_combination_task *task);
 } tvk_map_ops;
 
 extern const tvk_map_ops tvk_host_map_ops, tvk_gpu_map_ops;

@@ -7,7 +7,9 @@
 
 TV_BEGIN_DECLARATIONS
 
-#define TVK_REDUCTION_LIST(X) X(TVK_DOT) X(TVK_NRM2) X(TVK_AMAX) X(TVK_ASUM)
+/* TVK_MAX and TVK_MIN take real types only. */
+#define TVK_REDUCTION_LIST(X)                                                                      \
+    X(TVK_DOT) X(TVK_NRM2) X(TVK_AMAX) X(TVK_ASUM) X(TVK_SUM) X(TVK_MAX) X(TVK_MIN)
 
 #define TVK_REDUCTION_ENUMERATOR(name) name,
 typedef enum tvk_reduction { TVK_REDUCTION_LIST(TVK_REDUCTION_ENUMERATOR) } tvk_reduction;
@@ -28,7 +30,18 @@ typedef struct tvk_binned {
     int64_t high[TVK_BINS];
 } tvk_binned;
 
-/* Here rows may be 0. Only TVK_DOT reads y. TVK_AMAX is exact as it is, and never binned. */
+/* Makes the terms that are reduced in place of x's elements, in the same pass. The arithmetic is in
+ * formulas/transform.h. */
+typedef enum tvk_transform {
+    TVK_TRANSFORM_NONE,
+    TVK_TRANSFORM_WEIGHTED, /* for TVK_NRM2: x y, where z is positive or has no data */
+    TVK_TRANSFORM_QUOTIENT, /* for TVK_MIN: x / y, where y is not zero */
+    TVK_TRANSFORM_ZERO,     /* for TVK_AMAX: 1 where x is zero; z gets the others' reciprocals */
+    TVK_TRANSFORM_VIOLATION /* for TVK_AMAX: 1 where x breaks the constraint in y; z gets that too
+                             */
+} tvk_transform;
+
+/* Here rows may be 0. Only TVK_DOT and transforms read y. Extremes are exact, and never binned. */
 typedef struct tvk_reduce_task {
     tvk_reduction reduction;
     tv_type type;
@@ -37,6 +50,8 @@ typedef struct tvk_reduce_task {
     bool binned;
     tv_type result_type;
     tvk_columns results;
+    tvk_transform transform; /* other than TVK_TRANSFORM_NONE only for `run` */
+    tvk_columns z;
 } tvk_reduce_task;
 
 enum { TVK_MAX_PAIRS = 4 };

@@ -25,6 +25,7 @@ typedef struct bench {
 } bench;
 
 void bench_columns(const bench *b);
+void bench_integrators(const bench *b);
 void bench_psblas(const bench *b);
 void bench_transfers(const bench *b);
 void bench_dense(const bench *b);

@@ -22,6 +22,7 @@ static const struct {
     const char *subject;
 } groups[] = {
     {"columns", bench_columns, "dot, nrm2, asum, amax and axpby"},
+    {"integrators", bench_integrators, "linear combinations, weighted norms, extremes and tests"},
     {"psblas", bench_psblas, "what the PSBLAS routines add, and their allocation"},
     {"transfers", bench_transfers, "copies to, from and on the device"},
     {"dense", bench_dense, "gemv, gemm and geam"},

@@ -1,12 +1,10 @@
 /* One kernel for all maps. A block takes a tile of rows; where columns are short, of several. */
 #include "spgpu/formulas/map.h"
 
-#include "spgpu/gpu/runtime/gpu.cuh"
+#include "spgpu/gpu/vector/map.cuh"
 
 namespace
 {
-
-constexpr int THREADS = 256;
 
 /* Packs per thread and operand: all are loaded before the first is used. */
 template <bool WIDE> constexpr int DEPTH = WIDE ? 2 : 4;
@@ -48,7 +46,8 @@ __device__ void map_packs(tvk_place place, T *const *operands, const T *c, int64
 }
 
 template <tvk_map MAP, class T, bool WIDE>
-__global__ void __launch_bounds__(THREADS) map_kernel(const __grid_constant__ tvk_map_task task)
+__global__ void __launch_bounds__(TVK_MAP_THREADS)
+    map_kernel(const __grid_constant__ tvk_map_task task)
 {
     using Pack = tvk_pack<T, WIDE>;
     constexpr tvk_map_form form = tvk_form_of(MAP);
@@ -78,15 +77,9 @@ __global__ void __launch_bounds__(THREADS) map_kernel(const __grid_constant__ tv
 template <tvk_map MAP, class T, bool WIDE>
 tv_status launch_tiles(tvk_queue *queue, const tvk_map_task &task)
 {
-    constexpr int pack_size = tvk_pack<T, WIDE>::size;
-    const int64_t threads_per_column = tvk_divide_up(task.rows, pack_size * DEPTH<WIDE>);
-    int width = pack_size; /* enough threads for the rows after the last whole pack */
-    while (width < THREADS && width < threads_per_column)
-        width *= 2;
-    const dim3 block(width, THREADS / width);
-    const dim3 grid = tvk_grid_of_rows(tvk_divide_up(threads_per_column, width),
-                                       tvk_divide_up(task.columns, block.y));
-    return tvk_launch_early(queue, map_kernel<MAP, T, WIDE>, grid, block, task);
+    const tvk_tiles tiles =
+        tvk_tiles_for(task.rows, task.columns, tvk_pack<T, WIDE>::size, DEPTH<WIDE>);
+    return tvk_launch_early(queue, map_kernel<MAP, T, WIDE>, tiles.grid, tiles.block, task);
 }
 
 template <tvk_map MAP> tv_status launch(tvk_queue *queue, const tvk_map_task &task)
@@ -117,4 +110,4 @@ tv_status run(tvk_queue *queue, const tvk_map_task *task)
 
 } // namespace
 
-const tvk_map_ops tvk_gpu_map_ops = {run};
+const tvk_map_ops tvk_gpu_map_ops = {run, tvk_gpu_combine};

@@ -18,11 +18,21 @@ tv_status reduce(tvk_queue *queue, const tvk_reduce_task &task, void *partials)
 
 tv_status run(tvk_queue *queue, const tvk_reduce_task *task, void *partials)
 {
-#define INSTANCE(reduction) reduce<reduction>,
-    static constexpr tv_status (*instances[])(tvk_queue *, const tvk_reduce_task &,
-                                              void *) = {TVK_REDUCTION_LIST(INSTANCE)};
     TVK_ENTER(queue->device);
-    return instances[task->reduction](queue, *task, partials);
+    if (task->transform != TVK_TRANSFORM_NONE)
+        return tvk_gpu_reduce_transformed(queue, *task, partials);
+    switch (task->reduction) {
+    case TVK_DOT:
+        return reduce<TVK_DOT>(queue, *task, partials);
+    case TVK_NRM2:
+        return reduce<TVK_NRM2>(queue, *task, partials);
+    case TVK_AMAX:
+        return reduce<TVK_AMAX>(queue, *task, partials);
+    case TVK_ASUM:
+        return reduce<TVK_ASUM>(queue, *task, partials);
+    default:
+        return tvk_gpu_reduce_transformed(queue, *task, partials);
+    }
 }
 
 } // namespace

@@ -134,6 +134,7 @@ tv_status tvk_reduce(tvk_queue *queue, const tvk_reduce_task &task, const Extra 
 {
     using Sums = typename Pass::Sums;
     constexpr bool may_be_wide = !std::is_same_v<Wide, std::false_type>;
+    constexpr bool must_be_wide = std::is_same_v<Wide, std::true_type>;
     const int64_t spread = tvk_divide_up(results, Pass::RESULTS), grid_rows = task.columns * spread;
     const int pack_size = wide ? tvk_pack<typename Pass::element, true>::size : 1;
     const int64_t threads = (task.rows / pack_size / (TVK_WARP * Pass::DEPTH) + 1) * TVK_WARP;
@@ -159,10 +160,11 @@ tv_status tvk_reduce(tvk_queue *queue, const tvk_reduce_task &task, const Extra 
                              (double *)queue->scratch,
                              queue->counters,
                              partials ? queue->mailbox : nullptr};
-    TVI_TRY(tvk_launch_early(
-        queue,
-        wide ? tvk_reduce_kernel<Pass, may_be_wide, Extra> : tvk_reduce_kernel<Pass, false, Extra>,
-        tvk_grid_of_rows(share, grid_rows), tvk_min(threads, block_size), to, extra));
+    TVI_TRY(tvk_launch_early(queue,
+                             wide ? tvk_reduce_kernel<Pass, may_be_wide, Extra>
+                                  : tvk_reduce_kernel<Pass, must_be_wide, Extra>,
+                             tvk_grid_of_rows(share, grid_rows), tvk_min(threads, block_size), to,
+                             extra));
     if (!partials)
         return TV_OK;
     TVI_TRY(tvk_mailbox_wait(queue, words, tvk_written_by(task, extra)));
@@ -175,6 +177,8 @@ tv_status tvk_reduce(tvk_queue *queue, const tvk_reduce_task &task, const Extra 
     return TV_OK;
 }
 
+/* Inside the device's scope. It takes the tasks with a transform, and sum, max and min. */
+tv_status tvk_gpu_reduce_transformed(tvk_queue *queue, const tvk_reduce_task &task, void *partials);
 tv_status tvk_gpu_reduce_fused(tvk_queue *queue, const tvk_fused_task *task, void *partials,
                                int64_t pitch);
 tv_status tvk_gpu_reduce_strided(tvk_queue *queue, const tvk_strided_task *task, void *partial);

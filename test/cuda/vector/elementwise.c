@@ -17,6 +17,10 @@ typedef enum operation {
     DIVIDE,
     ABS,
     CONJUGATE,
+    WAXPBY,
+    ADD_CONSTANT,
+    RECIPROCAL,
+    COMPARE,
     OPERATIONS
 } operation;
 
@@ -37,6 +41,10 @@ static tv_status call(operation op, const tv_coef *c, sample *const *s)
     case MULTIPLY_ADD: return tv_multiply_add(c[0], x, y, c[1], z);
     case DIVIDE: return tv_divide(c[0], x, y, z);
     case ABS: return tv_abs(c[0], x, y);
+    case WAXPBY: return tv_waxpby(c[0], x, c[1], y, z);
+    case ADD_CONSTANT: return tv_add_constant(c[0], x, y);
+    case RECIPROCAL: return tv_reciprocal(x, y);
+    case COMPARE: return tv_compare(c[0], x, y);
     default: return tv_conjugate(x, y);
     }
     // clang-format on
@@ -59,6 +67,10 @@ static void reference(operation op, const value *c, value *x, value *y, value *z
     case DIVIDE: *z = term(c[0], *x / *y); break;
     case ABS: *y = term(c[0], cabsl(*x)); break;
     case CONJUGATE: *y = conjl(*x); break;
+    case WAXPBY: *z = term(c[0], *x) + term(c[1], *y); break;
+    case ADD_CONSTANT: *y = *x + c[0]; break;
+    case RECIPROCAL: *y = 1 / *x; break;
+    case COMPARE: *y = cabsl(*x) >= creall(c[0]); break;
     default:
         *y = term(c[0], *x) + term(c[1], *y);
         if (op != AXPBY) *z = term(c[2], *y) + term(c[3], *z);
@@ -102,7 +114,7 @@ static void check_operation(const fixture *f, operation op, sample *const *s)
         for (int64_t i = j * rows; i < (j + 1) * rows; ++i)
             reference(op, c, &s[0]->twin[i], &s[1]->twin[i], &s[2]->twin[i], &s[3]->twin[i]);
     }
-    const bool exact = op == COPY || op == FILL || op == CONJUGATE;
+    const bool exact = op == COPY || op == FILL || op == CONJUGATE || op == COMPARE;
     const long double tolerance =
         exact ? 0 : 16 * epsilon_of(f->type) * (before * before + largest(s));
     for (int k = 0; k < OPERANDS; ++k)
@@ -156,7 +168,7 @@ static void random_sequences(const fixture *f)
             for (int k = 0; k < OPERANDS; ++k)
                 operands[k] = &pool[random_below(OPERANDS)];
             const operation op = (operation)random_below(operations_for(f->type));
-            if (op != DIVIDE) /* earlier steps may have left zeros */
+            if (op != DIVIDE && op != RECIPROCAL) /* earlier steps may have left zeros */
                 check_operation(f, op, operands);
         }
         for (int k = 0; k < OPERANDS; ++k)

@@ -28,8 +28,8 @@ sample global_sample(const fixture *f, const tv_layout *layout, int64_t first_co
 
 int main(void)
 {
-    const test_case *topics[] = {layout_cases,   list_cases,   global_cases,
-                                 halo_cases,     matrix_cases, value_cases,
-                                 assembly_cases, file_cases,   NULL};
+    const test_case *topics[] = {layout_cases,  list_cases,  global_cases,   halo_cases,
+                                 matrix_cases,  value_cases, assembly_cases, file_cases,
+                                 measure_cases, NULL};
     return run_topics(topics);
 }

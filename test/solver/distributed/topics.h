@@ -7,7 +7,7 @@
 
 /* Each ends with an empty case. */
 extern const test_case layout_cases[], list_cases[], global_cases[], halo_cases[], matrix_cases[],
-    value_cases[], assembly_cases[], file_cases[];
+    value_cases[], assembly_cases[], file_cases[], measure_cases[];
 
 /* Element (row, column) of an endless multivector that every rank can compute. Its parts are
  * small whole numbers, so sums of them are exact in every type. */

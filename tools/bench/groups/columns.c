@@ -27,7 +27,7 @@ static const struct {
 const column_shape column_shapes[COLUMN_SHAPES] = {{10000, 1},   {1000000, 1}, {10000000, 1},
                                                    {1 << 27, 1}, {10000, 16},  {1000000, 16},
                                                    {4000000, 32}};
-enum { HOST_TARGET_ROWS = 10000000 };
+enum { HOST_TARGET_ROWS = 10000000, HOST_CACHED_ROWS = 10000 };
 
 enum { GIBIBYTE = 1 << 30 };
 enum { TV_CALLS, PSBLAS_CALLS, INTERFACES };
@@ -266,6 +266,15 @@ static void report_gpu_targets(speed_ups gains[COLUMN_SHAPES][COLUMN_OPERATIONS]
     }
 }
 
+static void report_host_targets(column_shape shape, speed_ups gains[COLUMN_OPERATIONS][INTERFACES])
+{
+    if (shape.columns != 1 || (shape.rows != HOST_TARGET_ROWS && shape.rows != HOST_CACHED_ROWS))
+        return;
+    for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
+        bench_target(gains[op][TV_CALLS].over_best, shape.rows == HOST_TARGET_ROWS ? 0.95 : 0.9,
+                     "%s of %d rows", operations[op].name, shape.rows);
+}
+
 static void time_bandwidth(const bench *b, tv_type type)
 {
     const int64_t rows = bench_size(b, GIBIBYTE) / (int64_t)tv_type_size(type);
@@ -313,9 +322,8 @@ void bench_columns(const bench *b)
             continue;
         const int rows = (int)bench_size(b, column_shapes[s].rows);
         time_shape(b, job, rows, column_shapes[s].columns, gains[s]);
-        if (!b->on_gpu && column_shapes[s].rows == HOST_TARGET_ROWS)
-            for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op)
-                bench_target(gains[s][op][TV_CALLS].over_best, 0.95, "%s", operations[op].name);
+        if (!b->on_gpu)
+            report_host_targets(column_shapes[s], gains[s]);
     }
     if (b->on_gpu) {
         report_gpu_targets(gains);

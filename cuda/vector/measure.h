@@ -1,0 +1,26 @@
+/* The reductions of tallvec/measure.h, for one rank or for all. */
+#ifndef CUDA_VECTOR_MEASURE_H
+#define CUDA_VECTOR_MEASURE_H
+
+#include "cuda/vector/ranks.h"
+
+typedef enum tvi_measure_kind {
+    TVI_SUM,
+    TVI_MAX,
+    TVI_MIN,
+    TVI_WEIGHTED_NRM2,
+    TVI_MIN_QUOTIENT,
+    TVI_RECIPROCAL_TEST,
+    TVI_CONSTRAINT_MASK
+} tvi_measure_kind;
+
+/* The operands have the roles that they have in the transform of a tvk_reduce_task. */
+typedef struct tvi_measure {
+    tvi_measure_kind kind;
+    const tv_multivec *x, *y, *z;
+} tvi_measure;
+
+/* The waiting form. */
+tv_status tvi_measure_to_host(tvi_call call, tvi_measure measure, tv_type host_type, void *results);
+
+#endif
