@@ -19,7 +19,7 @@ EXTRA_DIST = CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md bootstr
 
 PROJECT_CPPFLAGS = -I$(top_builddir) -I$(top_srcdir) -I$(top_builddir)/include -I$(top_srcdir)/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(PROJECT_CPPFLAGS) $(CUDA_CPPFLAGS) $(BLAS_CFLAGS) $(MPI_CFLAGS) \
-    $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
+    $(ZLIB_CFLAGS) $(SUNDIALS_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) $(NUMERIC_CFLAGS) -Wall -Wextra -Wshadow -Wstrict-prototypes \
     -Wmissing-prototypes -Wwrite-strings -Wvla -Wno-missing-field-initializers
 AM_FCFLAGS = -std=f2018 -fimplicit-none -Wall -Wextra -Wimplicit-interface
@@ -75,6 +75,7 @@ include solver/preconditioners/amg/amg.am
 include solver/preconditioners/ilu/ilu.am
 include solver/krylov/krylov.am
 include solver/io/io.am
+include sundials/sundials.am
 include fortran/fortran.am
 include fortran/generator/generator.am
 include fortran/methods/methods.am
@@ -100,6 +101,7 @@ include test/solver/krylov/krylov.am
 include test/solver/amg/amg.am
 include test/solver/ilu/ilu.am
 include test/solver/io/io.am
+include test/sundials/sundials.am
 include test/fortran/fortran.am
 include test/tools/solve/solve.am
 include test/tools/bench/bench.am

@@ -25,6 +25,7 @@ AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 TALLVEC_HOST
 TALLVEC_CUDA
 TALLVEC_MPI
+TALLVEC_SUNDIALS
 
 PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [],
   [AC_MSG_ERROR([zlib 1.2.9 or later is missing (Debian and Ubuntu: zlib1g-dev)])])
@@ -73,6 +74,7 @@ tallvec $PACKAGE_VERSION
   host back end    OpenMP, $host_summary
   MPI              $mpi_summary
   Fortran          $fortran_summary
+  SUNDIALS         $sundials_summary
   man page         $have_man_page
   tests            $have_cmocka
   MPFR in tests    $have_mpfr

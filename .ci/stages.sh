@@ -19,7 +19,8 @@ let_mpich_yield() {
 # MPICH comes after bootstrap's Open MPI, and Debian keeps that one as the default.
 install_packages() {
     local as_root=() packages=(clang clang-format clang-tidy cmake doxygen g++ git libclang-rt-dev
-        libmpich-dev libomp-dev llvm locales mpich python3-matplotlib python3-venv shellcheck)
+        libmpich-dev libomp-dev libsundials-dev llvm locales mpich python3-matplotlib python3-venv
+        shellcheck)
     ./bootstrap packages || return
     dpkg -s "${packages[@]}" >/dev/null 2>&1 && return
     [ "$(id -u)" = 0 ] || as_root=(sudo)

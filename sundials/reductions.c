@@ -1,0 +1,218 @@
+/* The N_Vector's reductions. A local one is the global one without a communicator. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "sundials/adapters.h"
+
+#define OF N_VGetMultivec_Tallvec
+
+typedef enum reduction {
+    DOT,
+    MAX_NORM,
+    L1_NORM,
+    MIN,
+    WEIGHTED_NORM,
+    MASKED_NORM,
+    MIN_QUOTIENT,
+    ZERO_TEST,
+    CONSTRAINT_TEST
+} reduction;
+
+typedef enum scope { LOCAL, GLOBAL } scope;
+
+static tv_comm *comm_for(scope over, N_Vector v)
+{
+    return over == GLOBAL ? tvs_comm_of(v) : NULL;
+}
+
+/* After a failure this is NULL, which makes a reduction fail on all of its ranks. */
+static tv_multivec *unless_failed(N_Vector v)
+{
+    return tvs_family_of(v)->status == TV_OK ? OF(v) : NULL;
+}
+
+/* As tvs_note. The failure of a global reduction is known to all ranks. */
+static int note(scope over, N_Vector v, tv_status status)
+{
+    tvs_family *family = tvs_family_of(v);
+    const bool is_first = family->status == TV_OK;
+    const int code = tvs_note(v, status);
+    if (is_first && over == GLOBAL)
+        family->failed_alone = false;
+    return code;
+}
+
+static tv_status run(reduction kind, tv_comm *comm, const tv_multivec *x, N_Vector y, N_Vector z,
+                     sunrealtype *result)
+{
+    switch (kind) {
+    case DOT:
+        return tv_global_dot(comm, x, OF(y), result);
+    case MAX_NORM:
+        return tv_global_amax(comm, x, result);
+    case L1_NORM:
+        return tv_global_asum(comm, x, result);
+    case MIN:
+        return tv_global_min(comm, x, result);
+    case WEIGHTED_NORM:
+        return tv_global_weighted_nrm2(comm, x, OF(y), NULL, result);
+    case MASKED_NORM: /* a mask without elements must not pass for none */
+        return tv_global_weighted_nrm2(comm, OF(z) ? x : NULL, OF(y), OF(z), result);
+    case MIN_QUOTIENT:
+        return tv_global_min_quotient(comm, x, OF(y), result);
+    case ZERO_TEST:
+        return tv_global_reciprocal_test(comm, x, OF(z), result);
+    default:
+        return tv_global_constraint_mask(comm, x, OF(y), OF(z), result);
+    }
+}
+
+/* NaN after a failure. Where a minimum has no elements, SUNDIALS expects its largest number. */
+static sunrealtype reduce(reduction kind, scope over, N_Vector x, N_Vector y, N_Vector z)
+{
+    sunrealtype result = 0;
+    if (note(over, x, run(kind, comm_for(over, x), unless_failed(x), y, z, &result)) != 0)
+        return NAN;
+    return (kind == MIN || kind == MIN_QUOTIENT) && result > SUN_BIG_REAL ? SUN_BIG_REAL : result;
+}
+
+static sunrealtype root_mean(sunrealtype norm, N_Vector x)
+{
+    return norm / (sunrealtype)sqrt((double)N_VGetLength(x));
+}
+
+static sunrealtype squared(sunrealtype norm)
+{
+    return norm * norm;
+}
+
+// clang-format off
+static sunrealtype dot(N_Vector x, N_Vector y) { return reduce(DOT, GLOBAL, x, y, NULL); }
+static sunrealtype local_dot(N_Vector x, N_Vector y) { return reduce(DOT, LOCAL, x, y, NULL); }
+static sunrealtype max_norm(N_Vector x) { return reduce(MAX_NORM, GLOBAL, x, NULL, NULL); }
+static sunrealtype local_max_norm(N_Vector x) { return reduce(MAX_NORM, LOCAL, x, NULL, NULL); }
+static sunrealtype l1_norm(N_Vector x) { return reduce(L1_NORM, GLOBAL, x, NULL, NULL); }
+static sunrealtype local_l1_norm(N_Vector x) { return reduce(L1_NORM, LOCAL, x, NULL, NULL); }
+static sunrealtype least(N_Vector x) { return reduce(MIN, GLOBAL, x, NULL, NULL); }
+static sunrealtype local_least(N_Vector x) { return reduce(MIN, LOCAL, x, NULL, NULL); }
+// clang-format on
+
+static sunrealtype weighted_norm(N_Vector x, N_Vector w)
+{
+    return reduce(WEIGHTED_NORM, GLOBAL, x, w, NULL);
+}
+
+static sunrealtype rms_norm(N_Vector x, N_Vector w)
+{
+    return root_mean(weighted_norm(x, w), x);
+}
+
+static sunrealtype masked_rms_norm(N_Vector x, N_Vector w, N_Vector mask)
+{
+    return root_mean(reduce(MASKED_NORM, GLOBAL, x, w, mask), x);
+}
+
+static sunrealtype local_squares(N_Vector x, N_Vector w)
+{
+    return squared(reduce(WEIGHTED_NORM, LOCAL, x, w, NULL));
+}
+
+static sunrealtype local_masked_squares(N_Vector x, N_Vector w, N_Vector mask)
+{
+    return squared(reduce(MASKED_NORM, LOCAL, x, w, mask));
+}
+
+static sunrealtype least_quotient(N_Vector x, N_Vector y)
+{
+    return reduce(MIN_QUOTIENT, GLOBAL, x, y, NULL);
+}
+
+static sunrealtype local_least_quotient(N_Vector x, N_Vector y)
+{
+    return reduce(MIN_QUOTIENT, LOCAL, x, y, NULL);
+}
+
+static int inverts(N_Vector x, N_Vector z)
+{
+    return reduce(ZERO_TEST, GLOBAL, x, NULL, z) == 0;
+}
+
+static int inverts_locally(N_Vector x, N_Vector z)
+{
+    return reduce(ZERO_TEST, LOCAL, x, NULL, z) == 0;
+}
+
+static int meets_constraints(N_Vector constraints, N_Vector x, N_Vector mask)
+{
+    return reduce(CONSTRAINT_TEST, GLOBAL, x, constraints, mask) == 0;
+}
+
+static int meets_constraints_locally(N_Vector constraints, N_Vector x, N_Vector mask)
+{
+    return reduce(CONSTRAINT_TEST, LOCAL, x, constraints, mask) == 0;
+}
+
+static int dots_over(scope over, int count, N_Vector x, N_Vector *y, sunrealtype *results)
+{
+    tv_multivec **left = tvs_multivecs_of(count, y), **right = tvs_multivecs_of(count, y);
+    if (!left || !right)
+        (void)tvs_note(x, TV_ERROR_MEMORY);
+    for (int k = 0; left && k < count; ++k)
+        left[k] = unless_failed(x);
+    const tv_status status = tv_global_dots(comm_for(over, x), count, left, right, results);
+    for (int k = 0; status != TV_OK && k < count; ++k)
+        results[k] = NAN;
+    free(left);
+    free(right);
+    return note(over, x, status);
+}
+
+static int dots(int count, N_Vector x, N_Vector *y, sunrealtype *results)
+{
+    return dots_over(GLOBAL, count, x, y, results);
+}
+
+static int local_dots(int count, N_Vector x, N_Vector *y, sunrealtype *results)
+{
+    return dots_over(LOCAL, count, x, y, results);
+}
+
+/* The sums lie on the host, where they make this rank's one row of a multivector. */
+static int add_over_ranks(int count, N_Vector x, sunrealtype *sums)
+{
+    tv_context *host = NULL;
+    tv_multivec *row = NULL;
+    if (tvs_note(x, tv_context_create(&host, TV_BACKEND_HOST, 0)) == 0)
+        (void)tvs_note(x, tv_multivec_wrap(&row, host, TVS_REAL, 1, count, sums, 1));
+    const tv_status status = tv_global_sum(tvs_comm_of(x), unless_failed(x) ? row : NULL, sums);
+    tv_multivec_free(row);
+    tv_context_free(host);
+    return note(GLOBAL, x, status);
+}
+
+void tvs_set_reductions(N_Vector_Ops ops)
+{
+    ops->nvdotprod = dot;
+    ops->nvmaxnorm = max_norm;
+    ops->nvl1norm = l1_norm;
+    ops->nvmin = least;
+    ops->nvwl2norm = weighted_norm;
+    ops->nvwrmsnorm = rms_norm;
+    ops->nvwrmsnormmask = masked_rms_norm;
+    ops->nvminquotient = least_quotient;
+    ops->nvinvtest = inverts;
+    ops->nvconstrmask = meets_constraints;
+    ops->nvdotprodmulti = dots;
+
+    ops->nvdotprodlocal = local_dot;
+    ops->nvmaxnormlocal = local_max_norm;
+    ops->nvl1normlocal = local_l1_norm;
+    ops->nvminlocal = local_least;
+    ops->nvwsqrsumlocal = local_squares;
+    ops->nvwsqrsummasklocal = local_masked_squares;
+    ops->nvminquotientlocal = local_least_quotient;
+    ops->nvinvtestlocal = inverts_locally;
+    ops->nvconstrmasklocal = meets_constraints_locally;
+    ops->nvdotprodmultilocal = local_dots;
+    ops->nvdotprodmultiallreduce = add_over_ranks;
+}
