@@ -21,7 +21,7 @@ LEFT_OUT = {"tv_comm_create", "tv_complex", "tv_fail", "tv_negated", "tv_output_
 
 # C does not say whether a function writes one value through a pointer or many. An array is declared
 # as `name[]`. One value is named after its type, as in `tv_method *method`, or has a name from here.
-SINGLE_VALUES = {"answer", "bytes", "count", "rank"}
+SINGLE_VALUES = {"answer", "bytes", "count", "rank", "share"}
 SINGLE_POINTERS = {"a", "clone", "device_alias", "file", "handle", "m", "memory", "view", "x"}
 
 

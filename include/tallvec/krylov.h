@@ -89,6 +89,19 @@ tv_precond *tv_solver_precond(const tv_solver *solver);
  * Collective. */
 tv_status tv_precond_create_solver(tv_precond **m, tv_solver *solver);
 
+/* Tells the solver that A is singular, and that these vectors span its null space. They hold this
+ * rank's rows, need not be orthogonal or independent, and are copied. NULL, the default, is none.
+ *
+ * With P the projection that removes those vectors, a solve is then of P A x = P b, and gives the x
+ * with P x = x. Its tests and residuals are those of that system. So it succeeds also if a part of
+ * b is outside A's range: see tv_solver_inconsistency. A need not be Hermitian. The solve fails
+ * with TV_ERROR_MATRIX if A does not take the vectors to zero, up to 1e-5 of each row's 1-norm
+ * (1e-4 in single precision). Collective; waits. */
+tv_status tv_solver_set_null_space(tv_solver *solver, const tv_multivec *vectors);
+
+/* The same for the constant vector, as in a pure Neumann problem. x then has the mean 0. */
+tv_status tv_solver_set_constant_null_space(tv_solver *solver);
+
 /* Called for each column with iteration 0, 1, ... in turn, up to a few dozen at a time.
  * `residual` is the method's own estimate of |b - A x| / |b|; or of |r / S| / |b / S|, once the
  * solve goes on for the second test. Of the solver's functions, it may call only tv_solver_stop. */
@@ -126,6 +139,10 @@ typedef struct tv_result {
 
 /* The result for a column of the latest tv_solve that gave TV_OK or TV_ERROR_CONVERGENCE. */
 tv_status tv_solver_result(const tv_solver *solver, int64_t column, tv_result *result);
+
+/* How much of a column of b the latest solve with the present null space found outside A's range:
+ * |r - P r| / |b|, for r = b - A x. That part lies along the null vectors, and no x can give it. */
+tv_status tv_solver_inconsistency(const tv_solver *solver, int64_t column, double *share);
 
 TV_END_DECLARATIONS
 

@@ -126,10 +126,10 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
         return tvk_is_complex(solver->a.type)
                    ? "the matrix is not Hermitian, as this method needs; use BiCGStab or GMRES"
                    : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
-    if (has_zero_sums && !was_converging(column) && !is_at_rounding)
+    if (has_zero_sums && !solver->null_space && !was_converging(column) && !is_at_rounding)
         return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
                "give; fix the value of one unknown, or remove that part, which for a symmetric "
-               "matrix is the mean of b";
+               "matrix is the mean of b, or give the constants as its null space";
     if (solver->rows.inverse_norms && suffers_from_units(solver->precond))
         return "the unknowns have very different units; use the preconditioner jacobi, or divide "
                "the rows and columns by the roots of the diagonal";
@@ -151,7 +151,7 @@ static const char *multigrid_advice(const tv_solver *solver, tv_outcome outcome,
     const int kind = tvi_precond_number(solver->precond);
     const bool is_simple = kind >= 0 && kind != TV_PRECONDITIONER_AMG;
     const bool is_slow = outcome == TV_OUTCOME_MAX_ITERATIONS || outcome == TV_OUTCOME_STAGNATED;
-    if (!is_simple || !is_slow || !solver->a.ops->multiply ||
+    if (!is_simple || !is_slow || !solver->a.ops->multiply_moduli ||
         !strstr(cause, "another preconditioner"))
         return "";
     return "; multigrid (\"amg\") suits diffusion, elasticity and the like";

@@ -1,6 +1,7 @@
 #include "solver/krylov/judge.h"
 
 #include "cuda/vector/arithmetic.h"
+#include "solver/krylov/null_space.h"
 
 /* A column has stagnated after this many runs in a row that each left more than that share of its
  * least residual. A run that was cut short need gain far less: GMRES may converge that slowly. */
@@ -26,7 +27,7 @@ static double most_excused(const tv_solver *solver)
 
 static bool has_rows(const tv_solver *solver)
 {
-    return solver->a.ops->multiply && !solver->is_inner;
+    return solver->a.ops->multiply_moduli && !solver->is_inner;
 }
 
 static const tv_precond *weights_of(const tv_solver *solver)
@@ -397,7 +398,7 @@ static void choose_preconditioner(tv_solver *solver, tvi_run_kind kind)
     tv_precond *m = by_weights ? solver->rows.weights : solver->precond;
     if (m == solver->m.self)
         return;
-    solver->m = tvi_precond_operator(m);
+    solver->m = tvi_solver_m(solver, m);
     ++solver->epoch;
 }
 

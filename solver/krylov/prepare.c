@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solver/krylov/null_space.h"
 #include "solver/krylov/steps.h"
 
 void tvi_solver_free_work_space(tv_solver *solver)
@@ -51,7 +52,7 @@ static tvi_work_shape shape_for(const tv_solver *solver, int64_t columns)
                             .reproducible = solver->a.context->reproducible,
                             .preconditioned =
                                 !tvi_is_identity(solver->precond) || solver->rows.weights,
-                            .by_scaling = solver->precond->ops->is_scaling,
+                            .by_scaling = solver->precond->ops->is_scaling && !solver->null_space,
                             .flexible = solver->m.traits & TV_TRAIT_VARIABLE,
                             .queues_ahead = tv_comm_size(solver->run.comm) == 1 &&
                                             (shared_traits & TV_TRAIT_RECORDABLE)};
@@ -127,7 +128,7 @@ tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t col
     const tvi_linop m = tvi_precond_operator(solver->precond);
     TVI_TRY(m.ops->reserve(call, &m, TV_OK, columns));
     const tvi_linop old_m = solver->m;
-    solver->m = tvi_precond_operator(solver->precond);
+    solver->m = tvi_solver_m(solver, solver->precond);
     const bool is_another = solver->m.self != old_m.self;
     const bool has_new_scalars =
         solver->m.version != old_m.version && !solver->precond->ops->is_scaling;
@@ -140,7 +141,7 @@ tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status stat
 {
     TVI_TRACE("set-up");
     const int64_t old_version = solver->a.version;
-    solver->a = tvi_matrix_operator(solver->matrix);
+    solver->a = tvi_solver_a(solver);
     if (solver->a.version != old_version || old_version == TVI_UNVERSIONED)
         solver->asymmetry = -1;
     TVI_THEN(status, check_possible(call, solver, columns));
@@ -150,6 +151,7 @@ tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status stat
     TVI_TRY(renew_work_space(solver, columns));
     if (columns == 0)
         return TV_OK;
+    TVI_TRY(tvi_prepare_null_space(call, solver));
 
     /* The rows are measured in the work space, whose shape may then turn out to be another. */
     tv_multivec ones = tvi_column_range(solver->r, 0, 1);

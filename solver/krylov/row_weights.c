@@ -10,7 +10,7 @@ static const tvi_precond_ops weights_ops = {
 
 void tvi_multiply_moduli(const tvi_linop *a, tvi_run *run, const tv_multivec *x, tv_multivec *y)
 {
-    a->ops->multiply(a, run, (tvk_sparse_task){.kind = TVK_PRODUCT_OF_MODULI}, x, y);
+    a->ops->multiply_moduli(a, run, x, y);
 }
 
 static tv_status set_to_inverse(const char *call, tv_precond **scaling, tv_matrix *a, tvi_run *run,

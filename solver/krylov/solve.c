@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "solver/krylov/judge.h"
+#include "solver/krylov/null_space.h"
 #include "solver/krylov/reuse.h"
 
 enum { WARM_UP_ITERATIONS = 2 };
@@ -75,7 +76,7 @@ tv_status tvi_solve_inner(tv_solver *solver, const tv_multivec *b, tv_multivec *
     solver->run.asks_to_stop = false;
     begin_solve(solver, solver->max_iterations, true, false);
     TVI_THEN(solver->run.status, tv_fill(tv_real(0), x));
-    return tvi_iterate_columns(solver, b, x);
+    return tvi_iterate_columns(solver, tvi_consistent_part(solver, b), x);
 }
 
 static void keep_results(tv_solver *solver)
@@ -146,11 +147,14 @@ tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
         return end_stopped_set_up(solver, b->columns);
     TVI_TRY(status);
     begin_solve(solver, solver->max_iterations, false, false);
+    const tv_multivec *consistent_b = tvi_consistent_part(solver, b);
+    tvi_begin_in_complement(solver, x);
     TVI_THEN(solver->run.status, tv_copy(x, solver->first_guess));
-    status = iterate_and_rebuild(__func__, solver, b, x);
-    TVI_THEN(status, tvi_recover(solver, b, x, !solver->run.stopped));
+    status = iterate_and_rebuild(__func__, solver, consistent_b, x);
+    TVI_THEN(status, tvi_recover(solver, consistent_b, x, !solver->run.stopped));
+    TVI_THEN(status, tvi_measure_inconsistency(solver, b, x));
     if (status == TV_ERROR_CONVERGENCE)
-        return end_stopped_solve(solver, b, x);
+        return end_stopped_solve(solver, consistent_b, x);
     TVI_TRY(status);
     keep_results(solver);
     for (int64_t j = 0; j < x->columns; ++j)

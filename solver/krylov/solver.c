@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/names.h"
+#include "solver/krylov/null_space.h"
 
 #define TABLE_ENTRY(constant, method) [constant] = &(method),
 static const tvi_method *const methods[] = {TVI_METHOD_LIST(TABLE_ENTRY)};
@@ -96,6 +97,7 @@ void tv_solver_free(tv_solver *solver)
     tvi_free_row_weights(&solver->rows);
     tv_precond_free(solver->precond);
     tv_precond_free(solver->own_precond);
+    tvi_null_space_free(solver->null_space);
     tv_matrix_free(solver->matrix);
     free(solver->results);
     free(solver);

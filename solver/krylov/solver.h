@@ -52,11 +52,14 @@ typedef struct tvi_work_shape {
     bool queues_ahead; /* one rank, and operators that never need the host */
 } tvi_work_shape;
 
+typedef struct tvi_null_space tvi_null_space;
+
 struct tv_solver {
     tvi_holds holds;
     const tvi_method *method;
     tv_matrix *matrix;
     tv_precond *own_precond, *precond;
+    tvi_null_space *null_space; /* NULL if there is none */
 
     double tolerance, absolute_tolerance;
     int64_t max_iterations, restart;

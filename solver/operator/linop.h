@@ -8,6 +8,7 @@
 #include "solver/operator/run.h"
 
 typedef struct tvi_linop tvi_linop;
+typedef struct tvi_complement tvi_complement;
 
 /* The entries that take a run are steps as in run.h. All ranks call them, also after a failure. */
 typedef struct tvi_linop_ops {
@@ -25,6 +26,9 @@ typedef struct tvi_linop_ops {
                      tv_multivec *y);
     /* Whether one wave of one kernel can do the product. If so, fills in the task's matrix. */
     bool (*as_one_launch)(const tvi_linop *op, tvk_sparse_task *task);
+    /* y = |L| |x|, with the moduli of the entries and the elements. */
+    void (*multiply_moduli)(const tvi_linop *op, tvi_run *run, const tv_multivec *x,
+                            tv_multivec *y);
     /* Writes this rank's part of the diagonal. Not collective. */
     tv_status (*diagonal)(const tvi_linop *op, tv_multivec *d);
 } tvi_linop_ops;
@@ -41,6 +45,10 @@ struct tvi_linop {
     tv_type type;
     int traits;      /* of tv_trait */
     int64_t version; /* changes with the map */
+
+    /* Only for the operators of complement.h. */
+    const tvi_complement *complement;
+    const tvi_linop_ops *unprojected_ops;
 };
 
 tvi_linop tvi_matrix_operator(tv_matrix *a);

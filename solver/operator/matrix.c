@@ -24,6 +24,11 @@ static void apply(const tvi_linop *op, tvi_run *run, const tv_multivec *x, tv_mu
     multiply(op, run, (tvk_sparse_task){.alpha.constant = tvk_scalar_one(op->type)}, x, y);
 }
 
+static void multiply_moduli(const tvi_linop *op, tvi_run *run, const tv_multivec *x, tv_multivec *y)
+{
+    multiply(op, run, (tvk_sparse_task){.kind = TVK_PRODUCT_OF_MODULI}, x, y);
+}
+
 static bool as_one_launch(const tvi_linop *op, tvk_sparse_task *task)
 {
     const tv_matrix *a = op->self;
@@ -39,6 +44,7 @@ static const tvi_linop_ops stored_ops = {.reserve = reserve,
                                          .apply = apply,
                                          .multiply = multiply,
                                          .as_one_launch = as_one_launch,
+                                         .multiply_moduli = multiply_moduli,
                                          .diagonal = diagonal};
 
 tvi_linop tvi_matrix_operator(tv_matrix *a)

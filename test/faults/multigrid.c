@@ -1,5 +1,5 @@
 /* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks.
- * The same for ILU. */
+ * The same for ILU, and for a solve with a null space. */
 #include <stdlib.h>
 
 #include "test/faults/steps.h"
@@ -9,9 +9,10 @@
 typedef struct trial {
     problem p;
     const double *coordinates; /* of this rank; or NULL */
-    bool has_vectors, is_ilu;
+    bool has_vectors, is_ilu, is_singular;
     value *expected;
     tv_precond *m;
+    tv_solver *solver;
 } trial;
 
 enum { STEPS = 5 };
@@ -38,6 +39,24 @@ static tv_status take_step(void *job, int step)
     }
 }
 
+static tv_status take_singular_step(void *job, int step)
+{
+    trial *t = job;
+    switch (step) {
+    case 0:
+        return tv_solver_create(&t->solver, t->p.a, TV_METHOD_CG, TV_PRECONDITIONER_NONE);
+    case 1:
+        return tv_solver_set_null_space(t->solver, t->p.b);
+    case 2:
+        return tv_solver_set_constant_null_space(t->solver);
+    case 3:
+        return tv_solver_prepare(t->solver, 1);
+    default:
+        TVI_TRY(tv_comm_agree(test_comm(), tv_fill(tv_real(0), t->p.x)));
+        return tv_solve(t->solver, t->p.b, t->p.x);
+    }
+}
+
 /* The first result is the one that all others must have. */
 static void check_result(void *job)
 {
@@ -56,10 +75,12 @@ static void check_result(void *job)
 static bool survives(trial *t, fault kind, int64_t successes)
 {
     assert_ok(tv_fill(tv_real(0), t->p.x));
-    const bool struck =
-        steps_meet_fault((steps){STEPS, take_step, check_result, t}, kind, successes);
+    const steps job = {STEPS, t->is_singular ? take_singular_step : take_step, check_result, t};
+    const bool struck = steps_meet_fault(job, kind, successes);
     tv_precond_free(t->m);
+    tv_solver_free(t->solver);
     t->m = NULL;
+    t->solver = NULL;
     arm_fault(NO_FAULT, 0);
     return struck;
 }
@@ -95,6 +116,7 @@ static void sweep_systems(const fixture *f, fault kind, int stride)
     sweep(f, kind, grid_matrix(f->type, (grid){1, 20}), (trial){.has_vectors = true}, stride);
     sweep(f, kind, elasticity_matrix(f->type, 2, 6), (trial){.coordinates = coordinates}, stride);
     sweep(f, kind, mesh_matrix(f->type, 6), (trial){.is_ilu = true}, stride);
+    sweep(f, kind, grid_matrix(f->type, (grid){1, 4, FREE}), (trial){.is_singular = true}, stride);
     if (f->backend == TV_BACKEND_HOST && test_ranks() > 1)
         sweep(f, kind, grid_matrix(f->type, (grid){1, 8000}), (trial){0}, 5 * stride);
     free(coordinates);

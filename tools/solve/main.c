@@ -88,6 +88,7 @@ static tv_status set_up(job *j)
         TRY(configure_multigrid(tv_solver_precond(j->solver), &j->chosen, &j->problem));
         j->report.multigrid = j->chosen.verbose ? tv_solver_precond(j->solver) : NULL;
     }
+    TRY(give_null_space(j->solver, &j->chosen, &j->problem));
     TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
     TRY(tv_comm_agree(comm, tv_context_wait(j->context)));
     j->report.setup_seconds = omp_get_wtime() - start;
@@ -124,6 +125,7 @@ static bool deliver(job *j)
     }
     if (!succeeded(j, find_worst(j, &j->report.worst)))
         return false;
+    j->report.inconsistency = largest_inconsistency(j->solver, tv_multivec_columns(j->problem.b));
     if (j->speaks)
         print_report(&j->report, &j->chosen, &j->problem);
     return succeeded(j, flush_output(j)) && complete;

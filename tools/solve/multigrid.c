@@ -96,19 +96,24 @@ static tv_status read_coordinates(tv_precond *m, const problem *p, const char *p
     return status;
 }
 
-static tv_status read_near_null(tv_precond *m, const problem *p, const char *path)
+tv_status read_vectors(tv_multivec **vectors, const problem *p, const char *path, int64_t most)
 {
     tv_market *file = NULL;
-    tv_multivec *vectors = NULL;
-    tv_status status =
-        open_columns(&file, path, p->layout, "row of the matrix", 1, TV_AMG_MAX_VECTORS);
+    tv_status status = open_columns(&file, path, p->layout, "row of the matrix", 1, most);
     if (status == TV_OK)
-        status = tv_market_read(&vectors, file, tv_matrix_context(p->a), p->layout,
-                                tv_matrix_type(p->a));
+        status =
+            tv_market_read(vectors, file, tv_matrix_context(p->a), p->layout, tv_matrix_type(p->a));
+    tv_market_close(file);
+    return status;
+}
+
+static tv_status read_near_null(tv_precond *m, const problem *p, const char *path)
+{
+    tv_multivec *vectors = NULL;
+    tv_status status = read_vectors(&vectors, p, path, TV_AMG_MAX_VECTORS);
     if (status == TV_OK)
         status = tv_amg_set_near_null_vectors(m, vectors);
     tv_multivec_free(vectors);
-    tv_market_close(file);
     return status;
 }
 

@@ -20,6 +20,8 @@ void print_help(void)
                 "The system:\n"
                 "  --poisson N        the 7-point Laplacian on an N x N x N grid, with b = 1\n"
                 "  --rhs B.mtx        right-hand sides, one per column (default: b = A * ones)\n"
+                "  --null-space N     a file of vectors that a singular A takes to zero; or\n"
+                "                     'constants', as for a pure Neumann problem\n"
                 "\n"
                 "The solver:\n"
                 "  --method NAME      cg, bicgstab, gmres or block-cg (default: cg if A is real\n"
@@ -64,6 +66,7 @@ void print_help(void)
 enum {
     POISSON = 256,
     RHS,
+    NULL_SPACE,
     METHOD,
     RESTART,
     PRECONDITIONER,
@@ -87,6 +90,7 @@ enum {
 static const struct option long_options[] = {
     {"poisson", required_argument, NULL, POISSON},
     {"rhs", required_argument, NULL, RHS},
+    {"null-space", required_argument, NULL, NULL_SPACE},
     {"method", required_argument, NULL, METHOD},
     {"restart", required_argument, NULL, RESTART},
     {"preconditioner", required_argument, NULL, PRECONDITIONER},
@@ -162,6 +166,16 @@ static tv_status parse_path(const char *name, const char *text, const char **pat
     return REFUSE("%s needs a file name, not '%s'", name, text);
 }
 
+static tv_status parse_null_space(const char *text, options *chosen)
+{
+    chosen->null_space_path = NULL;
+    chosen->has_constant_null_space =
+        strcasecmp(text, "constants") == 0 || strcasecmp(text, "constant") == 0;
+    return chosen->has_constant_null_space
+               ? TV_OK
+               : parse_path("--null-space", text, &chosen->null_space_path);
+}
+
 static tv_status apply_option(int option, const char *text, options *chosen)
 {
     switch (option) {
@@ -169,6 +183,8 @@ static tv_status apply_option(int option, const char *text, options *chosen)
         return parse_whole("--poisson", text, 1, LARGEST_POISSON_SIDE, &chosen->poisson_side);
     case RHS:
         return parse_path("--rhs", text, &chosen->rhs_path);
+    case NULL_SPACE:
+        return parse_null_space(text, chosen);
     case METHOD:
         chosen->method_chosen = true;
         return as_option("--method", tv_method_from_name(text, &chosen->method));

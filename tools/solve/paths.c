@@ -18,6 +18,7 @@ tv_status check_inputs(const options *chosen)
     TRY(check_input(chosen->matrix_path));
     TRY(check_input(chosen->coordinates_path));
     TRY(check_input(chosen->near_null_path));
+    TRY(check_input(chosen->null_space_path));
     return check_input(chosen->rhs_path);
 }
 
@@ -36,7 +37,8 @@ static tv_status check_output(const char *option, const char *path, const option
         return TV_OK;
     if (leads_to_input(path, chosen->matrix_path) || leads_to_input(path, chosen->rhs_path) ||
         leads_to_input(path, chosen->coordinates_path) ||
-        leads_to_input(path, chosen->near_null_path))
+        leads_to_input(path, chosen->near_null_path) ||
+        leads_to_input(path, chosen->null_space_path))
         return REFUSE("%s %s would replace an input file", option, path);
     return tv_output_check(path);
 }

@@ -23,6 +23,7 @@ tv_status name_the_options(void)
                     {"longer restart", "--restart"},
                     {"another preconditioner", "--preconditioner"},
                     {"raise the tolerance", "--tolerance"},
+                    {"its null space", "--null-space"},
                     {"double precision", "--precision"}};
     const char *separator = "; see ";
     for (size_t k = 0; k < sizeof remedies / sizeof *remedies; ++k) {
@@ -49,6 +50,8 @@ static void print_json(const report *r, const options *chosen, const problem *p)
            r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false",
            tv_outcome_name(r->worst.outcome), r->worst.iterations, residual, r->setup_seconds,
            r->solve_seconds);
+    if (isfinite(r->inconsistency))
+        printf(", \"inconsistency\": %.17g", r->inconsistency);
     if (r->multigrid)
         print_multigrid_as_json(r->multigrid);
     printf("}\n");
@@ -96,6 +99,8 @@ static void print_summary(const report *r, const options *chosen, const problem 
            tv_preconditioner_name(chosen->preconditioner));
     print_result(r->worst, chosen);
     printf("residual    %.3e\n", r->worst.residual);
+    if (isfinite(r->inconsistency))
+        printf("null space  %.3e of b is outside the range, and was left out\n", r->inconsistency);
     printf("time        %.3g s to set up, %.3g s to solve\n", r->setup_seconds, r->solve_seconds);
     if (r->multigrid)
         print_multigrid(r->multigrid, tv_comm_size(tv_layout_comm(p->layout)));

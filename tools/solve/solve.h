@@ -25,7 +25,8 @@ enum { EXIT_CONVERGED, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_SYSTEM_FAILURE }
 typedef struct options {
     enum { SOLVE, SHOW_HELP, SHOW_VERSION } action;
     const char *matrix_path, *rhs_path, *output_path, *history_path;
-    const char *coordinates_path, *near_null_path;
+    const char *coordinates_path, *near_null_path, *null_space_path;
+    bool has_constant_null_space;
     int64_t block_size;   /* unless chosen, 0 until load_problem sets it */
     int64_t poisson_side; /* 0 for a file */
     bool method_chosen;
@@ -94,9 +95,19 @@ void free_problem(problem *p);
 tv_status share_nodes(problem *p, options *chosen, tv_comm *comm, int64_t rows);
 tv_status configure_multigrid(tv_precond *m, const options *chosen, const problem *p);
 
+/* Reads a file of 1 to `most` columns with the matrix's rows. The caller frees *vectors. */
+tv_status read_vectors(tv_multivec **vectors, const problem *p, const char *path, int64_t most);
+
 /* Both local. They print lines of the summary, and one more key of the JSON object. */
 void print_multigrid(const tv_precond *m, int rank_count);
 void print_multigrid_as_json(const tv_precond *m);
+
+/* null_space.c */
+
+tv_status give_null_space(tv_solver *solver, const options *chosen, const problem *p);
+
+/* Of the latest solve's columns; NaN if it had no null space. Local. */
+double largest_inconsistency(const tv_solver *solver, int64_t columns);
 
 /* poisson.c */
 
@@ -125,7 +136,8 @@ void free_watch(watch *w);
 /* report.c */
 
 typedef struct report {
-    tv_result worst; /* the most iterations, the largest residual, the first bad outcome */
+    tv_result worst;      /* the most iterations, the largest residual, the first bad outcome */
+    double inconsistency; /* NaN without a null space */
     double setup_seconds, solve_seconds;
     const tv_precond *multigrid; /* if it is to be described */
 } report;
