@@ -2,18 +2,19 @@
 
 #include "cuda/runtime/checks.h"
 
-typedef struct kept_storage {
-    struct kept_storage *next;
-    tvi_storage *storage;
-    bool is_changed; /* by each replay */
-} kept_storage;
+typedef struct kept_object {
+    struct kept_object *next;
+    void *object;
+    void (*release)(void *object);
+    bool is_changed; /* it is a storage that each replay changes */
+} kept_object;
 
 struct tv_graph {
     tv_context *context;
     uint64_t queue_serial;
     tvk_graph *handle;
-    kept_storage *kept;
-    bool lost_storage; /* there was no memory to note one */
+    kept_object *kept;
+    bool lost_object; /* there was no memory to note one */
 };
 
 static tv_status begin(const char *call, tv_context *context, tvk_recording recording)
@@ -42,19 +43,30 @@ tv_status tv_graph_begin(tv_context *context)
     return begin(__func__, context, TVK_RECORD_ANY_WORK);
 }
 
+bool tvi_graph_adopt(tv_graph *graph, void *object, void (*release)(void *))
+{
+    for (const kept_object *kept = graph->kept; kept; kept = kept->next)
+        if (kept->object == object)
+            return false;
+    kept_object *kept = tvi_allocate(1, sizeof *kept);
+    if (!kept) {
+        graph->lost_object = true;
+        return false;
+    }
+    *kept = (kept_object){.next = graph->kept, .object = object, .release = release};
+    graph->kept = kept;
+    return true;
+}
+
+static void release_storage(void *storage)
+{
+    tvi_storage_free(storage);
+}
+
 void tvi_graph_keep(tv_graph *graph, tvi_storage *storage)
 {
-    for (const kept_storage *kept = graph->kept; kept; kept = kept->next)
-        if (kept->storage == storage)
-            return;
-    kept_storage *kept = tvi_allocate(1, sizeof *kept);
-    if (!kept) {
-        graph->lost_storage = true;
-        return;
-    }
-    tvi_hold(&storage->holds);
-    *kept = (kept_storage){.next = graph->kept, .storage = storage};
-    graph->kept = kept;
+    if (tvi_graph_adopt(graph, storage, release_storage))
+        tvi_hold(&storage->holds);
 }
 
 void tvi_storage_note_change(tvi_storage *storage)
@@ -65,8 +77,8 @@ void tvi_storage_note_change(tvi_storage *storage)
         return;
     }
     tvi_graph_keep(graph, storage);
-    for (kept_storage *kept = graph->kept; kept; kept = kept->next)
-        kept->is_changed |= kept->storage == storage;
+    for (kept_object *kept = graph->kept; kept; kept = kept->next)
+        kept->is_changed |= kept->object == storage;
 }
 
 tv_status tv_graph_end(tv_graph **graph, tv_context *context)
@@ -82,7 +94,7 @@ tv_status tv_graph_end(tv_graph **graph, tv_context *context)
 
     tv_status status =
         context->backend->queue->end_graph(&recorded->handle, context->queue->handle);
-    if (recorded->lost_storage)
+    if (recorded->lost_object)
         TVI_THEN(status,
                  TVI_FAIL(TV_ERROR_MEMORY, "%s: host memory ran out while recording", __func__));
     if (status == TV_OK)
@@ -99,11 +111,11 @@ void tvi_graph_abandon(tv_context *context)
         tv_graph_free(abandoned);
 }
 
-tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
-                           void *argument)
+static tv_status record(tvk_recording recording, tv_graph **graph, tv_context *context,
+                        tv_status (*work)(void *), void *argument)
 {
     *graph = NULL;
-    TVI_TRY(begin(__func__, context, TVK_RECORD_OWN_WORK));
+    TVI_TRY(begin("tvi_graph_record", context, recording));
     tv_status status = work(argument);
     if (context->lent_stream)
         TVI_THEN(status,
@@ -112,6 +124,18 @@ tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*wo
         return tv_graph_end(graph, context);
     tvi_graph_abandon(context);
     return status;
+}
+
+tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
+                           void *argument)
+{
+    return record(TVK_RECORD_OWN_WORK, graph, context, work, argument);
+}
+
+tv_status tvi_graph_capture(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
+                            void *argument)
+{
+    return record(TVK_RECORD_ANY_WORK, graph, context, work, argument);
 }
 
 tv_status tv_graph_replay(tv_graph *graph)
@@ -124,8 +148,9 @@ tv_status tv_graph_replay(tv_graph *graph)
                         __func__);
     if (context->queue->serial != graph->queue_serial)
         return TVI_REFUSE("%s: the current queue is not the one that recorded the graph", __func__);
-    for (const kept_storage *kept = graph->kept; kept; kept = kept->next)
-        kept->storage->changes += kept->is_changed;
+    for (const kept_object *kept = graph->kept; kept; kept = kept->next)
+        if (kept->is_changed)
+            ++((tvi_storage *)kept->object)->changes;
     return context->backend->queue->replay_graph(context->queue->handle, graph->handle);
 }
 
@@ -137,8 +162,8 @@ void tv_graph_free(tv_graph *graph)
     if (graph->handle)
         context->backend->queue->free_graph(context->device, graph->handle);
     while (graph->kept) {
-        kept_storage *next = graph->kept->next;
-        tvi_storage_free(graph->kept->storage);
+        kept_object *next = graph->kept->next;
+        graph->kept->release(graph->kept->object);
         free(graph->kept);
         graph->kept = next;
     }

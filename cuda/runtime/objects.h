@@ -70,6 +70,9 @@ tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t
                              const void *contents);
 tv_status tvi_storage_create_pinned(tvi_storage **storage, tv_context *context, int64_t bytes);
 
+/* Never from the pool, for memory that several queues or another library use. */
+tv_status tvi_storage_create_unpooled(tvi_storage **storage, tv_context *context, int64_t bytes);
+
 /* Unlike tv_memory_free, this may be called while a graph is recorded. */
 void tvi_storage_free(tvi_storage *storage);
 
@@ -81,11 +84,19 @@ void tvi_storage_free(tvi_storage *storage);
 tv_status tvi_graph_record(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
                            void *argument);
 
+/* The same by stream capture, which also takes in what another library queues for `work`. */
+tv_status tvi_graph_capture(tv_graph **graph, tv_context *context, tv_status (*work)(void *),
+                            void *argument);
+
 /* Ends the context's recording, if it has one, and drops the graph. */
 void tvi_graph_abandon(tv_context *context);
 
 /* Makes the graph that is being recorded hold the storage. */
 void tvi_graph_keep(tv_graph *graph, tvi_storage *storage);
+
+/* The same for any object. If this gives true, the caller adds a hold, which the graph gives up
+ * with release(object). */
+bool tvi_graph_adopt(tv_graph *graph, void *object, void (*release)(void *));
 
 /* Counts a change that the caller is about to queue. While a graph is being recorded, each of its
  * replays counts instead. */

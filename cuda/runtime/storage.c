@@ -32,7 +32,9 @@ static tv_status fill_storage(tvi_storage *storage, int64_t bytes, const void *c
     return context->backend->transfer->start(context->queue->handle, &upload);
 }
 
-static tv_status create(tvi_storage **storage, tv_context *context, bool pinned, int64_t bytes,
+typedef enum source { POOL_IF_ANY, DEVICE, PINNED } source;
+
+static tv_status create(tvi_storage **storage, tv_context *context, source from, int64_t bytes,
                         const void *contents)
 {
     *storage = NULL;
@@ -40,8 +42,8 @@ static tv_status create(tvi_storage **storage, tv_context *context, bool pinned,
     if (!made)
         return TV_ERROR_MEMORY;
     made->context = tvi_context_hold(context);
-    made->pinned = pinned;
-    made->pooled = context->pooled && !pinned;
+    made->pinned = from == PINNED;
+    made->pooled = context->pooled && from == POOL_IF_ANY;
 
     const tv_status status = fill_storage(made, bytes, contents);
     if (status == TV_OK)
@@ -54,12 +56,17 @@ static tv_status create(tvi_storage **storage, tv_context *context, bool pinned,
 tv_status tvi_storage_create(tvi_storage **storage, tv_context *context, int64_t bytes,
                              const void *contents)
 {
-    return create(storage, context, false, bytes, contents);
+    return create(storage, context, POOL_IF_ANY, bytes, contents);
 }
 
 tv_status tvi_storage_create_pinned(tvi_storage **storage, tv_context *context, int64_t bytes)
 {
-    return create(storage, context, true, bytes, NULL);
+    return create(storage, context, PINNED, bytes, NULL);
+}
+
+tv_status tvi_storage_create_unpooled(tvi_storage **storage, tv_context *context, int64_t bytes)
+{
+    return create(storage, context, DEVICE, bytes, NULL);
 }
 
 /* Unless the caller has asked for a pool, freeing waits for all queues, as it does for any storage.

@@ -3,6 +3,7 @@
 #ifndef TALLVEC_COMM_H
 #define TALLVEC_COMM_H
 
+#include <tallvec/context.h>
 #include <tallvec/features.h>
 #include <tallvec/status.h>
 
@@ -34,6 +35,36 @@ int tv_comm_size(const tv_comm *comm);
 /* Makes the outcome of local calls common. If `status` is TV_OK on all ranks, so is the result;
  * otherwise all get the status and tv_last_error() of the lowest rank that failed. Collective. */
 tv_status tv_comm_agree(tv_comm *comm, tv_status status);
+
+/* With a nonzero `defer`, halo exchanges and the products of stored matrices make no global
+ * reduction of their own, and give TV_OK on all ranks whatever goes wrong. The next collective call
+ * of another kind, such as a global reduction or tv_comm_agree, then fails on all ranks with the
+ * first such failure, and what was computed in between means nothing. One rank never defers.
+ * Collective; it reports a deferred failure too, and then changes nothing. */
+tv_status tv_comm_defer_failures(tv_comm *comm, int defer);
+
+/* How data gets from one rank's device to another's. All give the same bits. */
+typedef enum tv_transport {
+    TV_TRANSPORT_AUTO,   /* direct where that is possible, else staged */
+    TV_TRANSPORT_STAGED, /* through pinned host memory, with any MPI */
+    TV_TRANSPORT_DIRECT, /* MPI gets the device's pointers; on a GPU it must be CUDA-aware */
+    TV_TRANSPORT_NCCL,   /* NCCL, in queue order, so the host does not wait; GPUs only */
+    TV_TRANSPORT_QUEUED, /* MPI in queue order, to try NCCL's path on the host back end */
+    TV_TRANSPORT_NONE    /* what one rank alone has */
+} tv_transport;
+
+/* "auto", "staged", "direct", "nccl", "queued", "none"; or "unknown". */
+const char *tv_transport_name(tv_transport transport);
+
+/* Asks for a transport, before the first halo, matrix or solver of the communicator starts one. If
+ * the environment variable TALLVEC_TRANSPORT held a name when the communicator was made, that wins.
+ * Collective. */
+tv_status tv_comm_set_transport(tv_comm *comm, tv_transport transport);
+
+/* Gives the transport that serves this rank's context, and starts it if need be. A start checks it
+ * with one small exchange; it fails with TV_ERROR_MPI, on all ranks, if the transport that was
+ * asked for is not there or does not work. Collective; waits. */
+tv_status tv_comm_transport(tv_comm *comm, tv_context *context, tv_transport *transport);
 
 TV_END_DECLARATIONS
 

@@ -37,6 +37,11 @@ static inline tv_status tvi_agree(tv_comm *comm, tv_status status)
     return agreed != TV_OK ? agreed : status;
 }
 
+/* Whether products and exchanges leave their agreement to the next call that makes one. They then
+ * hand their status and their number of columns to tvi_comm_defer. */
+bool tvi_comm_defers(const tv_comm *comm);
+void tvi_comm_defer(tv_comm *comm, tv_status status, int64_t columns);
+
 /* Refuses an argument that is not the same on all ranks. */
 tv_status tvi_comm_check_same(tv_comm *comm, tv_status status, const char *call, const char *name,
                               int64_t value);
@@ -51,10 +56,9 @@ tv_status tvi_comm_check_all_same(tv_comm *comm, tv_status status, const char *c
 tv_status tvi_comm_sum(tv_comm *comm, tv_status status, int count, int64_t *values);
 tv_status tvi_comm_max(tv_comm *comm, tv_status status, int count, int64_t *values);
 
-/* Replaces each partial by its merge over the ranks, the same bits on all, in one MPI reduction
- * that carries the status too. The counts and kinds must be the same on all ranks, failed ones
- * included; a failed rank's partials are not read. It allocates only for a longer message than any
- * before. */
+/* Replaces each partial by its merge over the ranks, the same bits on all, in one reduction that
+ * carries the status too. Ranks that differ in the counts or kinds are refused; a failed rank's
+ * groups are not read. It allocates only for a longer message than any before. */
 tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
                          const tvi_partials *groups);
 
@@ -65,9 +69,8 @@ tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns);
 /* tv_halo_begin and tv_halo_end for an iteration, without the latter's global reduction. A rank
  * that has failed still makes both calls, so that its neighbours do not wait; they get stale
  * ghosts. The result is this rank's alone, the first failure from `status` on: carry it to the next
- * call above.
- */
-void tvi_halo_begin(tv_halo *halo, tv_status status, const tv_multivec *x);
+ * call above. x has at most `width` columns, a number that all ranks share, failed ones too. */
+void tvi_halo_begin(tv_halo *halo, tv_status status, const tv_multivec *x, int64_t width);
 tv_status tvi_halo_end(tv_halo *halo, tv_status status, tv_multivec *ghosts);
 
 #endif

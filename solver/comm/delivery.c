@@ -63,8 +63,7 @@ static tv_status exchange(tv_comm *comm, tv_status status, size_t bytes, side fr
     tvi_route route = {0};
     TVI_THEN(status, tvi_route_open(&route, comm, bytes, from.starts, to.starts));
     status = tvi_agree(comm, status);
-    TVI_THEN(status, tvi_route_start(&route, 1, from.items, 1, to.items));
-    TVI_THEN(status, tvi_route_wait(&route));
+    TVI_THEN(status, tvi_route_move(&route, 1, from.items, to.items));
     tvi_route_close(&route);
     return status;
 }

@@ -1,140 +1,244 @@
-/* Merging the partials of reductions across ranks. A message is a header, which carries the status
- * and a signature of what the rank means to merge, and then the partials. */
+/* Merging sums across ranks on the host, by recursive doubling.
+ *
+ * MPI_Allreduce would choose its own order, and needs the same length on all ranks. These messages
+ * follow the tree of formulas/exchange.h, which gives the bits of a merge on the device. And each
+ * is only as long as its sender's sums, because its header says what they are: a rank that has
+ * failed, or has met one that disagrees, sends the header alone. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cuda/runtime/checks.h"
-#include "solver/comm/transport.h"
-#include "spgpu/formulas/element.h"
+#include "solver/comm/control.h"
 
-enum { FAILURE, SIGNATURE, INVERTED_SIGNATURE };
+/* A value of each rank, as the range that it has over the ranks so far. */
+typedef struct range {
+    int64_t smallest, largest;
+} range;
 
-/* A group is cut into slots by its bytes, whatever its kind. */
-enum { SLOT_BYTES = sizeof(tvk_binned) };
-_Static_assert(SLOT_BYTES % sizeof(tvk_partial) == 0, "no partial is cut in two");
+typedef struct header {
+    int64_t failure_word;
+    range signature;
+    uint32_t fewest_deferred, most_deferred;
+} header;
 
-/* Slots of different kinds meet only in a message that the signature is about to refuse. */
-void tvi_merge_slots(int count, const tvi_slot *more, tvi_slot *totals)
+/* The groups of a merge: either partials, or summands that lie packed. */
+typedef struct sums {
+    int count;
+    const tvi_partials *partials;
+    const tvk_summands *summands;
+    void *packed;
+} sums;
+
+tvk_summands tvi_summands_of(tvi_partials partials)
 {
-    for (int k = 0; k < count; ++k) {
-        tvi_slot *total = &totals[k];
-        const bool binned = total->kind == TVI_BINNED_SLOT;
-        if (total->kind == TVI_HEADER_SLOT)
-            for (int w = 0; w < TVI_HEADER_WORDS; ++w)
-                total->content.header[w] =
-                    tvk_max(total->content.header[w], more[k].content.header[w]);
-        else if (total->kind == more[k].kind)
-            tvi_merge_partials(&more[k].content,
-                               (tvi_partials){total->reduction, binned,
-                                              binned ? 1 : TVI_SLOT_PARTIALS, &total->content});
-    }
+    const int words = tvk_partial_words(partials.reduction, TV_CDOUBLE);
+    return (tvk_summands){.reduction = partials.reduction,
+                          .binned = partials.binned > 0,
+                          .data = partials.data,
+                          .count = partials.binned ? partials.binned : words,
+                          .runs = partials.count,
+                          .stride_bytes = (int64_t)tvi_partial_bytes(partials)};
 }
 
-static int64_t slot_count(int group_count, const tvi_partials *groups)
+static uint32_t hash_with(uint32_t hash, int64_t number)
 {
-    int64_t total = 0;
-    for (int g = 0; g < group_count; ++g)
-        total += tvk_divide_up((int64_t)tvi_partials_bytes(groups[g]), SLOT_BYTES);
-    return total;
+    return hash * 1000003U + (uint32_t)number;
 }
 
-/* The number of values in the upper half, and a hash of their kinds in the lower. */
-static int64_t signature_of(int group_count, const tvi_partials *groups)
+/* The number of values is in the upper half. */
+int64_t tvi_signature_with(int64_t signature, tvk_summands group)
 {
-    uint64_t values = 0;
-    uint32_t hash = 0;
-    for (int g = 0; g < group_count; ++g) {
-        values += (uint64_t)groups[g].count;
-        hash = (hash * 1000003U + (uint32_t)groups[g].count) * 31U + groups[g].reduction;
-        hash = hash * 31U + (uint32_t)groups[g].binned;
-    }
+    const uint64_t values = ((uint64_t)signature >> 32) + (uint64_t)group.runs;
+    uint32_t hash = hash_with((uint32_t)signature, group.runs);
+    hash = hash_with(hash, group.count);
+    hash = hash_with(hash, group.reduction);
+    hash = hash_with(hash, group.binned);
     return (int64_t)(values << 32 | hash);
 }
 
-/* Copies a group into slots, or back out of them. Gives the slot after its last. */
-static tvi_slot *copy_group(tvi_partials group, tvi_slot *slot, bool back)
+static tvk_summands group_at(sums all, int g)
 {
-    const int64_t bytes = (int64_t)tvi_partials_bytes(group);
-    for (int64_t done = 0; done < bytes; done += SLOT_BYTES, ++slot) {
-        const size_t length = (size_t)tvk_min(bytes - done, SLOT_BYTES);
-        if (back) {
-            memcpy((char *)group.data + done, &slot->content, length);
-        } else {
-            *slot = (tvi_slot){group.binned ? TVI_BINNED_SLOT : TVI_PLAIN_SLOT, group.reduction};
-            memcpy(&slot->content, (const char *)group.data + done, length);
+    return all.partials ? tvi_summands_of(all.partials[g]) : all.summands[g];
+}
+
+static int64_t packed_bytes(sums all)
+{
+    int64_t bytes = 0;
+    for (int g = 0; g < all.count; ++g)
+        bytes += tvk_summands_bytes(group_at(all, g));
+    return bytes;
+}
+
+typedef enum step { PACK, MERGE, UNPACK } step;
+
+/* Takes a step for each summand of the first message in the communicator's room. It merges with the
+ * second message. */
+static void for_each_summand(const tv_comm *comm, sums all, step what)
+{
+    char *message = comm->merge_room + sizeof(header);
+    if (all.packed && what != MERGE) {
+        memcpy(what == PACK ? message : all.packed, what == PACK ? all.packed : message,
+               (size_t)packed_bytes(all));
+        return;
+    }
+    for (int g = 0; g < all.count; ++g) {
+        const tvk_merge_task task = {group_at(all, g), message, comm->merge_bytes, .ranks = 2};
+        for (int64_t k = 0; k < tvk_summand_count(task.summands); ++k) {
+            if (what == PACK)
+                tvk_pack_summand(&task, k);
+            else if (what == MERGE)
+                tvk_merge_summand(&task, k, 0, 1);
+            else
+                tvk_unpack_summand(&task, k);
         }
+        message += tvk_summands_bytes(task.summands);
     }
-    return slot;
 }
 
-/* Since `count` is the same on all ranks, they all grow at once, and can agree on the outcome. */
-static tv_status reserve(tv_comm *comm, tv_status status, int64_t count)
+static header *header_of(const tv_comm *comm, int message)
 {
-    if (count <= comm->capacity)
-        return TV_OK;
-    if (count >= INT_MAX)
-        return TVI_REFUSE("%" PRId64 " bytes are too many for one global reduction",
-                          count * SLOT_BYTES);
-    tvi_slot *slots = status == TV_OK ? tvi_allocate(1 + count, sizeof *slots) : NULL;
-    status = tvi_agree(comm, status == TV_OK && !slots ? TV_ERROR_MEMORY : status);
-    if (status != TV_OK) {
-        free(slots);
-        return status;
-    }
-    free(comm->slots);
-    comm->slots = slots;
-    comm->capacity = count;
-    return TV_OK;
+    return (header *)(comm->merge_room + message * comm->merge_bytes);
 }
 
-/* Merges the groups in a message of `length` slots, padded with empty ones. */
-static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_t signature,
-                       int64_t length, int group_count, const tvi_partials *groups)
+static bool has_sums(const header *h)
+{
+    return h->failure_word == 0 && h->signature.smallest == h->signature.largest;
+}
+
+static int message_bytes(const header *h, sums all)
+{
+    return (int)((int64_t)sizeof *h + (has_sums(h) ? packed_bytes(all) : 0));
+}
+
+static void merge_messages(const tv_comm *comm, sums all)
+{
+    header *total = header_of(comm, 0);
+    const header *more = header_of(comm, 1);
+    total->failure_word = tvk_max(total->failure_word, more->failure_word);
+    total->signature.smallest = tvk_min(total->signature.smallest, more->signature.smallest);
+    total->signature.largest = tvk_max(total->signature.largest, more->signature.largest);
+    total->fewest_deferred = (uint32_t)tvk_min(total->fewest_deferred, more->fewest_deferred);
+    total->most_deferred = (uint32_t)tvk_max(total->most_deferred, more->most_deferred);
+    if (has_sums(total))
+        for_each_summand(comm, all, MERGE);
+}
+
+/* Sends the first message, or NULL, and receives one into `incoming`, or none. */
+static tv_status swap(tv_comm *comm, sums all, int rank, const header *outgoing, header *incoming)
+{
+    const int bytes = outgoing ? message_bytes(outgoing, all) : 0;
+    return comm->control->swap(comm,
+                               (tvi_swap){rank, outgoing, bytes, incoming, (int)comm->merge_bytes});
+}
+
+/* The ranks past the largest power of two hand their sums to a partner, and get the total back. The
+ * others all work out the total, with the lower rank's sum on the left of each merge. */
+static tv_status merge_over_ranks(tv_comm *comm, sums all)
+{
+    header *first = header_of(comm, 0), *second = header_of(comm, 1);
+    const int widest = tvk_widest_distance(comm->size), rank = comm->rank;
+    const int doubling = comm->size - widest == widest ? comm->size : widest;
+    if (rank >= doubling) {
+        TVI_TRY(swap(comm, all, rank - doubling, first, NULL));
+        return swap(comm, all, rank - doubling, NULL, first);
+    }
+    const bool has_partner = rank < comm->size - doubling;
+    if (has_partner) {
+        TVI_TRY(swap(comm, all, rank + doubling, NULL, second));
+        merge_messages(comm, all);
+    }
+    for (int distance = doubling / 2; distance > 0; distance /= 2) {
+        const bool is_lower = (rank & distance) == 0;
+        if (!is_lower)
+            memcpy(second, first, (size_t)message_bytes(first, all));
+        TVI_TRY(
+            swap(comm, all, rank ^ distance, is_lower ? first : second, is_lower ? second : first));
+        merge_messages(comm, all);
+    }
+    return has_partner ? swap(comm, all, rank + doubling, first, NULL) : TV_OK;
+}
+
+/* For sums that fit the room. */
+static tv_status merge_once(tv_comm *comm, tv_status status, const char *call, int64_t signature,
+                            sums all)
 {
     TVI_TRACE("global reduction");
-    tvi_slot *slot = comm->slots;
-    *slot++ = (tvi_slot){TVI_HEADER_SLOT,
-                         .content.header = {tvi_failure_word(comm, status), signature, ~signature}};
-    for (int g = 0; g < group_count && status == TV_OK; ++g)
-        slot = copy_group(groups[g], slot, false);
-    while (slot <= comm->slots + length)
-        *slot++ = (tvi_slot){TVI_PLAIN_SLOT};
-
-    TVI_TRY(comm->transport->combine(comm, TVI_MERGE_SLOTS, (int)(1 + length), comm->slots));
-    const int64_t *header = comm->slots->content.header;
-    TVI_TRY(tvi_share_failure(comm, status, header[FAILURE]));
-    if (header[SIGNATURE] != ~header[INVERTED_SIGNATURE])
-        return TVI_REFUSE(
-            "%s: the ranks ask for different reductions, of %" PRId64 " and of %" PRId64
-            " values; kinds, columns and the reproducible mode must be the same on all",
-            call, ~header[INVERTED_SIGNATURE] >> 32, header[SIGNATURE] >> 32);
-
-    slot = comm->slots + 1;
-    for (int g = 0; g < group_count; ++g)
-        slot = copy_group(groups[g], slot, true);
+    const int64_t failure_word = tvi_failure_word(comm, &status);
+    const uint32_t deferred = tvi_take_deferred_columns(comm);
+    header *total = header_of(comm, 0);
+    *total = (header){failure_word, {signature, signature}, deferred, deferred};
+    if (status == TV_OK)
+        for_each_summand(comm, all, PACK);
+    TVI_TRY(merge_over_ranks(comm, all));
+    TVI_TRY(tvi_share_failure(comm, status, total->failure_word));
+    if (total->fewest_deferred != total->most_deferred)
+        return tvi_refuse_deferred_columns();
+    if (!has_sums(total))
+        return TVI_REFUSE("%s: the ranks ask for different reductions, of %" PRId64
+                          " and of %" PRId64 " values; kinds, types, columns and the reproducible "
+                          "mode must be the same on all",
+                          call, total->signature.smallest >> 32, total->signature.largest >> 32);
+    for_each_summand(comm, all, UNPACK);
     return TV_OK;
+}
+
+tv_status tvi_comm_check_signature(tv_comm *comm, tv_status status, const char *call,
+                                   int64_t signature)
+{
+    return tvi_is_single_rank(comm) ? status : merge_once(comm, status, call, signature, (sums){0});
+}
+
+/* All ranks need as many bytes. */
+static tv_status grow(tv_comm *comm, const char *call, int64_t bytes)
+{
+    if (bytes > INT_MAX)
+        return TVI_REFUSE("%s: %" PRId64 " bytes are too many for one global reduction", call,
+                          bytes);
+    char *room = tvi_allocate(2, (size_t)bytes);
+    const tv_status status = tvi_agree(comm, room ? TV_OK : TV_ERROR_MEMORY);
+    if (status != TV_OK) {
+        free(room);
+        return status;
+    }
+    free(comm->merge_room);
+    comm->merge_room = room;
+    comm->merge_bytes = bytes;
+    return TV_OK;
+}
+
+static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_t shape, sums all)
+{
+    if (tvi_is_single_rank(comm))
+        return status;
+    if (status != TV_OK)
+        all = (sums){0};
+    int64_t signature = (uint32_t)shape;
+    for (int g = 0; g < all.count; ++g)
+        signature = tvi_signature_with(signature, group_at(all, g));
+    const int64_t bytes = (int64_t)sizeof(header) + packed_bytes(all);
+    if (bytes > comm->merge_bytes) {
+        TVI_TRY(tvi_comm_check_signature(comm, status, call, signature));
+        TVI_TRY(grow(comm, call, bytes));
+    }
+    return merge_once(comm, status, call, signature, all);
+}
+
+tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *call, int64_t shape,
+                                 int group_count, const tvi_partials *groups)
+{
+    return merge(comm, status, call, shape, (sums){group_count, .partials = groups});
 }
 
 tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
                          const tvi_partials *groups)
 {
-    if (tvi_is_single_rank(comm))
-        return status;
-    const int64_t count = slot_count(group_count, groups);
-    TVI_TRY(reserve(comm, status, count));
-    return merge(comm, status, __func__, 0, count, group_count, groups);
+    return tvi_comm_merge_checked(comm, status, "a global reduction", 0, group_count, groups);
 }
 
-tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *call, int group_count,
-                                 const tvi_partials *groups)
+tv_status tvi_comm_merge_packed(tv_comm *comm, tv_status status, int group_count,
+                                const tvk_summands *groups, void *packed)
 {
-    if (tvi_is_single_rank(comm))
-        return status;
-    if (status != TV_OK)
-        group_count = 0;
-    const bool fits = slot_count(group_count, groups) <= TVI_FIXED_SLOTS;
-    TVI_TRY(merge(comm, status, call, signature_of(group_count, groups), TVI_FIXED_SLOTS,
-                  fits ? group_count : 0, groups));
-    return fits ? TV_OK : tvi_comm_merge(comm, TV_OK, group_count, groups);
+    return merge(comm, status, "a global reduction", 0,
+                 (sums){group_count, .summands = groups, .packed = packed});
 }

@@ -1,78 +1,63 @@
-/* The inside of a communicator. Its messages go through a table that only transport_mpi.c fills in,
- * so the other files are the same with and without MPI. One rank alone never calls the table. */
+/* Transports: the ways in which data gets from one rank's device to another's. Each fills in a
+ * tvi_transport, and has a line in transport.c, which chooses one and checks it. */
 #ifndef SOLVER_COMM_TRANSPORT_H
 #define SOLVER_COMM_TRANSPORT_H
 
-#include "base/holds.h"
-#include "solver/comm/collective.h"
+#include "solver/comm/route.h"
 
-/* One item of a merge. It says how it is merged, because MPI may cut a message anywhere. */
-enum { TVI_HEADER_WORDS = 3, TVI_SLOT_PARTIALS = sizeof(tvk_binned) / sizeof(tvk_partial) };
-typedef enum tvi_slot_kind { TVI_PLAIN_SLOT, TVI_BINNED_SLOT, TVI_HEADER_SLOT } tvi_slot_kind;
-typedef struct tvi_slot {
-    tvi_slot_kind kind;
-    tvk_reduction reduction;
-    union {
-        tvk_partial plain[TVI_SLOT_PARTIALS];
-        tvk_binned binned;
-        int64_t header[TVI_HEADER_WORDS]; /* the largest of each word wins */
-    } content;
-} tvi_slot;
+/* One array of a route. Its memory is never from the pool, since two queues and MPI use it. */
+typedef struct tvi_messages {
+    void *device;
+    void *pinned; /* as large, if the transport is staged */
+} tvi_messages;
 
-void tvi_merge_slots(int count, const tvi_slot *more, tvi_slot *totals);
-
-typedef enum tvi_combination { TVI_SUM_INT64, TVI_MAX_INT64, TVI_MERGE_SLOTS } tvi_combination;
-
-/* The messages of a route (route.h) to and from other ranks. */
-typedef struct tvi_channels tvi_channels;
+/* One passage of messages along a route. */
+typedef struct tvi_exchange {
+    const tvi_route *route;
+    tv_context *context;
+    tv_queue *side_queue; /* runs beside the context's current one */
+    tvi_messages outgoing, incoming;
+    int columns; /* of this rank's messages: 0 if it has failed */
+    int width;   /* the same on all ranks, and no less than `columns` */
+} tvi_exchange;
 
 typedef struct tvi_transport {
-    void (*close)(tv_comm *comm);
-    tv_status (*combine)(tv_comm *comm, tvi_combination how, int count, void *values);
-    tv_status (*broadcast)(tv_comm *comm, int root, int bytes, void *data);
-    /* Rank s gets outgoing[s] of rank r as its incoming[r]. */
-    tv_status (*transpose)(tv_comm *comm, const int64_t *outgoing, int64_t *incoming);
-    tv_status (*send)(tv_comm *comm, int rank, int bytes, const void *data);
-    tv_status (*receive)(tv_comm *comm, int rank, int bytes, void *data);
+    tv_transport id;
+    bool is_staged; /* it needs pinned memory */
+    bool is_queued; /* its messages go in queue order: the host never waits, and may record them */
 
-    tv_status (*create_channels)(tvi_channels **channels, tv_comm *comm, size_t element_bytes,
-                                 const int64_t *outgoing_starts, const int64_t *incoming_starts);
-    void (*free_channels)(tvi_channels *channels);
-    tv_status (*start_channels)(tvi_channels *channels, int columns, const void *outgoing,
-                                int capacity, void *incoming);
-    tv_status (*wait_for_channels)(tvi_channels *channels);
+    /* Fails, and says why, if the transport cannot serve this context on this rank. */
+    tv_status (*probe)(tv_comm *comm, const tv_context *context);
+    /* Collective, before the first exchange; may be NULL. */
+    tv_status (*open)(tv_comm *comm, tv_context *context);
+
+    /* The messages are those at this point of the current queue. Work that is queued after `finish`
+     * sees what has come. A rank makes both calls whatever fails, so that no neighbour hangs. */
+    tv_status (*start)(const tvi_exchange *exchange);
+    tv_status (*finish)(const tvi_exchange *exchange);
+
+    /* Only in queue order. `all` is device memory with so many bytes for each rank, and this rank's
+     * are in place. */
+    tv_status (*gather)(tv_comm *comm, tv_context *context, int64_t bytes, void *all);
 } tvi_transport;
 
-/* The slots that fit a merge's first message, whose length all ranks know. */
-enum { TVI_FIXED_SLOTS = 32 };
+extern const tvi_transport tvi_staged_transport, tvi_direct_transport, tvi_queued_transport,
+    tvi_nccl_transport;
 
-struct tv_comm {
-    tvi_holds holds;
-    int rank, size;
-    const tvi_transport *transport;
-    struct tvi_mpi *mpi;
-    tvi_slot *slots; /* a header, then `capacity` >= TVI_FIXED_SLOTS more; the same on all ranks */
-    int64_t capacity;
-    uint64_t patterns; /* how many tvi_route_match has found; the same on all ranks */
-};
+/* Takes the wish of TALLVEC_TRANSPORT, for a new communicator. Collective. */
+tv_status tvi_transport_from_environment(const char *call, tv_comm *comm, tv_status status);
 
-static inline bool tvi_is_single_rank(const tv_comm *comm)
-{
-    return !comm || comm->size == 1;
-}
+/* Gives the transport for a context, and starts it if need be; NULL for one rank. Collective, after
+ * local work that gave `status`. */
+tv_status tvi_transport_start(const char *call, tv_comm *comm, tv_context *context,
+                              tv_status status, const tvi_transport **transport);
 
-/* A rank's word in a maximum that finds the lowest rank that failed. */
-static inline int64_t tvi_failure_word(const tv_comm *comm, tv_status status)
-{
-    return status == TV_OK ? 0 : comm->size - comm->rank;
-}
+/* For a transport in queue order: `post` for the messages of an exchange, with the route as the
+ * plan and the width as the count; and the `finish` that goes with it. */
+tv_status tvi_post_exchange(const tvi_exchange *exchange,
+                            tv_status (*post)(const tvk_message_task *task, void *stream));
+tv_status tvi_join_exchange(const tvi_exchange *exchange);
 
-/* Given that maximum, hands that rank's status and message to all. */
-tv_status tvi_share_failure(tv_comm *comm, tv_status status, int64_t failure_word);
-
-/* tvi_comm_merge for counts that come from a user: they may differ between ranks, which is refused,
- * and a rank that has failed need not know its own. */
-tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *call, int group_count,
-                                 const tvi_partials *groups);
+void tvi_nccl_free(struct tvi_nccl *nccl);
 
 #endif

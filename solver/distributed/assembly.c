@@ -76,7 +76,7 @@ static void exchange(tvi_setup *setup, tv_assembly *assembly, const tv_multivec 
     setup->status = tvi_halo_reserve(assembly->halo, setup->status, columns);
     tv_multivec received =
         tvi_column_range(assembly->received, 0, tvi_setup_failed(setup) ? 0 : columns);
-    tvi_halo_begin(assembly->halo, setup->status, values);
+    tvi_halo_begin(assembly->halo, setup->status, values, columns);
     setup->status = tvi_halo_end(assembly->halo, setup->status, &received);
 }
 

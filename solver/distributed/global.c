@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "cuda/runtime/checks.h"
-#include "solver/comm/transport.h"
+#include "solver/comm/control.h"
 
 static const tvk_reduction kernel_of[] = {
     [TV_REDUCTION_DOT] = TVK_DOT,
@@ -73,7 +73,7 @@ static tv_status reduce(const char *call, tv_comm *comm, int64_t count,
     TVI_TRACE(call);
     tvi_partials *groups = NULL;
     const tv_status status = reduce_locally(call, count, reductions, &groups);
-    TVI_TRY(tvi_comm_merge_checked(comm, status, call, (int)count, groups));
+    TVI_TRY(tvi_comm_merge_checked(comm, status, call, 0, (int)count, groups));
     for (int64_t k = 0; groups && k < count; ++k)
         tvi_finish_partials(groups[k], reductions[k].host_type, reductions[k].results);
     return TV_OK;

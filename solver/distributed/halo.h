@@ -4,21 +4,23 @@
 #define SOLVER_DISTRIBUTED_HALO_H
 
 #include "cuda/runtime/objects.h"
+#include "solver/comm/transport.h"
 #include "solver/distributed/layout.h"
 
-/* Rows grouped by the rank that they go to or come from, without padding. On the host back end,
- * nothing is pinned, and `host` is the multivector's own memory. */
+/* Rows grouped by the rank that they go to or come from, without padding. One column is its own
+ * messages; several are regrouped, so that each rank's lie together. */
 typedef struct tvi_halo_buffer {
-    tv_multivec *x;
-    tvi_storage *pinned;
-    void *device; /* never from the pool, since two queues use it */
-    void *host;   /* what messages are sent from and received into */
+    tvi_storage *rows;
+    tv_multivec *x;                 /* on `rows` */
+    tvi_storage *messages, *starts; /* NULL for one column, or without neighbours */
+    tvi_storage *pinned;            /* NULL unless the transport is staged */
 } tvi_halo_buffer;
 
 /* Forwards, owners send their rows to the ghosts. In reverse, the ghosts are added to the rows. */
 typedef enum tvi_halo_direction { TVI_HALO_FORWARD, TVI_HALO_REVERSE } tvi_halo_direction;
 
 struct tv_halo {
+    tvi_holds holds; /* a graph that has recorded its messages has one */
     tv_context *context;
     tv_layout *layout;
     tv_type type;
@@ -28,15 +30,21 @@ struct tv_halo {
     tv_index_list *shared_rows; /* the local row of each one in `shared` */
     tv_index_list *ghost_rows;  /* each ghost's row in `ghosts` */
     tvi_halo_buffer shared, ghosts;
-    tv_queue *side_queue; /* carries the copies, beside the caller's work */
+    const tvi_transport *transport; /* NULL on one rank */
+    tv_queue *side_queue;           /* carries the messages, beside the caller's work */
 
     /* The exchange under way. */
-    enum { TVI_HALO_IDLE, TVI_HALO_PACKING, TVI_HALO_SENT } stage;
+    bool has_begun;
     tvi_halo_direction direction;
     int64_t columns;
-    tv_status status;
-    char message[TVI_MESSAGE_BYTES];
+    tvi_exchange exchange;
+    tvi_failure failure;
 };
+
+static inline bool tvi_halo_has_neighbours(const tv_halo *halo)
+{
+    return halo->routes[TVI_HALO_FORWARD].channels != NULL;
+}
 
 /* tv_halo_create for one column, from the ghosts' positions, which are not checked. Collective. */
 tv_status tvi_halo_create(const char *call, tv_halo **halo, tv_context *context, tv_layout *layout,
@@ -44,6 +52,9 @@ tv_status tvi_halo_create(const char *call, tv_halo **halo, tv_context *context,
 
 /* Sends and receives what the exchange under way still owes, and makes the halo idle. */
 tv_status tvi_halo_finish_messages(tv_halo *halo);
+
+/* Gives up a hold on a halo other than the one that tv_halo_free ends. */
+void tvi_halo_release(void *untyped);
 
 /* This rank's rows of x as if the layout were not from lists: a new multivector with the global
  * rows from tv_layout_first_row on. Collective. */

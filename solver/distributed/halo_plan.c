@@ -7,28 +7,37 @@
 
 static const char create_call[] = "tv_halo_create";
 
-/* Not by tv_memory_free, which is refused while a graph is being recorded. */
-static void free_buffer(tv_context *context, tvi_halo_buffer *buffer)
+static void free_buffer(tvi_halo_buffer *buffer)
 {
-    const tvk_memory_ops *memory = context->backend->memory;
     tv_multivec_free(buffer->x);
+    tvi_storage_free(buffer->rows);
+    tvi_storage_free(buffer->messages);
+    tvi_storage_free(buffer->starts);
     tvi_storage_free(buffer->pinned);
-    if (buffer->device)
-        (void)memory->free(context->device, TV_MEMORY_DEVICE, buffer->device);
 }
 
-static tv_status fill_buffer(tvi_halo_buffer *buffer, const tv_halo *halo, int64_t rows,
+static tv_status fill_buffer(tvi_halo_buffer *buffer, const tv_halo *halo, const int64_t *starts,
                              int64_t columns)
 {
+    tv_context *context = halo->context;
+    const int ranks = tv_comm_size(halo->requests.comm);
+    const int64_t rows = starts[ranks];
     const size_t element_bytes = tv_type_size(halo->type);
+    TVI_TRY(tvi_check_not_recording(create_call, context));
     TVI_TRY(tvi_check_layout(create_call, "rows", rows, columns, rows, element_bytes));
     const int64_t bytes = rows * columns * (int64_t)element_bytes;
-    TVI_TRY(tv_memory_allocate(&buffer->device, halo->context, TV_MEMORY_DEVICE, bytes));
-    if (tv_context_backend(halo->context) != TV_BACKEND_HOST)
-        TVI_TRY(tvi_storage_create_pinned(&buffer->pinned, halo->context, bytes));
-    buffer->host = buffer->pinned ? buffer->pinned->data : buffer->device;
-    return tv_multivec_wrap(&buffer->x, halo->context, halo->type, rows, columns, buffer->device,
-                            rows);
+    TVI_TRY(tvi_storage_create_unpooled(&buffer->rows, context, bytes));
+    TVI_TRY(
+        tv_multivec_wrap(&buffer->x, context, halo->type, rows, columns, buffer->rows->data, rows));
+    if (!tvi_halo_has_neighbours(halo))
+        return TV_OK;
+    if (halo->transport->is_staged)
+        TVI_TRY(tvi_storage_create_pinned(&buffer->pinned, context, bytes));
+    if (columns == 1)
+        return TV_OK;
+    TVI_TRY(tvi_storage_create_unpooled(&buffer->messages, context, bytes));
+    return tvi_storage_create(&buffer->starts, context, (ranks + 1) * (int64_t)sizeof *starts,
+                              starts);
 }
 
 tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns)
@@ -39,11 +48,11 @@ tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns)
     if (columns > INT_MAX)
         TVI_THEN(status,
                  TVI_REFUSE("a halo carries up to %d columns, not %" PRId64, INT_MAX, columns));
-    TVI_THEN(status, fill_buffer(&shared, halo, tv_index_list_count(halo->shared_rows), columns));
-    TVI_THEN(status, fill_buffer(&ghosts, halo, tv_index_list_count(halo->ghost_rows), columns));
+    TVI_THEN(status, fill_buffer(&shared, halo, halo->requests.received_starts, columns));
+    TVI_THEN(status, fill_buffer(&ghosts, halo, halo->requests.sent_starts, columns));
     status = tvi_agree(tv_layout_comm(halo->layout), status);
-    free_buffer(halo->context, status == TV_OK ? &halo->shared : &shared);
-    free_buffer(halo->context, status == TV_OK ? &halo->ghosts : &ghosts);
+    free_buffer(status == TV_OK ? &halo->shared : &shared);
+    free_buffer(status == TV_OK ? &halo->ghosts : &ghosts);
     if (status == TV_OK) {
         halo->shared = shared;
         halo->ghosts = ghosts;
@@ -79,6 +88,7 @@ typedef struct request {
 /* Collective. */
 static tv_status plan(const char *call, tv_halo *halo, const request *r)
 {
+    TVI_TRY(tvi_transport_start(call, r->layout->comm, r->context, TV_OK, &halo->transport));
     TVI_TRY(
         tvi_layout_plan_delivery(call, &halo->requests, r->layout, TV_OK, r->count, r->positions));
     int64_t *asked = NULL;
@@ -158,11 +168,19 @@ void tv_halo_free(tv_halo *halo)
 {
     if (!halo)
         return;
-    if (halo->stage != TVI_HALO_IDLE)
+    if (halo->has_begun)
         (void)tvi_halo_finish_messages(halo);
+    tvi_halo_release(halo);
+}
+
+void tvi_halo_release(void *untyped)
+{
+    tv_halo *halo = untyped;
+    if (!tvi_release_last(&halo->holds))
+        return;
     tv_queue_free(halo->side_queue);
-    free_buffer(halo->context, &halo->shared);
-    free_buffer(halo->context, &halo->ghosts);
+    free_buffer(&halo->shared);
+    free_buffer(&halo->ghosts);
     tv_index_list_free(halo->shared_rows);
     tv_index_list_free(halo->ghost_rows);
     tvi_route_close(&halo->routes[TVI_HALO_FORWARD]);

@@ -95,32 +95,72 @@ static tv_status reserve_local(const char *call, tv_matrix *a, int64_t columns)
     return TV_OK;
 }
 
-tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns)
+static tv_status reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns)
 {
-    if (a->halo)
-        TVI_THEN(status, tvi_check_not_recording(call, tv_matrix_context(a)));
     if (a->local)
         TVI_THEN(status, reserve_local(call, a, columns));
     /* Ranks that had replayed a change unequally often would not renew their preconditioners alike.
      */
     const tvi_named_value shared[] = {
         {"the number of columns", columns},
-        {"the number of changes to the matrix", a->changes ? a->changes->changes : 0}};
+        {"the number of changes to the matrix", a->changes ? a->changes->changes : 0},
+        {"whether a graph is being recorded", a->halo && a->context->recording}};
     TVI_TRY(tvi_comm_check_all_same(a->layout->comm, status, call, TVI_COUNT_OF(shared), shared));
     return a->halo ? tvi_halo_reserve(a->halo, status, columns) : status;
+}
+
+tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, int64_t columns)
+{
+    if (a->halo)
+        TVI_THEN(status, tvi_check_not_recording(call, a->context));
+    return reserve(call, a, status, columns);
+}
+
+/* All ranks have the same `width`, and those that have not failed no more columns. */
+static tv_status multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
+                          tvk_sparse_task task, int64_t width)
+{
+    TVI_TRACE("sparse product");
+    if (!a->halo)
+        return status == TV_OK ? tvi_sparse_multiply(a->local, TVI_ALL_ROWS, task) : status;
+    tv_multivec ghosts = tvi_column_range(a->ghosts, 0, status == TV_OK ? x->columns : 0);
+    task.ghosts = tvi_columns(&ghosts);
+
+    tvi_halo_begin(a->halo, status, x, width);
+    TVI_THEN(status, tvi_sparse_multiply(a->local, TVI_INTERIOR_ROWS, task));
+    TVI_TRY(tvi_halo_end(a->halo, status, &ghosts));
+    return tvi_sparse_multiply(a->local, TVI_BOUNDARY_ROWS, task);
 }
 
 tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
                               tvk_sparse_task task)
 {
-    TVI_TRACE("sparse product");
-    if (!a->halo)
-        return status == TV_OK ? tvi_sparse_multiply(a->local, TVI_ALL_ROWS, task) : status;
-    tv_multivec ghosts = tvi_column_range(a->ghosts, 0, x->columns);
-    task.ghosts = tvi_columns(&ghosts);
+    return multiply(a, status, x, task, x->columns);
+}
 
-    tvi_halo_begin(a->halo, status, x);
-    TVI_THEN(status, tvi_sparse_multiply(a->local, TVI_INTERIOR_ROWS, task));
-    TVI_TRY(tvi_halo_end(a->halo, status, &ghosts));
-    return tvi_sparse_multiply(a->local, TVI_BOUNDARY_ROWS, task);
+/* A rank that has failed may not know the columns, so the ranks cannot make room for more. */
+static void apply_deferring(const char *call, tv_matrix *a, tv_status status, const tv_multivec *x,
+                            tvk_sparse_task task)
+{
+    if (task.columns > a->agreed_columns)
+        TVI_THEN(status, TVI_REFUSE("%s: x has %" PRId64 " columns, but failures are deferred, and "
+                                    "the last product on which the ranks agreed had %" PRId64,
+                                    call, task.columns, a->agreed_columns));
+    status = multiply(a, status, x, task, a->agreed_columns);
+    tvi_comm_defer(a->layout->comm, status, task.columns);
+}
+
+tv_status tvi_matrix_apply(const char *call, tv_matrix *a, tv_status status, const tv_multivec *x,
+                           tvk_sparse_task task)
+{
+    tv_comm *comm = a->layout->comm;
+    if (a->halo && !a->halo->transport->is_queued)
+        TVI_THEN(status, tvi_check_not_recording(call, a->context));
+    if (tvi_comm_defers(comm) && a->agreed_columns > 0) {
+        apply_deferring(call, a, status, x, task);
+        return TV_OK;
+    }
+    TVI_TRY(reserve(call, a, status, task.columns));
+    a->agreed_columns = task.columns;
+    return tvi_agree(comm, tvi_matrix_multiply(a, TV_OK, x, task));
 }

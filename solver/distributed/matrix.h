@@ -41,6 +41,7 @@ struct tv_matrix {
     /* NULL on one rank. */
     tv_halo *halo;
     tv_multivec *ghosts;
+    int64_t agreed_columns; /* of the latest tv_matrix_apply that has not deferred its agreement */
 };
 
 /* Whether the rows and the columns are laid out alike, so that y = A x can be fed back as x. */
@@ -98,5 +99,9 @@ tv_status tvi_matrix_reserve(const char *call, tv_matrix *a, tv_status status, i
  * exchange in it, all ranks call it and the result is this rank's alone. */
 tv_status tvi_matrix_multiply(tv_matrix *a, tv_status status, const tv_multivec *x,
                               tvk_sparse_task task);
+
+/* The same for a public call, after its checks: the ranks agree, unless they defer that. */
+tv_status tvi_matrix_apply(const char *call, tv_matrix *a, tv_status status, const tv_multivec *x,
+                           tvk_sparse_task task);
 
 #endif

@@ -94,7 +94,7 @@ static const void *ghosts_of(tvi_setup *setup, tv_matrix *a, const tv_multivec *
         return NULL;
     TVI_THEN(setup->status, tvi_check_not_recording(setup->call, a->context));
     tv_multivec ghosts = tvi_column_range(a->ghosts, 0, 1);
-    tvi_halo_begin(a->halo, setup->status, x);
+    tvi_halo_begin(a->halo, setup->status, x, 1);
     setup->status = tvi_halo_end(a->halo, setup->status, &ghosts);
     return tvi_columns(&ghosts).data;
 }

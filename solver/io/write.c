@@ -44,9 +44,9 @@ static tv_status pass_piece(writer *w, int owner, int64_t first, int64_t rows, i
         w->status = tv_read_as(&window, window.type, w->piece, rows);
     }
     if (!w->output)
-        return comm->transport->send(comm, 0, bytes, w->piece);
+        return comm->control->send(comm, 0, bytes, w->piece);
     if (owner != 0)
-        TVI_TRY(comm->transport->receive(comm, owner, bytes, w->piece));
+        TVI_TRY(comm->control->receive(comm, owner, bytes, w->piece));
     for (int64_t k = 0; k < rows; ++k)
         print_element(w->output, w->x->type, w->piece, k);
     return TV_OK;

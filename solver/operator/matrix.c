@@ -71,8 +71,7 @@ static tv_status apply_stored(tv_coef alpha, tv_matrix *a, const tv_multivec *x,
 {
     tvk_sparse_task task = {0};
     const tv_status status = tvi_sparse_check_apply(apply_call, alpha, a->local, x, beta, y, &task);
-    TVI_TRY(tvi_matrix_reserve(apply_call, a, status, task.columns));
-    return tvi_agree(tv_layout_comm(a->layout), tvi_matrix_multiply(a, TV_OK, x, task));
+    return tvi_matrix_apply(apply_call, a, status, x, task);
 }
 
 static bool is_constant(tv_coef coef, double value)

@@ -10,6 +10,7 @@ const tvk_backend tvk_gpu_backend = {
     .convert = &tvk_gpu_convert_ops,
     .reduce = &tvk_gpu_reduce_ops,
     .index = &tvk_gpu_index_ops,
+    .exchange = &tvk_gpu_exchange_ops,
     .block = &tvk_gpu_block_ops,
     .dense = &tvk_gpu_dense_ops,
     .setup = &tvk_gpu_setup_ops,

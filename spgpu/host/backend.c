@@ -10,6 +10,7 @@ const tvk_backend tvk_host_backend = {
     .convert = &tvk_host_convert_ops,
     .reduce = &tvk_host_reduce_ops,
     .index = &tvk_host_index_ops,
+    .exchange = &tvk_host_exchange_ops,
     .block = &tvk_host_block_ops,
     .dense = &tvk_host_dense_ops,
     .setup = &tvk_host_setup_ops,

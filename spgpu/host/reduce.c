@@ -122,9 +122,11 @@ static void reduce_columns(const tvk_fused_task *task, void *totals, int64_t pit
         reduce_plain(task, totals, pitch);
 }
 
-static void reduce_to_results(const void *task)
+static void reduce_to_results(const void *untyped)
 {
-    reduce_columns(task, NULL, 0);
+    const tvk_fused_task *task = untyped;
+    const tvk_columns results = task->reduce.results;
+    reduce_columns(task, task->reduce.keeps_partials ? results.data : NULL, results.pitch);
 }
 
 static tv_status fused(tvk_queue *queue, const tvk_fused_task *task, void *partials, int64_t pitch)

@@ -11,6 +11,7 @@
 #include "spgpu/ops/convert.h"
 #include "spgpu/ops/dense.h"
 #include "spgpu/ops/device.h"
+#include "spgpu/ops/exchange.h"
 #include "spgpu/ops/index.h"
 #include "spgpu/ops/map.h"
 #include "spgpu/ops/multigrid.h"
@@ -31,6 +32,7 @@ typedef struct tvk_backend {
     const tvk_convert_ops *convert;
     const tvk_reduce_ops *reduce;
     const tvk_index_ops *index;
+    const tvk_exchange_ops *exchange;
     const tvk_block_ops *block;
     const tvk_dense_ops *dense;
     const tvk_setup_ops *setup;

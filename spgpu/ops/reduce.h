@@ -48,6 +48,7 @@ typedef struct tvk_reduce_task {
     int64_t rows, columns;
     tvk_columns x, y;
     bool binned;
+    bool keeps_partials; /* `results` gets partials of that kind, and its pitch counts them */
     tv_type result_type;
     tvk_columns results;
     tvk_transform transform; /* other than TVK_TRANSFORM_NONE only for `run` */

@@ -25,6 +25,13 @@ bool is_last_rank(void)
     return test_rank() == test_ranks() - 1;
 }
 
+bool is_in_queue_order(const fixture *f)
+{
+    tv_transport transport = TV_TRANSPORT_AUTO;
+    assert_ok(tv_comm_transport(world, f->context, &transport));
+    return transport != TV_TRANSPORT_STAGED && transport != TV_TRANSPORT_DIRECT;
+}
+
 static int64_t uneven_start(int64_t rows, int64_t rank)
 {
     const int64_t ranks = test_ranks();

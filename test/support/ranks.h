@@ -23,6 +23,10 @@ int test_rank(void);
 int test_ranks(void);
 bool is_last_rank(void);
 
+/* Whether the ranks' messages need no wait of the host's, so that graphs can hold them. Collective.
+ */
+bool is_in_queue_order(const fixture *f);
+
 /* Unequal shares of `rows`. With three ranks or more, rank 1 owns none. The caller frees it. */
 tv_layout *uneven_layout(int64_t rows);
 

@@ -30,7 +30,7 @@ static void exchange(const cycle *c, tv_halo *halo, const tv_multivec *from, int
 {
     const tv_multivec own = tvi_window(from, 0, rows, 0, c->columns);
     tv_multivec ghosts = tvi_window(to, first_ghost, tv_halo_count(halo), 0, c->columns);
-    tvi_halo_begin(halo, c->run->status, &own);
+    tvi_halo_begin(halo, c->run->status, &own, c->columns);
     c->run->status = tvi_halo_end(halo, c->run->status, &ghosts);
 }
 

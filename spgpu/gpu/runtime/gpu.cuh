@@ -52,7 +52,7 @@ struct tvk_queue {
     /* Where work goes: `home`, or `recorder` during a capture. Work that is put on it other than by
      * tvk_launch, and that the glue lets a graph record, must first pass tvk_need_stream. */
     cudaStream_t stream;
-    cudaStream_t home, recorder;
+    cudaStream_t home, recorder; /* the second also carries the messages of a side queue */
     bool owns_home;
     tvk_graph_builder builder;
     cudaEvent_t marker;

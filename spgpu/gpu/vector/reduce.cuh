@@ -108,10 +108,15 @@ __global__ void __launch_bounds__(TVK_REDUCE_THREADS, TVK_REDUCE_RESIDENT_BLOCKS
         tvk_mailbox_post_all(to.mailbox + row * Words::COUNT, Words::of(sums).word, is_total);
     } else if (is_total) {
 #pragma unroll
-        for (int r = 0; r < Pass::RESULTS; ++r)
-            if (place.result + r < to.results)
-                sums.finish(r, task.result_type, task.results.data,
-                            place.result + r + column * task.results.pitch);
+        for (int r = 0; r < Pass::RESULTS; ++r) {
+            const int64_t index = place.result + r + column * task.results.pitch;
+            if (place.result + r >= to.results)
+                break;
+            if (task.keeps_partials)
+                sums.keep(r, task.results.data, index);
+            else
+                sums.finish(r, task.result_type, task.results.data, index);
+        }
     }
 }
 

@@ -5,6 +5,7 @@
  *   merge(more)      takes in another thread's sums
  *   merge_warp()     gives lane 0 the warp's; the whole warp calls
  *   finish(r, ...)   the final step of result r
+ *   keep(r, ...)     stores its partial instead
  *
  * All zeros is the sum of nothing. A result is RESULT_WORDS consecutive words of 8 bytes, which on
  * the host are the first of PARTIAL_BYTES. */
@@ -57,6 +58,11 @@ template <tvk_reduction REDUCTION, class T, int RESULTS> struct tvk_plain_sums {
     __device__ void finish(int r, tv_type type, void *results, int64_t index) const
     {
         tvk_finish(REDUCTION, partial(r), type, results, index);
+    }
+
+    __device__ void keep(int r, void *partials, int64_t index) const
+    {
+        static_cast<tvk_partial *>(partials)[index] = partial(r);
     }
 };
 
@@ -124,6 +130,13 @@ template <tvk_reduction REDUCTION, class T, int RESULTS> struct tvk_binned_sums 
     __device__ void finish(int r, tv_type type, void *results, int64_t index) const
     {
         tvk_binned_finish(REDUCTION, PARTS, &part[r * PARTS], type, results, index);
+    }
+
+    __device__ void keep(int r, void *partials, int64_t index) const
+    {
+#pragma unroll
+        for (int p = 0; p < PARTS; ++p)
+            static_cast<tvk_binned *>(partials)[index * PARTS + p] = part[r * PARTS + p];
     }
 };
 

@@ -165,12 +165,12 @@ static void many_exchanges_in_a_row(const fixture *f)
 }
 
 /* The host sends at an exchange's beginning and a GPU at its end, so in a job with both, the ranks'
- * messages go in different orders. */
+ * messages go in different orders. In queue order they must not. */
 static void two_halos_keep_their_messages_apart(const fixture *f)
 {
     ring r[] = {ring_create(f), ring_create(f)};
     for (int k = 0; k < 2; ++k) {
-        const int which = (k + test_rank()) % 2;
+        const int which = is_in_queue_order(f) ? k : (k + test_rank()) % 2;
         assert_ok(tv_fill(tv_real(10 + which), r[which].x.x));
         assert_ok(tv_halo_begin(r[which].halo, r[which].x.x));
     }
@@ -259,11 +259,14 @@ static void bad_exchanges_fail_everywhere(const fixture *f)
             "from 1 to 2");
     assert_refused(tv_halo_end(r.halo, r.ghosts.x), "no exchange has begun");
 
-    tv_graph *graph = NULL;
-    assert_ok(tv_graph_begin(f->context));
-    assert_fails(tv_halo_exchange(r.halo, r.x.x, r.ghosts.x), TV_ERROR_RECORDING, "tv_halo_begin");
-    assert_ok(tv_graph_end(&graph, f->context));
-    tv_graph_free(graph);
+    if (!is_in_queue_order(f)) {
+        tv_graph *graph = NULL;
+        assert_ok(tv_graph_begin(f->context));
+        assert_fails(tv_halo_exchange(r.halo, r.x.x, r.ghosts.x), TV_ERROR_RECORDING,
+                     "tv_halo_begin");
+        assert_ok(tv_graph_end(&graph, f->context));
+        tv_graph_free(graph);
+    }
     assert_sample(&r.ghosts, 0);
 
     assert_ok(tv_halo_begin(r.halo, r.x.x));
