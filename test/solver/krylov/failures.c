@@ -185,7 +185,7 @@ static void names_read_back(const fixture *f)
     assert_string_equal(tv_method_name(method), "cg");
     assert_ok(tv_preconditioner_from_name("Jacobi", &preconditioner));
     assert_string_equal(tv_preconditioner_name(preconditioner), "jacobi");
-    assert_refused(tv_preconditioner_from_name("ilu", &preconditioner), "\"ilu\"");
+    assert_refused(tv_preconditioner_from_name("magic", &preconditioner), "\"magic\"");
     assert_refused(tv_preconditioner_from_name("", &preconditioner), "none, jacobi");
     assert_string_equal(tv_outcome_name((tv_outcome)-1), "unknown");
 }
