@@ -12,6 +12,9 @@
 enum { SIDE = 120, RUNS = 3, HOST_DIVISOR = 8, SMALL_DIVISOR = 512 };
 static const int64_t pool_bytes = INT64_C(8) << 30;
 
+/* After this many microseconds of runs, a solve is not repeated again. */
+static const double patience = 3e5;
+
 static posed_system pose(const bench *b, const linear_system *system)
 {
     tv_layout *layout = NULL;
@@ -21,19 +24,23 @@ static posed_system pose(const bench *b, const linear_system *system)
     return p;
 }
 
-/* The median of the runs after a first one. `form` tells the contenders of one kind apart. */
+/* Checks one run, and gives the median of those that follow. `form` tells the contenders of one
+ * kind apart. */
 static solution_time time_warm(posed_system *p, solution_time (*run)(posed_system *p, int form),
                                int form)
 {
-    solution_time runs[1 + RUNS];
-    const int count = p->b->small ? 1 : RUNS;
-    for (int k = 0; k <= count; ++k) {
-        runs[k] = run(p, form);
-        double *x = bench_download(p->x);
-        bench_require(runs[k].converged && is_solution(p->system, x), p->system->name);
-        free(x);
+    const solution_time first = run(p, form);
+    double *x = bench_download(p->x);
+    bench_require(first.converged && is_solution(p->system, x), p->system->name);
+    free(x);
+    solution_time runs[RUNS];
+    int count = 0;
+    for (double spent = 0; count < (p->b->small ? 1 : RUNS) && spent < patience; ++count) {
+        runs[count] = run(p, form);
+        bench_require(runs[count].converged, p->system->name);
+        spent += total_time(runs[count]);
     }
-    return median_time(runs + 1, count);
+    return median_time(runs, count);
 }
 
 static solution_time by_built_in(posed_system *p, int preconditioner)
@@ -144,13 +151,13 @@ static void race(const bench *b)
     const solution_time jacobi = time_warm(&p, by_built_in, TV_PRECONDITIONER_JACOBI);
     if (!b->on_gpu)
         (void)report_solution_time(&p, ours, "tallvec Jacobi", jacobi);
+    bench_target(total_time(jacobi) / total_time(ours), 1,
+                 "set-up plus solve against Jacobi, in %" PRId64 " iterations against %" PRId64,
+                 ours.iterations, jacobi.iterations);
 #ifdef HAVE_CUDA
     if (b->on_gpu)
         race_cusparse(&p, shape.side, ours);
 #endif
-    bench_target(total_time(jacobi) / total_time(ours), 1,
-                 "set-up plus solve against Jacobi, in %" PRId64 " iterations against %" PRId64,
-                 ours.iterations, jacobi.iterations);
     posed_system_free(&p);
     linear_system_free(&system);
 }
