@@ -64,14 +64,22 @@ static tv_status convert_coefs(const char *call, const tvi_update *u, tvk_block_
     return TV_OK;
 }
 
+/* Whether y is x, or its first columns. */
+static bool is_in_place(const tvi_update *u)
+{
+    if (u->y->columns >= u->x->columns || u->y->columns == 0 || u->y->rows == 0)
+        return tvi_same_elements(u->x, u->y);
+    const tv_multivec first = tvi_window(u->x, 0, u->x->rows, 0, u->y->columns);
+    return tvi_same_elements(&first, u->y);
+}
+
 /* z is the left side of a Gram matrix that follows, or y. */
 static tv_status check_update(const char *call, const tvi_update *u, const tv_multivec *z)
 {
     TVI_TRY(tvi_check_tall(call, "x", u->x, "y", u->y));
     TVI_TRY(tvi_check_tall(call, "z", z, "y", u->y));
-    TVI_TRY(tvi_check_same_or_apart(call, "x", u->x, "y", u->y));
-    if (tvi_same_elements(u->x, u->y))
-        TVI_TRY(tvi_check_in_place(call, u->x));
+    TVI_TRY(is_in_place(u) ? tvi_check_in_place(call, u->x)
+                           : tvi_check_apart(call, "x", u->x, "y", u->y));
     tvk_block_task unused;
     return convert_coefs(call, u, &unused);
 }
@@ -127,6 +135,12 @@ static tv_status take_gram(const tv_multivec *z, const tv_multivec *y, target to
     return tv_context_wait(y->context);
 }
 
+/* A fused pass has the rows of x as they were before the update. */
+static bool can_fuse_gram(const tvi_update *u, const tv_multivec *z)
+{
+    return tvi_same_elements(z, u->y) || (tvi_same_elements(z, u->x) && !is_in_place(u));
+}
+
 /* The update, and then the Gram matrix unless z is NULL. */
 static tv_status run_update(const tvi_update *u, tvk_columns c, const tv_multivec *z, target to)
 {
@@ -139,7 +153,7 @@ static tv_status run_update(const tvi_update *u, tvk_columns c, const tv_multive
     if (task.rows == 0 || task.x_columns == 0 || task.y_columns == 0 ||
         tvk_scalar_equals(task.type, task.alpha, 0))
         TVI_TRY(tv_axpby(tv_real(0), u->y, u->beta, u->y));
-    else if (z && !task.ordered && (tvi_same_elements(z, u->x) || tvi_same_elements(z, u->y)))
+    else if (z && !task.ordered && can_fuse_gram(u, z))
         return submit_with_gram(&task, z, u->y, to);
     else
         TVI_TRY(context->backend->block->run(context->queue->handle, &task, NULL));

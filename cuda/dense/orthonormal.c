@@ -3,9 +3,13 @@
  * It keeps x0 = x m D, where x0 is the caller's block and D has its column norms. A
  * pass factors x^H x = r^H r, and replaces x by x r^-1 and m by r m, while it takes the next Gram
  * matrix. Multiplying by an inverse is only as stable as the factor is graded: hence the pivoting,
- * and a shift that grows until the rounding errors cannot. m is made triangular at the end. */
+ * and a shift that grows until the rounding errors cannot. m is made triangular at the end.
+ *
+ * In the inner product of a matrix B, each Gram matrix takes a new product B x. One that was only
+ * updated along with x would gather errors in proportion to the condition of x. */
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cuda/dense/block.h"
@@ -27,6 +31,7 @@ typedef struct work {
     tvi_call call;
     tv_multivec *x;
     int64_t k;
+    const tvi_inner_product *inner; /* NULL for the Euclidean one */
     double epsilon;
     tvi_partials sums;                        /* of the latest Gram matrix */
     double complex *gram, *r, *c, *m, *spare; /* k x k */
@@ -53,7 +58,10 @@ static void store(tvi_host_matrix matrix, int64_t i, int64_t j, double complex v
 
 static tv_status take_gram(const work *w)
 {
-    const tv_status status = tvi_block_step(NULL, (tvi_host_matrix){0}, w->x, w->x, w->sums);
+    if (w->inner)
+        TVI_TRY(w->inner->apply(w->inner->b, w->x, w->inner->bx));
+    const tv_multivec *right = w->inner ? w->inner->bx : w->x;
+    const tv_status status = tvi_block_step(NULL, (tvi_host_matrix){0}, w->x, right, w->sums);
     return tvi_call_merge(w->call, status, w->sums);
 }
 
@@ -65,8 +73,13 @@ static tv_status apply(const work *w, bool more)
         for (int64_t i = 0; i < w->k; ++i)
             store(c, i, j, AT(w->c, i, j));
     const tvi_update update = {tv_real(1), w->x, tv_real(0), w->x};
-    const tv_status status = tvi_block_step(&update, c, more ? w->x : NULL, w->x, w->sums);
-    return tvi_call_merge(w->call, status, tvi_partials_range(w->sums, 0, more ? w->k * w->k : 0));
+    const bool fuses = more && !w->inner;
+    const tv_status status = tvi_block_step(&update, c, fuses ? w->x : NULL, w->x, w->sums);
+    TVI_TRY(
+        tvi_call_merge(w->call, status, tvi_partials_range(w->sums, 0, fuses ? w->k * w->k : 0)));
+    if (!w->inner)
+        return TV_OK;
+    return more ? take_gram(w) : w->inner->apply(w->inner->b, w->x, w->inner->bx);
 }
 
 /* The first Gram matrix. Columns whose squares come near the ends of the range are scaled first. */
@@ -163,6 +176,19 @@ static void factor(const work *w)
     memcpy(w->m, w->spare, bytes);
 }
 
+static tv_status check_definite(const work *w)
+{
+    for (int64_t j = 0; w->inner && j < w->k; ++j) {
+        const double square = square_of_column(w, j);
+        if (square < 0 || !isfinite(square))
+            return TVI_FAIL(TV_ERROR_MATRIX,
+                            "%s: b must be positive definite, but a vector v in the span of x has "
+                            "v^H B v = %g",
+                            w->call.name, square);
+    }
+    return TV_OK;
+}
+
 static tv_status iterate(const work *w, int64_t *rank)
 {
     TVI_TRY(start(w));
@@ -172,6 +198,7 @@ static tv_status iterate(const work *w, int64_t *rank)
         AT(w->m, j, j) = w->norms[j] > 0 ? 1 / w->norms[j] : 0;
     }
     for (int pass = 0; pass < MAX_PASSES; ++pass) {
+        TVI_TRY(check_definite(w));
         /* This near the identity the condition is under 2, and one pass is as good as any. */
         const double distance = normalise(w);
         if (!isfinite(distance))
@@ -199,9 +226,10 @@ static tv_status prepare(work *w, tvi_host_matrix r)
     w->epsilon = tvk_epsilon(w->x->type);
 
     w->sums = tvi_partials_for(TVK_DOT, w->x->context, w->x->type, k * k);
-    w->gram = tvi_host_scratch(w->x->context, k * k,
-                               5 * sizeof *w->gram + tvi_partial_bytes(w->sums) +
-                                   3 * sizeof *w->norms + sizeof *w->eliminated);
+    const size_t bytes = 5 * sizeof *w->gram + tvi_partial_bytes(w->sums) + 3 * sizeof *w->norms +
+                         sizeof *w->eliminated;
+    /* The caller's operator may make calls that take the context's scratch memory. */
+    w->gram = w->inner ? tvi_allocate(k * k, bytes) : tvi_host_scratch(w->x->context, k * k, bytes);
     if (!w->gram)
         return TV_ERROR_MEMORY;
     w->r = w->gram + k * k;
@@ -216,11 +244,9 @@ static tv_status prepare(work *w, tvi_host_matrix r)
     return TV_OK;
 }
 
-tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, int64_t *rank)
+static tv_status run(work *w, tvi_host_matrix r, int64_t *rank)
 {
-    TVI_TRACE(call.name);
-    work state = {call, x, tv_multivec_columns(x)}, *w = &state;
-    TVI_TRY(tvi_call_agree(call, prepare(w, r), x, w->k));
+    TVI_TRY(tvi_call_agree(w->call, prepare(w, r), w->x, w->k));
     int64_t found = 0;
     TVI_TRY(iterate(w, &found));
     for (int64_t j = 0; r.data && j < w->k; ++j)
@@ -231,8 +257,19 @@ tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, i
     return TV_OK;
 }
 
+tv_status tvi_orthonormalize(tvi_call call, const tvi_inner_product *inner, tv_multivec *x,
+                             tvi_host_matrix r, int64_t *rank)
+{
+    TVI_TRACE(call.name);
+    work w = {.call = call, .x = x, .k = tv_multivec_columns(x), .inner = inner};
+    const tv_status status = run(&w, r, rank);
+    if (inner)
+        free(w.gram);
+    return status;
+}
+
 tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t r_ld, int64_t *rank)
 {
-    return tvi_orthonormalize((tvi_call){"tv_orthonormalize"}, x,
+    return tvi_orthonormalize((tvi_call){"tv_orthonormalize"}, NULL, x,
                               (tvi_host_matrix){r_type, r, r_ld}, rank);
 }

@@ -1,24 +1,28 @@
-/* Classical Gram-Schmidt, twice, in three passes over the basis. */
+/* Classical Gram-Schmidt, twice, in three passes over the basis q. Its coefficients are w^H x,
+ * where w is q unless the projection is oblique. */
 #include "cuda/dense/block.h"
 #include "cuda/runtime/checks.h"
 #include "cuda/vector/reduction.h"
 
-static tv_status check(const char *call, const tv_multivec *q, const tv_multivec *x,
-                       tvi_host_matrix h)
+static tv_status check(const char *call, const tv_multivec *q, const tv_multivec *w,
+                       const tv_multivec *x, tvi_host_matrix h)
 {
     TVI_TRY(tvi_check_tall(call, "q", q, "x", x));
     TVI_TRY(tvi_check_apart(call, "q", q, "x", x));
+    TVI_TRY(tvi_check_alike(call, "w", w, "q", q));
+    TVI_TRY(tvi_check_apart(call, "w", w, "x", x));
     if (h.data)
         TVI_TRY(tvi_check_host_matrix(call, "h", "h_ld", h, q->columns, x->columns, x));
     return tvi_check_not_recording(call, x->context);
 }
 
-tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_host_matrix h)
+tv_status tvi_project(tvi_call call, const tv_multivec *q, const tv_multivec *w, tv_multivec *x,
+                      tvi_host_matrix h)
 {
     TVI_TRACE(call.name);
     const int64_t rows = tv_multivec_columns(q), count = rows * tv_multivec_columns(x);
     tvi_partials partials = {0};
-    tv_status status = check(call.name, q, x, h);
+    tv_status status = check(call.name, q, w, x, h);
     /* The coefficients take the place of a third set of partials. */
     TVI_THEN(status, tvi_scratch_partials(TVK_DOT, x, 3 * count, &partials));
     TVI_TRY(tvi_call_agree(call, status, x, rows));
@@ -28,9 +32,9 @@ tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_h
     const tvi_host_matrix c = {x->type, none.data, rows};
     const tvi_update subtract = {tv_real(-1), q, tv_real(1), x};
 
-    TVI_TRY(tvi_call_merge(call, tvi_block_step(NULL, c, q, x, first), first));
+    TVI_TRY(tvi_call_merge(call, tvi_block_step(NULL, c, w, x, first), first));
     tvi_finish_partials(first, c.type, c.data);
-    TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, q, x, second), second));
+    TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, w, x, second), second));
     tvi_finish_partials(second, c.type, c.data);
     TVI_TRY(tvi_call_merge(call, tvi_block_step(&subtract, c, NULL, x, none), none));
 
@@ -42,5 +46,12 @@ tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_h
 
 tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h, int64_t h_ld)
 {
-    return tvi_project((tvi_call){"tv_project"}, q, x, (tvi_host_matrix){h_type, h, h_ld});
+    return tvi_project((tvi_call){"tv_project"}, q, q, x, (tvi_host_matrix){h_type, h, h_ld});
+}
+
+tv_status tv_project_oblique_as(const tv_multivec *q, const tv_multivec *w, tv_multivec *x,
+                                tv_type h_type, void *h, int64_t h_ld)
+{
+    return tvi_project((tvi_call){"tv_project_oblique"}, q, w, x,
+                       (tvi_host_matrix){h_type, h, h_ld});
 }

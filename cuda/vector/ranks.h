@@ -69,6 +69,13 @@ typedef struct tvi_update {
     tv_multivec *y;
 } tvi_update;
 
+/* The inner product (x, B y). `apply` sets bx = B x, and is collective. It may call the library. */
+typedef struct tvi_inner_product {
+    tv_status (*apply)(void *b, const tv_multivec *x, tv_multivec *bx);
+    void *b;
+    tv_multivec *bx;
+} tvi_inner_product;
+
 /* The waiting forms of the public functions of the same names. */
 tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update update,
                            const tv_multivec *z, tv_type host_type, void *results);
@@ -77,7 +84,10 @@ tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multi
 tv_status tvi_gram(tvi_call call, const tv_multivec *x, const tv_multivec *y, tvi_host_matrix g);
 tv_status tvi_update_gram(tvi_call call, tvi_update update, tvi_host_matrix c, const tv_multivec *z,
                           tvi_host_matrix g);
-tv_status tvi_orthonormalize(tvi_call call, tv_multivec *x, tvi_host_matrix r, int64_t *rank);
-tv_status tvi_project(tvi_call call, const tv_multivec *q, tv_multivec *x, tvi_host_matrix h);
+/* `inner` is NULL for the Euclidean one. */
+tv_status tvi_orthonormalize(tvi_call call, const tvi_inner_product *inner, tv_multivec *x,
+                             tvi_host_matrix r, int64_t *rank);
+tv_status tvi_project(tvi_call call, const tv_multivec *q, const tv_multivec *w, tv_multivec *x,
+                      tvi_host_matrix h);
 
 #endif

@@ -22,7 +22,8 @@ enum { TV_MAX_IN_PLACE_COLUMNS = 8192 };
 
 /* y = alpha x c + beta y, where c has a row for each column of x and a column for each of y. alpha
  * and beta are constants; a zero alpha ignores what x and c hold, and a zero beta does not read y.
- * y may be x itself, up to TV_MAX_IN_PLACE_COLUMNS; any other overlap with y is refused. */
+ * y may be x itself, or a view of its first columns, if x has at most TV_MAX_IN_PLACE_COLUMNS. Any
+ * other overlap of x with y is refused. */
 #define tv_update(alpha, x, c, c_ld, beta, y)                                                      \
     tv_update_as(alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y)
 tv_status tv_update_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
@@ -30,7 +31,8 @@ tv_status tv_update_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, cons
 tv_status tv_update_from(tv_coef alpha, const tv_multivec *x, const tv_multivec *c, tv_coef beta,
                          tv_multivec *y);
 
-/* tv_update, then g = z^H y with the new y. It takes one pass over memory if z is x or y. */
+/* tv_update, then g = z^H y with the new y. It takes one pass over memory if z is y, or is an x
+ * that lies apart from y. */
 #define tv_update_gram(alpha, x, c, c_ld, beta, y, z, g, g_ld)                                     \
     tv_update_gram_as(alpha, x, TV_TYPE_OF(c), c, c_ld, beta, y, z, TV_TYPE_OF(g), g, g_ld)
 tv_status tv_update_gram_as(tv_coef alpha, const tv_multivec *x, tv_type c_type, const void *c,
@@ -56,6 +58,12 @@ tv_status tv_orthonormalize_as(tv_multivec *x, tv_type r_type, void *r, int64_t 
 #define tv_project(q, x, h, h_ld) tv_project_as(q, x, TV_TYPE_OF(h), h, h_ld)
 tv_status tv_project_as(const tv_multivec *q, tv_multivec *x, tv_type h_type, void *h,
                         int64_t h_ld);
+
+/* The same for a basis q with w^H q = I: x loses q w^H x, and is left orthogonal to w. With w = B
+ * q, for a q from tv_matrix_orthonormalize, that is the projection in B's inner product. */
+#define tv_project_oblique(q, w, x, h, h_ld) tv_project_oblique_as(q, w, x, TV_TYPE_OF(h), h, h_ld)
+tv_status tv_project_oblique_as(const tv_multivec *q, const tv_multivec *w, tv_multivec *x,
+                                tv_type h_type, void *h, int64_t h_ld);
 
 TV_END_DECLARATIONS
 

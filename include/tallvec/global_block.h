@@ -48,6 +48,11 @@ tv_status tv_global_orthonormalize_as(tv_comm *comm, tv_multivec *x, tv_type r_t
 tv_status tv_global_project_as(tv_comm *comm, const tv_multivec *q, tv_multivec *x, tv_type h_type,
                                void *h, int64_t h_ld);
 
+#define tv_global_project_oblique(comm, q, w, x, h, h_ld)                                          \
+    tv_global_project_oblique_as(comm, q, w, x, TV_TYPE_OF(h), h, h_ld)
+tv_status tv_global_project_oblique_as(tv_comm *comm, const tv_multivec *q, const tv_multivec *w,
+                                       tv_multivec *x, tv_type h_type, void *h, int64_t h_ld);
+
 TV_END_DECLARATIONS
 
 #endif

@@ -144,6 +144,16 @@ tv_layout *tv_matrix_column_layout(const tv_matrix *a);
 tv_status tv_matrix_apply(tv_coef alpha, tv_matrix *a, const tv_multivec *x, tv_coef beta,
                           tv_multivec *y);
 
+/* tv_orthonormalize in the inner product of a Hermitian positive definite matrix or operator B:
+ * replaces x by q, with x = q r and q^H B q = I, and sets bx = B q. Both hold this rank's rows, and
+ * lie apart. Each pass takes one product with B, and one more follows the last. If a column's
+ * x^H B x is negative or not finite, the call fails with TV_ERROR_MATRIX; x has then kept its span
+ * but not its values. Collective; waits. */
+#define tv_matrix_orthonormalize(b, x, bx, r, r_ld, rank)                                          \
+    tv_matrix_orthonormalize_as(b, x, bx, TV_TYPE_OF(r), r, r_ld, rank)
+tv_status tv_matrix_orthonormalize_as(tv_matrix *b, tv_multivec *x, tv_multivec *bx, tv_type r_type,
+                                      void *r, int64_t r_ld, int64_t *rank);
+
 TV_END_DECLARATIONS
 
 #endif

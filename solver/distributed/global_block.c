@@ -44,12 +44,20 @@ tv_status tv_global_update_gram_as(tv_comm *comm, tv_coef alpha, const tv_multiv
 tv_status tv_global_orthonormalize_as(tv_comm *comm, tv_multivec *x, tv_type r_type, void *r,
                                       int64_t r_ld, int64_t *rank)
 {
-    return tvi_orthonormalize(ACROSS(comm, "tv_global_orthonormalize"), x,
+    return tvi_orthonormalize(ACROSS(comm, "tv_global_orthonormalize"), NULL, x,
                               (tvi_host_matrix){r_type, r, r_ld}, rank);
 }
 
 tv_status tv_global_project_as(tv_comm *comm, const tv_multivec *q, tv_multivec *x, tv_type h_type,
                                void *h, int64_t h_ld)
 {
-    return tvi_project(ACROSS(comm, "tv_global_project"), q, x, (tvi_host_matrix){h_type, h, h_ld});
+    return tvi_project(ACROSS(comm, "tv_global_project"), q, q, x,
+                       (tvi_host_matrix){h_type, h, h_ld});
+}
+
+tv_status tv_global_project_oblique_as(tv_comm *comm, const tv_multivec *q, const tv_multivec *w,
+                                       tv_multivec *x, tv_type h_type, void *h, int64_t h_ld)
+{
+    return tvi_project(ACROSS(comm, "tv_global_project_oblique"), q, w, x,
+                       (tvi_host_matrix){h_type, h, h_ld});
 }

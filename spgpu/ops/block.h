@@ -8,8 +8,8 @@ TV_BEGIN_DECLARATIONS
 
 typedef enum tvk_gram { TVK_NO_GRAM, TVK_GRAM_XY, TVK_GRAM_YY } tvk_gram;
 
-/* If `updates`, y = alpha x c + beta y, where alpha is not zero and y may be x. Then the Gram
- * matrix x^H y or y^H y. A task that only takes y^H y has y for x too.
+/* If `updates`, y = alpha x c + beta y, where alpha is not zero and y may be x or its first
+ * columns. Then the Gram matrix x^H y or y^H y. A task that only takes y^H y has y for x too.
  *
  * An `ordered` task is an update alone, rounded as formulas/block.h says. */
 typedef struct tvk_block_task {

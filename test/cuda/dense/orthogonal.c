@@ -216,6 +216,86 @@ static void projection_of_a_block_almost_in_the_span(const fixture *f)
     }
 }
 
+/* B is diagonal. As a caller's operator may, this one makes a reduction of its own. */
+static tv_status scale_rows(void *diagonal, const tv_multivec *x, tv_multivec *y)
+{
+    double norms[8];
+    const tv_status status = tv_nrm2_as(x, tv_type_real(tv_multivec_type(x)), norms);
+    return status == TV_OK ? tv_multiply(tv_real(1), diagonal, x, y) : status;
+}
+
+static tv_matrix *diagonal_operator(const fixture *f, int64_t rows, const sample *diagonal)
+{
+    tv_layout *layout = uneven_layout(rows);
+    tv_matrix *b = NULL;
+    assert_ok(tv_matrix_create_operator(&b, f->context, layout, f->type, scale_rows, diagonal->x));
+    tv_layout_free(layout);
+    return b;
+}
+
+/* x is ill-conditioned, and its last column is a copy of its first. */
+static void in_the_inner_product_of_a_matrix(const fixture *f)
+{
+    enum { ROWS = 60, K = 6 };
+    const long double bound = is_single(f->type) ? 5e-5 : 1e-13;
+    value weights[ROWS];
+    for (int i = 0; i < ROWS; ++i)
+        weights[i] = powl(10, 2 + i % 4);
+    value *whole = conditioned(f->type, ROWS, K, is_single(f->type) ? 1e4 : 1e12, true);
+    memcpy(whole + (K - 1) * ROWS, whole, ROWS * sizeof *whole);
+    value *other = random_matrix(f->type, ROWS, 2);
+    sample d = own_rows(f, ROWS, 1, weights), y = own_rows(f, ROWS, 2, other);
+    sample x = own_rows(f, ROWS, K, whole), bx = own_rows(f, ROWS, K, whole);
+    tv_matrix *b = diagonal_operator(f, ROWS, &d);
+    double complex host_r[K * K], host_h[K * 2];
+    int64_t rank = 0;
+    assert_ok(tv_matrix_orthonormalize_as(b, x.x, bx.x, f->type, host_r, K, &rank));
+    assert_int_equal(rank, K - 1);
+    assert_ok(test_ranks() == 1
+                  ? tv_project_oblique_as(x.x, bx.x, y.x, f->type, host_h, K)
+                  : tv_global_project_oblique_as(test_comm(), x.x, bx.x, y.x, f->type, host_h, K));
+
+    value *q = values_of(x.x), *r = loaded(f->type, host_r, K * K),
+          *h = loaded(f->type, host_h, K * 2);
+    value *again = product(x.rows, K, K, q, r), *taken = product(x.rows, K, 2, q, h);
+    for (int64_t k = 0; k < x.rows * K; ++k) {
+        assert_near(again[k], x.twin[k], 10 * bound);
+        bx.twin[k] = d.twin[k % x.rows] * q[k];
+    }
+    assert_sample(&bx, 10 * bound);
+    for (int64_t k = 0; k < y.rows * 2; ++k)
+        y.twin[k] -= taken[k];
+    assert_sample(&y, bound);
+    value *g = global_gram(x.x, bx.x), *left = global_gram(bx.x, y.x);
+    for (int k = 0; k < K * K; ++k)
+        assert_near(g[k], k % K == k / K && k / K < rank, bound);
+    for (int k = 0; k < K * 2; ++k)
+        assert_near(left[k], 0, 100 * bound);
+    void *const arrays[] = {whole, other, q, r, h, again, taken, g, left};
+    for (size_t a = 0; a < COUNT_OF(arrays); ++a)
+        free(arrays[a]);
+    tv_matrix_free(b);
+    sample_free(&d), sample_free(&x), sample_free(&bx), sample_free(&y);
+}
+
+/* Each column alone has a positive square; only their difference shows the fault. */
+static void an_indefinite_inner_product_is_refused(const fixture *f)
+{
+    const value columns[] = {2, 1, 0, 2, -1, 0};
+    sample d = own_rows(f, 3, 1, (value[]){1, -1, 1});
+    sample x = own_rows(f, 3, 2, columns), bx = own_rows(f, 3, 2, columns);
+    tv_matrix *b = diagonal_operator(f, 3, &d);
+    double r[4];
+    assert_refused(tv_matrix_orthonormalize(b, x.x, is_last_rank() ? x.x : bx.x, r, 2, NULL),
+                   "overlaps bx");
+    assert_refused(tv_project_oblique(x.x, d.x, bx.x, r, 2), "w is");
+    assert_sample(&x, 0);
+    assert_fails(tv_matrix_orthonormalize(b, x.x, bx.x, r, 2, NULL), TV_ERROR_MATRIX,
+                 "must be positive definite");
+    tv_matrix_free(b);
+    sample_free(&d), sample_free(&x), sample_free(&bx);
+}
+
 static void fused_forms_sum_over_the_ranks(const fixture *f)
 {
     const value columns[] = {3, 0, 4, 0, 5, 12};
@@ -268,6 +348,8 @@ int main(void)
         CASE(deficient_blocks_give_their_rank, ON_BOTH, FLOATING_TYPES),
         CASE(columns_of_any_scale_count, ON_BOTH, FLOATING_TYPES),
         CASE(projection_of_a_block_almost_in_the_span, ON_BOTH, FLOATING_TYPES),
+        CASE(in_the_inner_product_of_a_matrix, ON_BOTH, FLOATING_TYPES),
+        CASE(an_indefinite_inner_product_is_refused, ON_BOTH, DOUBLE_ONLY),
         CASE(fused_forms_sum_over_the_ranks, ON_BOTH, DOUBLE_ONLY),
         CASE(what_one_rank_refuses_changes_nothing_on_any, ON_BOTH, DOUBLE_ONLY),
     };

@@ -127,6 +127,35 @@ static void every_width_and_form(const fixture *f)
     }
 }
 
+/* X = [X W P] C for each kind of kernel, alone and with either Gram matrix. */
+static void the_first_columns_in_place(const fixture *f)
+{
+    const widths all[] = {{3, 1}, {4, 2}, {12, 8}, {24, 5}, {30, 20}, {45, 30}};
+    for (size_t k = 0; k < COUNT_OF(all); ++k) {
+        const size_t turn = k + f->type;
+        assert_ok(tv_context_set_reproducible(f->context, turn % 4 == 3));
+        sample x = sample_create(f, 133, all[k].x, turn % 2 ? ALIGNED : MISALIGNED);
+        sample c = sample_create(f, x.columns, all[k].y, PACKED);
+        sample y = {.rows = x.rows, .columns = c.columns, .twin = x.twin};
+        assert_ok(tv_multivec_view_columns(&y.x, x.x, 0, y.columns));
+        const sample *z = turn % 3 == 0 ? &x : &y;
+        sample g = sample_create(f, z->columns, y.columns, PACKED);
+        assert_ok(turn % 3 == 2
+                      ? tv_update_from(tv_real(2), x.x, c.x, tv_real(-1), y.x)
+                      : tv_update_gram_into(tv_real(2), x.x, c.x, tv_real(-1), y.x, z->x, g.x));
+        const long double unit = 16 * epsilon_of(f->type) * x.columns;
+        expect_update(2, &x, &c, -1, &y);
+        assert_sample(&x, unit);
+        if (turn % 3 != 2)
+            expect_gram(z, &y, &g);
+        assert_sample(&g, 10 * unit * x.rows);
+        tv_multivec_free(y.x);
+        sample_free(&x);
+        sample_free(&c);
+        sample_free(&g);
+    }
+}
+
 static void wider_than_a_panel(const fixture *f)
 {
     for (int form = 0; form < 7; form += 2)
@@ -237,6 +266,7 @@ int main(void)
 {
     const test_case cases[] = {
         CASE(every_width_and_form, ON_BOTH, FLOATING_TYPES),
+        CASE(the_first_columns_in_place, ON_BOTH, FLOATING_TYPES),
         CASE(wider_than_a_panel, ON_BOTH, FLOATING_TYPES),
         CASE(long_columns_sum_exactly, ON_BOTH, FLOATING_TYPES),
         CASE(the_same_bits_again_and_from_a_graph, ON_BOTH, FLOATING_TYPES),
