@@ -27,6 +27,9 @@ typedef struct tvs_family {
     tv_status status;    /* of the first failure */
     bool failed_alone;   /* whether only this rank may know of that */
     char message[1024];
+#if TV_HAVE_MPI
+    MPI_Comm ranks; /* SUNDIALS 6 asks for its address */
+#endif
 } tvs_family;
 
 typedef struct tvs_vector {

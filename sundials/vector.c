@@ -26,6 +26,25 @@ static N_Vector_ID identify(N_Vector v)
     return SUNDIALS_NVEC_CUSTOM;
 }
 
+/* By this, a vector that is made of several tells one that is spread from one that is a rank's own.
+ */
+#if TV_HAVE_MPI && SUNDIALS_VERSION_MAJOR < 7
+static void *communicator(N_Vector v)
+{
+    if (!tvs_comm_of(v))
+        return NULL;
+    tvs_family_of(v)->ranks = MPI_Comm_f2c(tv_comm_fortran_handle(tvs_comm_of(v)));
+    return &tvs_family_of(v)->ranks;
+}
+#elif TV_HAVE_MPI && SUNDIALS_MPI_ENABLED
+static SUNComm communicator(N_Vector v)
+{
+    return tvs_comm_of(v) ? MPI_Comm_f2c(tv_comm_fortran_handle(tvs_comm_of(v))) : SUN_COMM_NULL;
+}
+#else
+#define communicator NULL
+#endif
+
 static void leave_family(tvs_family *family)
 {
     if (!family || --family->members > 0)
@@ -121,6 +140,7 @@ static N_Vector new_member(tvs_family *family, SUNContext suncontext)
     v->ops->nvclone = clone;
     v->ops->nvcloneempty = clone_empty;
     v->ops->nvdestroy = destroy;
+    v->ops->nvgetcommunicator = communicator;
     v->ops->nvgetlength = length;
 #if SUNDIALS_VERSION_MAJOR >= 7 || SUNDIALS_VERSION_MINOR >= 5
     v->ops->nvgetlocallength = local_length;

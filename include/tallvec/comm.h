@@ -32,6 +32,10 @@ void tv_comm_free(tv_comm *comm);
 int tv_comm_rank(const tv_comm *comm);
 int tv_comm_size(const tv_comm *comm);
 
+/* The Fortran handle of tallvec's duplicate, which MPI_Comm_f2c turns into C's; -1 for NULL.
+ * Compare it or duplicate it, but send nothing on it. */
+int tv_comm_fortran_handle(const tv_comm *comm);
+
 /* Makes the outcome of local calls common. If `status` is TV_OK on all ranks, so is the result;
  * otherwise all get the status and tv_last_error() of the lowest rank that failed. Collective. */
 tv_status tv_comm_agree(tv_comm *comm, tv_status status);

@@ -34,6 +34,11 @@ int tv_comm_size(const tv_comm *comm)
     return comm ? comm->size : 1;
 }
 
+int tv_comm_fortran_handle(const tv_comm *comm)
+{
+    return comm ? comm->fortran_handle : -1;
+}
+
 void tvi_failure_note(tvi_failure *failure, tv_status status)
 {
     if (failure->status != TV_OK || status == TV_OK)

@@ -57,10 +57,11 @@ tv_status tvi_failure_take(tvi_failure *failure);
 
 enum { TVI_FIRST_MERGE_BYTES = 8192 };
 
-/* The fields other than `rank` and `deferred` are alike on all ranks. */
+/* The fields other than `rank`, `fortran_handle` and `deferred` are alike on all ranks. */
 struct tv_comm {
     tvi_holds holds;
     int rank, size;
+    int fortran_handle;
     const tvi_control *control;
     struct tvi_mpi *mpi;
     uint64_t patterns; /* how many tvi_route_match has found */

@@ -241,6 +241,7 @@ static tv_status create(const char *call, tv_comm **comm, MPI_Comm ranks)
     struct tvi_mpi mpi = {MPI_COMM_NULL};
     tv_comm draft = {.size = 1, .control = &mpi_control, .mpi = &mpi};
     TVI_TRY(duplicate(ranks, &mpi.ranks));
+    draft.fortran_handle = MPI_Comm_c2f(mpi.ranks);
 
     struct {
         tv_comm comm;

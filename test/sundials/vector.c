@@ -21,6 +21,24 @@ static void a_rank_may_have_no_rows(const fixture *f)
     tv_layout_free(layout);
 }
 
+static void a_vector_names_its_ranks(const fixture *f)
+{
+#if TV_HAVE_MPI && SUNDIALS_VERSION_MAJOR < 7
+    N_Vector spread = new_vector(f, 1);
+    N_Vector own = N_VMake_Tallvec(N_VGetMultivec_Tallvec(spread), NULL, test_suncontext);
+    int likeness = MPI_UNEQUAL;
+    MPI_Comm_compare(*(MPI_Comm *)N_VGetCommunicator(spread), MPI_COMM_WORLD, &likeness);
+    assert_int_equal(likeness, MPI_CONGRUENT);
+    assert_null(N_VGetCommunicator(own));
+    assert_int_equal(N_VGetLength(own), 1);
+    N_VDestroy(spread);
+    N_VDestroy(own);
+#else
+    (void)f;
+    skip();
+#endif
+}
+
 static void a_failure_on_one_rank_stops_all(const fixture *f)
 {
     N_Vector x = new_vector(f, 3), clone = N_VClone(x), longer = new_vector(f, 4);
@@ -56,6 +74,7 @@ static void only_one_real_column_makes_a_vector(const fixture *f)
 
 const test_case vector_cases[] = {
     CASE(a_rank_may_have_no_rows, ON_BOTH, SUNDIALS_TYPE),
+    CASE(a_vector_names_its_ranks, ON_HOST, SUNDIALS_TYPE),
     CASE(a_failure_on_one_rank_stops_all, ON_BOTH, SUNDIALS_TYPE),
     CASE(only_one_real_column_makes_a_vector, ON_BOTH, SUNDIALS_TYPE),
     {0},
