@@ -19,7 +19,7 @@ EXTRA_DIST = CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md bootstr
 
 PROJECT_CPPFLAGS = -I$(top_builddir) -I$(top_srcdir) -I$(top_builddir)/include -I$(top_srcdir)/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(PROJECT_CPPFLAGS) $(CUDA_CPPFLAGS) $(BLAS_CFLAGS) $(MPI_CFLAGS) \
-    $(ZLIB_CFLAGS) $(SUNDIALS_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
+    $(ZLIB_CFLAGS) $(SUNDIALS_CFLAGS) $(SUPERLU_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) $(NUMERIC_CFLAGS) -Wall -Wextra -Wshadow -Wstrict-prototypes \
     -Wmissing-prototypes -Wwrite-strings -Wvla -Wno-missing-field-initializers
 AM_FCFLAGS = -std=f2018 -fimplicit-none -Wall -Wextra -Wimplicit-interface
@@ -73,7 +73,9 @@ include solver/operator/operator.am
 include solver/preconditioners/preconditioners.am
 include solver/preconditioners/amg/amg.am
 include solver/preconditioners/ilu/ilu.am
+include solver/preconditioners/lu/lu.am
 include solver/krylov/krylov.am
+include solver/krylov/auto/auto.am
 include solver/io/io.am
 include sundials/sundials.am
 include fortran/fortran.am

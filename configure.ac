@@ -29,6 +29,17 @@ TALLVEC_SUNDIALS
 
 PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [],
   [AC_MSG_ERROR([zlib 1.2.9 or later is missing (Debian and Ubuntu: zlib1g-dev)])])
+AC_ARG_WITH([superlu],
+  [AS_HELP_STRING([--without-superlu], [leave out the preconditioner lu @<:@SuperLU if found@:>@])],
+  [], [with_superlu=check])
+have_superlu="no (turned off)"
+AS_IF([test "$with_superlu" != no], [
+  PKG_CHECK_MODULES([SUPERLU], [superlu >= 5.2], [have_superlu=yes],
+    [have_superlu="no (libsuperlu-dev): the preconditioner lu is left out"])
+  SUPERLU_CFLAGS=$(echo " $SUPERLU_CFLAGS" | sed 's/ -I/ -isystem /g')
+  AS_IF([test "$with_superlu" = yes && test "$have_superlu" != yes],
+    [AC_MSG_ERROR([SuperLU 5.2 or later is missing (Debian and Ubuntu: libsuperlu-dev)])])])
+AM_CONDITIONAL([HAVE_SUPERLU], [test "$have_superlu" = yes])
 AC_ARG_WITH([petsc],
   [AS_HELP_STRING([--with-petsc], [build tallvec-bench-petsc, which times PETSc's CG beside ours @<:@no@:>@])],
   [], [with_petsc=no])
@@ -63,6 +74,7 @@ AM_CONDITIONAL([HAVE_MAN_PAGE], [test "$have_man_page" = yes])
 
 AC_SUBST([TV_HAVE_CUDA], [$(test "$have_cuda" = yes && echo 1 || echo 0)])
 AC_SUBST([TV_HAVE_MPI], [$(test "$have_mpi" = yes && echo 1 || echo 0)])
+AC_SUBST([TV_HAVE_SUPERLU], [$(test "$have_superlu" = yes && echo 1 || echo 0)])
 
 AC_CONFIG_FILES([Makefile include/tallvec/features.h])
 AC_OUTPUT
@@ -75,6 +87,7 @@ tallvec $PACKAGE_VERSION
   MPI              $mpi_summary
   Fortran          $fortran_summary
   SUNDIALS         $sundials_summary
+  SuperLU          $have_superlu
   man page         $have_man_page
   tests            $have_cmocka
   MPFR in tests    $have_mpfr

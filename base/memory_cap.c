@@ -15,7 +15,7 @@ bool tvb_memory_is_capped(void)
 }
 
 /* The kernel knows the limits, and how much of them is used. */
-bool tvb_memory_fits(size_t bytes)
+bool tvi_memory_fits(size_t bytes)
 {
     void *trial = mmap(NULL, bytes + 1, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -8,6 +8,6 @@
 bool tvb_memory_is_capped(void);
 
 /* Whether that many more bytes could be had now. No page is touched. */
-bool tvb_memory_fits(size_t bytes);
+bool tvi_memory_fits(size_t bytes);
 
 #endif

@@ -18,7 +18,7 @@ tv_status tv_device_check_memory(tv_backend backend, int device, int sharers, do
         return TVI_FAIL(
             TV_ERROR_MEMORY, "%s would need %.0f MB of %s memory on a rank that can have %.0f MB",
             purpose, ceil(bytes / 1e6), tv_backend_name(info.backend), floor(share / 1e6));
-    if (info.backend == TV_BACKEND_HOST && !tvb_memory_fits((size_t)bytes))
+    if (info.backend == TV_BACKEND_HOST && !tvi_memory_fits((size_t)bytes))
         return TVI_FAIL(TV_ERROR_MEMORY,
                         "%s would need %.0f MB of host memory, more than this process's limits "
                         "leave; see ulimit -v and -d",

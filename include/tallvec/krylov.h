@@ -15,8 +15,9 @@ typedef struct tv_solver tv_solver;
 typedef enum tv_method {
     TV_METHOD_CG,
     TV_METHOD_BICGSTAB,
-    TV_METHOD_GMRES,   /* restarted; an iteration is one product */
-    TV_METHOD_BLOCK_CG /* the columns share their directions, and may depend on each other */
+    TV_METHOD_GMRES,    /* restarted; an iteration is one product */
+    TV_METHOD_BLOCK_CG, /* the columns share their directions, and may depend on each other */
+    TV_METHOD_AUTO      /* the solver chooses; see tv_solver_create */
 } tv_method;
 
 enum { TV_MAX_RESTART = 2000, TV_MAX_BLOCK_CG_COLUMNS = 256 };
@@ -32,8 +33,8 @@ typedef enum tv_outcome {
     TV_OUTCOME_STOPPED /* by tv_solver_stop, or a TV_ERROR_CONVERGENCE from the caller's function */
 } tv_outcome;
 
-/* "cg", "bicgstab", "gmres", "block-cg"; "converged", "max-iterations", "stagnated", "breakdown",
- * "not-finite", "diverged", "stopped". Other values give "unknown". */
+/* "cg", "bicgstab", "gmres", "block-cg", "auto"; "converged", "max-iterations", "stagnated",
+ * "breakdown", "not-finite", "diverged", "stopped". Other values give "unknown". */
 const char *tv_method_name(tv_method method);
 const char *tv_outcome_name(tv_outcome outcome);
 
@@ -41,7 +42,11 @@ const char *tv_outcome_name(tv_outcome outcome);
 tv_status tv_method_from_name(const char *name, tv_method *method);
 
 /* Makes a solver for a square matrix, with a preconditioner of its own as from tv_precond_create.
- * Collective; waits. */
+ *
+ * With TV_METHOD_AUTO, TV_PRECONDITIONER_AUTO or both, the solver chooses what is left to it. It
+ * starts with what should be fastest for the matrix. If that fails or is too slow, the solve moves
+ * on from its best x, as far as TV_PRECONDITIONER_LU, and the next solve starts with what worked.
+ * The count of iterations, its maximum and the monitor span all attempts. Collective; waits. */
 tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
                            tv_preconditioner preconditioner);
 
@@ -80,7 +85,9 @@ tv_status tv_solver_use_precond(tv_solver *solver, tv_precond *m);
 /* The same for a function of the caller's, without traits. It must not use this solver. */
 tv_status tv_solver_set_preconditioner(tv_solver *solver, tv_operator *apply, void *data);
 
-/* The preconditioner in use, which stays the solver's. NULL for NULL. */
+/* The preconditioner in use, which stays the solver's. NULL for NULL. TV_PRECONDITIONER_AUTO may
+ * replace it in any solve or tv_solver_prepare. Before the first of those it is the multigrid that
+ * may be chosen, so that its options can be set; or none, for an operator. */
 tv_precond *tv_solver_precond(const tv_solver *solver);
 
 /* Makes a solver the preconditioner of others, and keeps it alive: M r is its solve from zero, by
@@ -143,6 +150,24 @@ tv_status tv_solver_result(const tv_solver *solver, int64_t column, tv_result *r
 /* How much of a column of b the latest solve with the present null space found outside A's range:
  * |r - P r| / |b|, for r = b - A x. That part lies along the null vectors, and no x can give it. */
 tv_status tv_solver_inconsistency(const tv_solver *solver, int64_t column, double *share);
+
+enum { TV_MAX_ATTEMPTS = 12 };
+
+/* A method and a preconditioner that the automatic choice has tried. */
+typedef struct tv_attempt {
+    tv_method method;
+    tv_preconditioner preconditioner; /* TV_PRECONDITIONER_NONE for one that is not built in */
+    tv_status status;                 /* TV_OK, TV_ERROR_CONVERGENCE, or that of its set-up */
+    int64_t iterations;               /* the most that it took for a column */
+    double residual;                  /* the largest that it left; NaN if its set-up failed */
+    char reason[128];                 /* why it was chosen */
+    char ending[256];                 /* such as "converged", "was too slow", or a message */
+} tv_attempt;
+
+/* The attempts of that same solve, in their order, from 0. There are none for NULL, or if the
+ * solver has nothing to choose. */
+int tv_solver_attempts(const tv_solver *solver);
+tv_status tv_solver_attempt(const tv_solver *solver, int number, tv_attempt *attempt);
 
 TV_END_DECLARATIONS
 

@@ -21,10 +21,15 @@ typedef enum tv_preconditioner {
     /* Incomplete LU without fill, of each rank's own rows and columns in a multicolour order. It
      * takes zeros on the diagonal, and is Hermitian and definite if the matrix is. Its bits depend
      * on the ranks, so the reproducible mode refuses it. */
-    TV_PRECONDITIONER_ILU
+    TV_PRECONDITIONER_ILU,
+    /* A sparse factorisation with pivoting, by SuperLU on the host, for any matrix. It is complete
+     * if that fits in time and memory, and otherwise a threshold ILU. Complete factors refuse a
+     * singular matrix with TV_ERROR_MATRIX. It needs TV_HAVE_SUPERLU, and has no traits. */
+    TV_PRECONDITIONER_LU,
+    TV_PRECONDITIONER_AUTO /* only for tv_solver_create, which describes it */
 } tv_preconditioner;
 
-/* "none", "jacobi", "chebyshev", "amg", "ilu". Other values give "unknown". */
+/* "none", "jacobi", "chebyshev", "amg", "ilu", "lu", "auto". Other values give "unknown". */
 const char *tv_preconditioner_name(tv_preconditioner preconditioner);
 
 /* The inverse of that, in any letter case. A refusal lists the names that exist. */

@@ -163,10 +163,13 @@ void tvi_cg_report(tvi_cg_scalars *scalars)
         /* On one rank, no reduction is coming that would pass a request on. */
         const bool stopped =
             solver->shape.queues_ahead ? solver->run.asks_to_stop : solver->run.stopped;
-        if (tvk_cg_is_active(column) && (!wanted || stopped)) {
+        const int64_t last = solver->progress[j].last_iteration;
+        if (tvk_cg_is_active(column) && (!wanted || stopped || last < column->max_iterations)) {
             /* The latest upload may still be reading the copy. */
             TVI_THEN(solver->run.status, tv_context_wait(solver->run.context));
-            column->state = TVK_CG_STOPPED;
+            column->max_iterations = last;
+            if (!wanted || stopped || column->iterations >= last)
+                column->state = TVK_CG_STOPPED;
             changed = true;
         }
     }

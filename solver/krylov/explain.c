@@ -27,7 +27,7 @@ static tv_status find_zero_row_sums(tv_solver *solver, bool *found)
     return TV_OK;
 }
 
-static const char *what_happened(tv_outcome outcome)
+const char *tvi_what_happened(tv_outcome outcome)
 {
     switch (outcome) {
     case TV_OUTCOME_STAGNATED:
@@ -58,7 +58,7 @@ static const char *plain_cause(const tvi_progress *column)
     return NULL;
 }
 
-static const char *precision_cause(const tv_solver *solver)
+const char *tvi_precision_cause(const tv_solver *solver)
 {
     return tvk_is_single(solver->a.type)
                ? "the tolerance is beyond what this precision can reach for this matrix, which may "
@@ -95,7 +95,8 @@ static const char *cause_by_outcome(const tv_solver *solver, const tvi_progress 
         if (column->estimate_was_low && column->result.residual >= 1)
             return "no x has lowered the residual, so the matrix is singular, or x underflows; "
                    "check the matrix, or scale b up";
-        return column->estimate_was_low ? precision_cause(solver) : solver->method->on_stagnation;
+        return column->estimate_was_low ? tvi_precision_cause(solver)
+                                        : solver->method->on_stagnation;
     case TV_OUTCOME_BREAKDOWN:
         return solver->method->on_breakdown;
     case TV_OUTCOME_NOT_FINITE:
@@ -189,7 +190,7 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
     return TVI_FAIL(TV_ERROR_CONVERGENCE,
                     "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
                     "(tolerance %.3g): %s%s%s",
-                    which, what_happened(result.outcome), result.iterations, result.residual,
+                    which, tvi_what_happened(result.outcome), result.iterations, result.residual,
                     tvi_tolerance_of(solver, failed), why_not_enough(solver, failed), cause,
                     multigrid_advice(solver, result.outcome, cause));
 }

@@ -89,6 +89,7 @@ tv_status tvi_begin_columns(tv_solver *solver, const tv_multivec *b, tv_multivec
         *column = (tvi_progress){.result.outcome = TV_OUTCOME_MAX_ITERATIONS,
                                  .last_iteration = column->last_iteration,
                                  .earlier_iterations = column->earlier_iterations,
+                                 .inherited_iterations = column->inherited_iterations,
                                  .active = true,
                                  .b_norm = tvi_norm_at(&solver->run, j),
                                  .first_residual = NAN,

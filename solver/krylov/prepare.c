@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solver/krylov/auto/choice.h"
 #include "solver/krylov/null_space.h"
 #include "solver/krylov/steps.h"
 
@@ -109,9 +110,15 @@ static tv_status check_settings(const char *call, const tv_solver *solver, tv_st
 static tv_status check_possible(const char *call, const tv_solver *solver, int64_t columns)
 {
     const bool a_reproduces = solver->a.traits & TV_TRAIT_REPRODUCIBLE;
-    const bool m_reproduces = tvi_precond_traits(solver->precond) & TV_TRAIT_REPRODUCIBLE;
+    const bool m_reproduces = tvi_chooses_precond(solver) ||
+                              (tvi_precond_traits(solver->precond) & TV_TRAIT_REPRODUCIBLE);
     if (solver->method->check)
         TVI_TRY(solver->method->check(call, solver, columns));
+    if (solver->a.context->reproducible && !m_reproduces &&
+        tvi_precond_number(solver->precond) >= 0)
+        return TVI_REFUSE("%s: the bits of the preconditioner %s depend on the ranks or the "
+                          "processor; choose another, or turn the reproducible mode off",
+                          call, solver->precond->ops->name);
     if (solver->a.context->reproducible && !(a_reproduces && m_reproduces))
         return TVI_REFUSE(
             "%s: the reproducible mode cannot answer for the caller's own %s; declare "
@@ -137,15 +144,8 @@ tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t col
     return TV_OK;
 }
 
-tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status, int64_t columns)
+tv_status tvi_set_up(const char *call, tv_solver *solver, int64_t columns)
 {
-    TVI_TRACE("set-up");
-    const int64_t old_version = solver->a.version;
-    solver->a = tvi_solver_a(solver);
-    if (solver->a.version != old_version || old_version == TVI_UNVERSIONED)
-        solver->asymmetry = -1;
-    TVI_THEN(status, check_possible(call, solver, columns));
-    TVI_TRY(check_settings(call, solver, status));
     solver->run.status = TV_OK;
     TVI_TRY(tvi_refresh_operators(call, solver, columns));
     TVI_TRY(renew_work_space(solver, columns));
@@ -158,4 +158,16 @@ tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status stat
     tv_multivec sums = tvi_column_range(solver->first_guess, 0, 1);
     TVI_TRY(tvi_measure_rows(call, &solver->rows, solver->matrix, &solver->run, &ones, &sums));
     return renew_work_space(solver, columns);
+}
+
+tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status, int64_t columns)
+{
+    TVI_TRACE("set-up");
+    const int64_t old_version = solver->a.version;
+    solver->a = tvi_solver_a(solver);
+    if (solver->a.version != old_version || old_version == TVI_UNVERSIONED)
+        solver->asymmetry = -1;
+    TVI_THEN(status, check_possible(call, solver, columns));
+    TVI_TRY(check_settings(call, solver, status));
+    return (solver->choice ? tvi_set_up_by_choice : tvi_set_up)(call, solver, columns);
 }

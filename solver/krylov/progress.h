@@ -45,7 +45,9 @@ typedef struct tvi_trend {
 typedef struct tvi_progress {
     tv_result result; /* until it is final, the outcome is what to say if it may not go on */
     int64_t last_iteration;
-    int64_t earlier_iterations; /* before the solve resumed; no other count here has them */
+    int64_t earlier_iterations;   /* before the solve resumed; no other count here has them */
+    int64_t inherited_iterations; /* those of them that earlier attempts took */
+    bool is_slow;                 /* the solver's patience has lowered its last_iteration */
     tvi_run_kind next_run;
     double b_norm, weighted_b_norm;
     double b_over_norms;   /* |b / S|, where W is not 1 / S */

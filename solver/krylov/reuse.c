@@ -50,7 +50,7 @@ bool tvi_may_resume(const tv_solver *solver)
 {
     for (int64_t j = 0; j < solver->r->columns; ++j) {
         const tvi_progress *column = &solver->progress[j];
-        if (is_unsolved(column) && column->result.iterations < solver->max_iterations)
+        if (is_unsolved(column) && tvi_all_iterations(column) < solver->max_iterations)
             return true;
     }
     return false;
@@ -65,7 +65,7 @@ tv_status tvi_resume(const char *call, tv_solver *solver, const tv_multivec *b, 
     TVI_THEN(solver->run.status, tv_copy(x, solver->first_guess));
     for (int64_t j = 0; j < x->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
-        column->earlier_iterations = column->result.iterations;
+        column->earlier_iterations += column->result.iterations;
         column->result.iterations = 0;
         column->last_iteration = solver->max_iterations - column->earlier_iterations;
     }

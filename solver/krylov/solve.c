@@ -1,6 +1,7 @@
 /* A solve: run the method on the columns that need it, and judge them, until none does. */
 #include <stdio.h>
 
+#include "solver/krylov/auto/choice.h"
 #include "solver/krylov/judge.h"
 #include "solver/krylov/null_space.h"
 #include "solver/krylov/reuse.h"
@@ -136,21 +137,38 @@ static tv_status iterate_and_rebuild(const char *call, tv_solver *solver, const 
     return TV_OK;
 }
 
-tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
+static void inherit_counts(tv_solver *solver)
 {
-    TVI_TRACE(__func__);
-    TVI_REQUIRE(solver);
-    tv_status status = tvi_check_operands(__func__, &solver->a, "b", b, "x", x);
-    solver->run.asks_to_stop = false;
-    status = tvi_solver_prepare(__func__, solver, status, tv_multivec_columns(b));
-    if (status == TV_ERROR_CONVERGENCE)
-        return end_stopped_set_up(solver, b->columns);
-    TVI_TRY(status);
+    solver->has_resumed = true;
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        tvi_progress *column = &solver->progress[j];
+        column->inherited_iterations = column->earlier_iterations = solver->results[j].iterations;
+        column->last_iteration -= column->inherited_iterations;
+    }
+}
+
+/* A column that was too slow has not merely been cut short, and so goes back to its best x. */
+static void give_up_slow_columns(tv_solver *solver)
+{
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        tvi_progress *column = &solver->progress[j];
+        column->is_slow &= column->result.outcome == TV_OUTCOME_MAX_ITERATIONS;
+        if (column->is_slow)
+            column->result.outcome = TV_OUTCOME_STAGNATED;
+    }
+}
+
+tv_status tvi_attempt_solve(const char *call, tv_solver *solver, const tv_multivec *b,
+                            tv_multivec *x, bool resumes)
+{
     begin_solve(solver, solver->max_iterations, false, false);
+    if (resumes)
+        inherit_counts(solver);
     const tv_multivec *consistent_b = tvi_consistent_part(solver, b);
     tvi_begin_in_complement(solver, x);
     TVI_THEN(solver->run.status, tv_copy(x, solver->first_guess));
-    status = iterate_and_rebuild(__func__, solver, consistent_b, x);
+    tv_status status = iterate_and_rebuild(call, solver, consistent_b, x);
+    give_up_slow_columns(solver);
     TVI_THEN(status, tvi_recover(solver, consistent_b, x, !solver->run.stopped));
     TVI_THEN(status, tvi_measure_inconsistency(solver, b, x));
     if (status == TV_ERROR_CONVERGENCE)
@@ -161,6 +179,21 @@ tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
         if (solver->results[j].outcome != TV_OUTCOME_CONVERGED)
             return tvi_solver_explain(solver, j);
     return TV_OK;
+}
+
+tv_status tv_solve(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
+{
+    TVI_TRACE(__func__);
+    TVI_REQUIRE(solver);
+    tv_status status = tvi_check_operands(__func__, &solver->a, "b", b, "x", x);
+    solver->run.asks_to_stop = false;
+    status = tvi_solver_prepare(__func__, solver, status, tv_multivec_columns(b));
+    if (status == TV_ERROR_CONVERGENCE)
+        return end_stopped_set_up(solver, b->columns);
+    TVI_TRY(status);
+    if (solver->choice)
+        return tvi_solve_by_choice(__func__, solver, b, x);
+    return tvi_attempt_solve(__func__, solver, b, x, false);
 }
 
 static tv_status make_random_system(const tv_solver *solver, tv_multivec **b, tv_multivec **x)

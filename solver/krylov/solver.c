@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/names.h"
+#include "solver/krylov/auto/choice.h"
 #include "solver/krylov/null_space.h"
 
 #define TABLE_ENTRY(constant, method) [constant] = &(method),
@@ -12,6 +13,11 @@ static const tvi_method *const methods[] = {TVI_METHOD_LIST(TABLE_ENTRY)};
 static bool is_method(int number)
 {
     return number >= 0 && number < TVI_COUNT_OF(methods); // NOLINT(bugprone-sizeof-expression)
+}
+
+const tvi_method *tvi_method_of(tv_method method)
+{
+    return methods[method];
 }
 
 static const char *name_of(int number)
@@ -75,12 +81,13 @@ tv_status tv_solver_create(tv_solver **solver, tv_matrix *a, tv_method method,
         *solver = NULL;
     TVI_REQUIRE(a);
     tv_status status = allocate_solver(__func__, solver, a, method);
-    status = tvi_comm_check_same(tv_layout_comm(tv_matrix_layout(a)), status, __func__,
-                                 "the method", method);
+    const tvi_named_value choices[] = {{"the method", method},
+                                       {"the preconditioner", preconditioner}};
+    status = tvi_comm_check_all_same(tv_layout_comm(tv_matrix_layout(a)), status, __func__,
+                                     TVI_COUNT_OF(choices), choices);
     if (!solver || !*solver)
         return status;
-    TVI_THEN(status,
-             tvi_precond_create(__func__, &(*solver)->own_precond, a, TV_OK, preconditioner));
+    TVI_THEN(status, tvi_choice_create(__func__, *solver, method, preconditioner));
     TVI_THEN(status, tv_solver_use_precond(*solver, NULL));
     if (status != TV_OK) {
         tv_solver_free(*solver);
@@ -95,6 +102,7 @@ void tv_solver_free(tv_solver *solver)
         return;
     tvi_solver_free_work_space(solver);
     tvi_free_row_weights(&solver->rows);
+    tvi_choice_free(solver->choice);
     tv_precond_free(solver->precond);
     tv_precond_free(solver->own_precond);
     tvi_null_space_free(solver->null_space);

@@ -37,10 +37,21 @@ typedef struct tvi_method {
     X(TV_METHOD_CG, tvi_cg_method)                                                                 \
     X(TV_METHOD_BICGSTAB, tvi_bicgstab_method)                                                     \
     X(TV_METHOD_GMRES, tvi_gmres_method)                                                           \
-    X(TV_METHOD_BLOCK_CG, tvi_block_cg_method)
+    X(TV_METHOD_BLOCK_CG, tvi_block_cg_method)                                                     \
+    X(TV_METHOD_AUTO, tvi_auto_method)
 
 #define TVI_DECLARE_METHOD(constant, method) extern const tvi_method method;
 TVI_METHOD_LIST(TVI_DECLARE_METHOD)
+
+const tvi_method *tvi_method_of(tv_method method);
+
+/* When an attempt is too slow: once a column has taken `grace` iterations, and `pace` more for each
+ * halving of its residual; or `most` in all. With zeros it never is. */
+typedef struct tvi_patience {
+    int64_t grace, pace, most;
+} tvi_patience;
+
+typedef struct tvi_choice tvi_choice;
 
 /* What the work space depends on. */
 typedef struct tvi_work_shape {
@@ -60,6 +71,7 @@ struct tv_solver {
     tv_matrix *matrix;
     tv_precond *own_precond, *precond;
     tvi_null_space *null_space; /* NULL if there is none */
+    tvi_choice *choice; /* NULL unless the method or the own preconditioner is automatic */
 
     double tolerance, absolute_tolerance;
     int64_t max_iterations, restart;
@@ -92,6 +104,7 @@ struct tv_solver {
     bool is_inner; /* it is another solver's preconditioner */
     bool is_silent;
     bool is_trial, has_resumed; /* see reuse.h */
+    tvi_patience patience;
 };
 
 /* Makes the work space, and brings it up to date, after local work that gave `status`. Collective.
@@ -99,6 +112,9 @@ struct tv_solver {
 tv_status tvi_solver_prepare(const char *call, tv_solver *solver, tv_status status,
                              int64_t columns);
 void tvi_solver_free_work_space(tv_solver *solver);
+
+/* The part of tvi_solver_prepare that is for one method and preconditioner. */
+tv_status tvi_set_up(const char *call, tv_solver *solver, int64_t columns);
 
 /* The part of that which brings A and M up to date. */
 tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t columns);
@@ -121,7 +137,12 @@ static inline bool tvi_has_no_tolerance(const tv_solver *solver)
 /* Runs the method from x until each column has its outcome, or is at its last_iteration. */
 tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
 
-/* The same as a preconditioner, from zero, on a solver that is prepared. */
+/* The rest of tv_solve with the method and the preconditioner that are set up. If it `resumes`, the
+ * counts run on from the solver's results. */
+tv_status tvi_attempt_solve(const char *call, tv_solver *solver, const tv_multivec *b,
+                            tv_multivec *x, bool resumes);
+
+/* A solve as a preconditioner, from zero, on a solver that is prepared. */
 tv_status tvi_solve_inner(tv_solver *solver, const tv_multivec *b, tv_multivec *x);
 
 /* Takes each column that has failed back to the best x that it has passed, if that is much better.
@@ -133,6 +154,10 @@ bool tvi_precond_runs_solver(const tv_precond *m, const tv_solver *solver);
 
 /* TV_ERROR_CONVERGENCE with the message for a column that has failed. Collective. */
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column);
+
+/* Parts of such messages: a verb for an outcome, and the cause of a residual at the rounding. */
+const char *tvi_what_happened(tv_outcome outcome);
+const char *tvi_precision_cause(const tv_solver *solver);
 
 /* Whether A is far from Hermitian. The first call for its values is collective, as a step. */
 bool tvi_is_asymmetric(tv_solver *solver, double threshold);

@@ -1,5 +1,7 @@
 #include "solver/krylov/steps.h"
 
+#include "spgpu/ops/cg.h"
+
 /* A residual that stays this far above its least for long is not coming back. */
 static const double FAR_ABOVE = 1e3;
 
@@ -87,6 +89,25 @@ static bool has_diverged(tv_solver *solver, const tvi_progress *column)
     return (double)(column->result.iterations - column->last_near_lowest) > patience;
 }
 
+/* The device may be up to TVK_CG_HISTORY iterations ahead, by a number that depends on the ranks.
+ * So the reproducible mode ends a slow column that much later. */
+static void check_pace(const tv_solver *solver, tvi_progress *column)
+{
+    const tvi_patience patience = solver->patience;
+    if (patience.pace == 0 || solver->is_silent || column->is_slow)
+        return;
+    const tvi_mark start = column->trail.start;
+    const int64_t iteration = column->result.iterations;
+    const double halvings = logb(start.residual / tvi_trail_best(&column->trail).residual);
+    const double allowed = (double)patience.grace + (double)patience.pace * halvings;
+    const int64_t end = iteration + (solver->shape.reproducible ? TVK_CG_HISTORY : 0);
+    column->is_slow =
+        end < column->last_iteration &&
+        ((double)(iteration - start.iteration) > allowed || iteration >= patience.most);
+    if (column->is_slow)
+        column->last_iteration = end;
+}
+
 bool tvi_count_iteration(tv_solver *solver, int64_t column, double r_norm)
 {
     tvi_progress *progress = &solver->progress[column];
@@ -98,6 +119,7 @@ bool tvi_count_iteration(tv_solver *solver, int64_t column, double r_norm)
         progress->last_near_lowest = iteration;
     if (progress->leaves_marks)
         tvi_trail_note(&progress->trail, (tvi_mark){residual, iteration});
+    check_pace(solver, progress);
     if (r_norm < progress->lowest.residual) {
         progress->lowest = (tvi_mark){r_norm, iteration};
     } else if (tvi_may_give_up(solver) && has_diverged(solver, progress)) {

@@ -5,6 +5,14 @@
 
 #include "base/names.h"
 
+static tv_status refuse_auto(const char *call, tv_precond *m)
+{
+    return TVI_REFUSE("%s: \"%s\" chooses by how a solve goes, so only tv_solver_create takes it",
+                      call, m->ops->name);
+}
+
+const tvi_precond_ops tvi_auto_ops = {.name = "auto", .analyse = refuse_auto};
+
 #define TABLE_ENTRY(constant, ops) [constant] = &(ops),
 static const tvi_precond_ops *const built_in[] = {TVI_PRECONDITIONER_LIST(TABLE_ENTRY)};
 

@@ -57,7 +57,9 @@ struct tv_precond {
     X(TV_PRECONDITIONER_JACOBI, tvi_jacobi_ops)                                                    \
     X(TV_PRECONDITIONER_CHEBYSHEV, tvi_chebyshev_ops)                                              \
     X(TV_PRECONDITIONER_AMG, tvi_amg_ops)                                                          \
-    X(TV_PRECONDITIONER_ILU, tvi_ilu_ops)
+    X(TV_PRECONDITIONER_ILU, tvi_ilu_ops)                                                          \
+    X(TV_PRECONDITIONER_LU, tvi_lu_ops)                                                            \
+    X(TV_PRECONDITIONER_AUTO, tvi_auto_ops)
 
 #define TVI_DECLARE_PRECONDITIONER(constant, ops) extern const tvi_precond_ops ops;
 TVI_PRECONDITIONER_LIST(TVI_DECLARE_PRECONDITIONER)

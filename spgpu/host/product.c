@@ -14,7 +14,7 @@ enum { PRODUCT_ROWS = 256 };
  * for each thread, one more for the caller of its own threads, and each thread's first malloc. */
 static bool buffers_fit(int threads)
 {
-    return tvb_memory_fits(BLAS_BUFFER_BYTES +
+    return tvi_memory_fits(BLAS_BUFFER_BYTES +
                            (size_t)threads * (BLAS_BUFFER_BYTES + MALLOC_ARENA_BYTES));
 }
 

@@ -84,10 +84,9 @@ static tv_status set_up(job *j)
     TRY(load_problem(&j->problem, &j->chosen, &j->all, j->context));
     TRY(tv_solver_create(&j->solver, j->problem.a, j->chosen.method, j->chosen.preconditioner));
     TRY(tv_comm_agree(comm, configure_solver(j)));
-    if (j->chosen.preconditioner == TV_PRECONDITIONER_AMG) {
+    j->report.solver = j->solver;
+    if (may_use_multigrid(&j->chosen))
         TRY(configure_multigrid(tv_solver_precond(j->solver), &j->chosen, &j->problem));
-        j->report.multigrid = j->chosen.verbose ? tv_solver_precond(j->solver) : NULL;
-    }
     TRY(give_null_space(j->solver, &j->chosen, &j->problem));
     TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
     TRY(tv_comm_agree(comm, tv_context_wait(j->context)));

@@ -24,12 +24,12 @@ void print_help(void)
                 "                     'constants', as for a pure Neumann problem\n"
                 "\n"
                 "The solver:\n"
-                "  --method NAME      cg, bicgstab, gmres or block-cg (default: cg if A is real\n"
-                "                     symmetric or Hermitian, else gmres)\n"
+                "  --method NAME      auto, cg, bicgstab, gmres or block-cg (default: auto, which\n"
+                "                     starts with the likely fastest, and moves on if that fails)\n"
                 "  --restart M        restart gmres after M iterations (default: 30)\n"
                 "  --preconditioner NAME\n"
-                "                     none, jacobi, chebyshev, ilu, or amg for algebraic\n"
-                "                     multigrid (default: jacobi)\n"
+                "                     auto, none, jacobi, chebyshev, ilu, amg for algebraic\n"
+                "                     multigrid, or lu for a sparse factorisation (default: auto)\n"
                 "  --tolerance T      stop at |b - A x| <= T |b| (default: 1e-8; single: 1e-5);\n"
                 "                     0 runs exactly --max-iterations steps\n"
                 "  --absolute-tolerance T\n"
@@ -186,7 +186,6 @@ static tv_status apply_option(int option, const char *text, options *chosen)
     case NULL_SPACE:
         return parse_null_space(text, chosen);
     case METHOD:
-        chosen->method_chosen = true;
         return as_option("--method", tv_method_from_name(text, &chosen->method));
     case RESTART:
         return parse_whole("--restart", text, 1, TV_MAX_RESTART, &chosen->restart);
@@ -245,8 +244,9 @@ static tv_status check_multigrid_options(const options *chosen)
 {
     const bool has_any =
         chosen->block_size > 0 || chosen->coordinates_path || chosen->near_null_path;
-    if (has_any && chosen->preconditioner != TV_PRECONDITIONER_AMG)
-        return REFUSE("--block-size, --coordinates and --near-null need --preconditioner amg");
+    if (has_any && !may_use_multigrid(chosen))
+        return REFUSE(
+            "--block-size, --coordinates and --near-null need --preconditioner amg or auto");
     if (chosen->coordinates_path && chosen->near_null_path)
         return REFUSE("give either --coordinates or --near-null, not both");
     if (chosen->coordinates_path && (chosen->block_size == 1 || chosen->block_size > 3))
@@ -256,8 +256,8 @@ static tv_status check_multigrid_options(const options *chosen)
 
 tv_status parse_options(int argc, char **argv, options *chosen)
 {
-    *chosen = (options){.method = TV_METHOD_CG,
-                        .preconditioner = TV_PRECONDITIONER_JACOBI,
+    *chosen = (options){.method = TV_METHOD_AUTO,
+                        .preconditioner = TV_PRECONDITIONER_AUTO,
                         .tolerance = -1,
                         .max_iterations = -1,
                         .restart = -1,

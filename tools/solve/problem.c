@@ -71,16 +71,6 @@ static tv_type element_type(bool single, const input *matrix, const input *rhs)
     return single ? TV_FLOAT : TV_DOUBLE;
 }
 
-/* Many symmetric matrices are saved as "general", so the entries decide. */
-static tv_status choose_method(const input *matrix, const tv_matrix *a, tv_method *method)
-{
-    bool hermitian = matrix->header.symmetry == TV_MARKET_HERMITIAN;
-    if (!hermitian)
-        TRY(tv_matrix_is_hermitian(a, &hermitian));
-    *method = hermitian ? TV_METHOD_CG : TV_METHOD_GMRES;
-    return TV_OK;
-}
-
 static tv_status make_matrix(problem *p, const options *chosen, const ranks *all,
                              tv_context *context, const input *matrix, tv_type type)
 {
@@ -138,8 +128,6 @@ static tv_status load(problem *p, options *chosen, const ranks *all, tv_context 
     if (rhs->file)
         TRY(tv_comm_agree(all->comm, check_rhs_room(rhs, p->layout, all, context, type)));
     TRY(make_matrix(p, chosen, all, context, matrix, type));
-    if (matrix->file && !chosen->method_chosen)
-        TRY(choose_method(matrix, p->a, &chosen->method));
     return make_vectors(p, matrix, rhs);
 }
 

@@ -38,6 +38,7 @@ tv_status name_the_options(void)
 
 static void print_json(const report *r, const options *chosen, const problem *p)
 {
+    const tv_attempt last = deciding_attempt(r->solver, chosen);
     char residual[32] = "null";
     if (isfinite(r->worst.residual))
         (void)snprintf(residual, sizeof residual, "%.17g", r->worst.residual);
@@ -46,14 +47,16 @@ static void print_json(const report *r, const options *chosen, const problem *p)
            ", \"residual\": %s, \"setup_seconds\": %.6f, \"solve_seconds\": %.6f",
            tv_backend_name(tv_context_backend(tv_matrix_context(p->a))),
            tv_comm_size(tv_layout_comm(p->layout)), tv_layout_global_rows(p->layout),
-           tv_matrix_nonzeros(p->a), tv_method_name(chosen->method),
+           tv_matrix_nonzeros(p->a), tv_method_name(last.method),
            r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false",
            tv_outcome_name(r->worst.outcome), r->worst.iterations, residual, r->setup_seconds,
            r->solve_seconds);
     if (isfinite(r->inconsistency))
         printf(", \"inconsistency\": %.17g", r->inconsistency);
-    if (r->multigrid)
-        print_multigrid_as_json(r->multigrid);
+    printf(", \"preconditioner\": \"%s\"", tv_preconditioner_name(last.preconditioner));
+    print_attempts_as_json(r->solver);
+    if (chosen->verbose)
+        print_multigrid_as_json(tv_solver_precond(r->solver));
     printf("}\n");
 }
 
@@ -95,15 +98,17 @@ static void print_summary(const report *r, const options *chosen, const problem 
            rows, plural(rows), nonzeros, plural(nonzeros), columns, plural(columns),
            tv_type_name(tv_matrix_type(p->a)));
     print_hardware(p);
-    printf("method      %s, preconditioner %s\n", tv_method_name(chosen->method),
-           tv_preconditioner_name(chosen->preconditioner));
+    const tv_attempt last = deciding_attempt(r->solver, chosen);
+    printf("method      %s, preconditioner %s\n", tv_method_name(last.method),
+           tv_preconditioner_name(last.preconditioner));
+    print_attempts(r->solver);
     print_result(r->worst, chosen);
     printf("residual    %.3e\n", r->worst.residual);
     if (isfinite(r->inconsistency))
         printf("null space  %.3e of b is outside the range, and was left out\n", r->inconsistency);
     printf("time        %.3g s to set up, %.3g s to solve\n", r->setup_seconds, r->solve_seconds);
-    if (r->multigrid)
-        print_multigrid(r->multigrid, tv_comm_size(tv_layout_comm(p->layout)));
+    if (chosen->verbose)
+        print_multigrid(tv_solver_precond(r->solver), tv_comm_size(tv_layout_comm(p->layout)));
 }
 
 void print_report(const report *r, const options *chosen, const problem *p)

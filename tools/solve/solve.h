@@ -29,8 +29,7 @@ typedef struct options {
     bool has_constant_null_space;
     int64_t block_size;   /* unless chosen, 0 until load_problem sets it */
     int64_t poisson_side; /* 0 for a file */
-    bool method_chosen;
-    tv_method method; /* unless chosen, load_problem sets it by the matrix */
+    tv_method method;
     tv_preconditioner preconditioner;
     double tolerance;       /* negative for the solver's default */
     int64_t max_iterations; /* likewise */
@@ -41,6 +40,12 @@ typedef struct options {
     tv_backend backend;
     bool json, verbose;
 } options;
+
+static inline bool may_use_multigrid(const options *chosen)
+{
+    return chosen->preconditioner == TV_PRECONDITIONER_AMG ||
+           chosen->preconditioner == TV_PRECONDITIONER_AUTO;
+}
 
 /* Local. */
 tv_status parse_options(int argc, char **argv, options *chosen);
@@ -98,7 +103,8 @@ tv_status configure_multigrid(tv_precond *m, const options *chosen, const proble
 /* Reads a file of 1 to `most` columns with the matrix's rows. The caller frees *vectors. */
 tv_status read_vectors(tv_multivec **vectors, const problem *p, const char *path, int64_t most);
 
-/* Both local. They print lines of the summary, and one more key of the JSON object. */
+/* Both local. They print lines of the summary, and one more key of the JSON object; but nothing for
+ * another preconditioner. */
 void print_multigrid(const tv_precond *m, int rank_count);
 void print_multigrid_as_json(const tv_precond *m);
 
@@ -133,13 +139,22 @@ tv_monitor watch_residual;
 tv_status write_history(const watch *w, const char *path);
 void free_watch(watch *w);
 
+/* attempts.c: what the automatic choice has tried. All local. */
+
+/* The latest attempt that ran; or, where nothing was left to choose, the options' own pair. */
+tv_attempt deciding_attempt(const tv_solver *solver, const options *chosen);
+
+/* They print lines of the summary, and one more key of the JSON object. */
+void print_attempts(const tv_solver *solver);
+void print_attempts_as_json(const tv_solver *solver);
+
 /* report.c */
 
 typedef struct report {
     tv_result worst;      /* the most iterations, the largest residual, the first bad outcome */
     double inconsistency; /* NaN without a null space */
     double setup_seconds, solve_seconds;
-    const tv_precond *multigrid; /* if it is to be described */
+    const tv_solver *solver;
 } report;
 
 static inline const char *plural(int64_t count)

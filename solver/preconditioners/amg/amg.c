@@ -60,11 +60,18 @@ static void forget_modes(tvi_amg_options *options)
     options->coordinates = NULL;
 }
 
-static void free_state(tv_precond *m)
+void tvi_amg_discard(tv_precond *m)
 {
     tvi_amg *amg = m->state;
     tvi_amg_free_hierarchy(&amg->hierarchy);
     tvi_amg_free_aggregates(amg);
+    tvi_precond_start_anew(m);
+}
+
+static void free_state(tv_precond *m)
+{
+    tvi_amg *amg = m->state;
+    tvi_amg_discard(m);
     forget_modes(&amg->options);
 }
 

@@ -79,6 +79,9 @@ typedef struct tvi_amg {
  * if there are any, and else keeps those that it forms. Collective. */
 tv_status tvi_amg_build(const char *call, tvi_amg *amg, tv_matrix *a, int *exponent);
 
+/* Frees what a multigrid has built, and keeps its options. */
+void tvi_amg_discard(tv_precond *m);
+
 /* These leave them empty. */
 void tvi_amg_free_hierarchy(tvi_amg_hierarchy *hierarchy);
 void tvi_amg_free_aggregates(tvi_amg *amg);

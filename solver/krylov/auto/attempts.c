@@ -1,0 +1,163 @@
+#include "solver/krylov/auto/attempts.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "solver/krylov/judge.h"
+#include "solver/preconditioners/lu/lu.h"
+
+/* A residual is mere rounding up to this many epsilons of the sum of its terms' moduli, unless x is
+ * so large that this is more than that share of b. */
+static const double ROUNDING_EPSILONS = 2, MOST_ROUNDING = 1e-2;
+
+static tvi_attempt *add(tvi_attempts *attempts, tvi_rung rung, tv_status status, const char *ending)
+{
+    tvi_attempt *attempt = &attempts->list[attempts->count++];
+    *attempt = (tvi_attempt){
+        .rung = rung,
+        .told = {.method = rung.method, .preconditioner = rung.preconditioner, .status = status}};
+    (void)snprintf(attempt->told.reason, sizeof attempt->told.reason, "%s", rung.reason);
+    (void)snprintf(attempt->told.ending, sizeof attempt->told.ending, "%s", ending);
+    return attempt;
+}
+
+void tvi_note_refusal(tvi_attempts *attempts, tvi_rung rung, tv_status status)
+{
+    const char *message = tv_last_error(), *after_call = strstr(message, ": ");
+    if (after_call && strncmp(message, "tv_", 3) == 0)
+        message = after_call + 2;
+    add(attempts, rung, status, message)->told.residual = NAN;
+}
+
+/* The first column that is unsolved, or -1. */
+static int64_t first_unsolved(const tv_solver *solver)
+{
+    for (int64_t j = 0; j < solver->result_count; ++j)
+        if (solver->results[j].outcome != TV_OUTCOME_CONVERGED)
+            return j;
+    return -1;
+}
+
+static bool is_at_rounding(const tv_solver *solver, const tvi_progress *column)
+{
+    const double share = ROUNDING_EPSILONS * tvk_epsilon(solver->a.type);
+    const tvi_measures *measured = &column->measured;
+    return measured->r <= share * measured->terms &&
+           measured->weighted_r <= share * measured->weighted_terms &&
+           column->result.residual <= MOST_ROUNDING;
+}
+
+static bool is_beyond_help(const tv_solver *solver, const tvi_progress *column)
+{
+    return solver->run.stopped || column->result.outcome == TV_OUTCOME_STOPPED ||
+           !isfinite(column->first_residual) ||
+           tvi_all_iterations(column) >= solver->max_iterations;
+}
+
+static void note_column(tvi_attempt *attempt, const tv_solver *solver, const tvi_progress *column)
+{
+    attempt->told.iterations = tvk_max(attempt->told.iterations,
+                                       tvi_all_iterations(column) - column->inherited_iterations);
+    if (!(column->result.residual <= attempt->told.residual) && !isnan(attempt->told.residual))
+        attempt->told.residual = column->result.residual;
+    if (column->result.outcome == TV_OUTCOME_CONVERGED)
+        return;
+    attempt->is_final &= is_beyond_help(solver, column);
+    attempt->is_at_rounding &= is_at_rounding(solver, column);
+    attempt->was_slow |= column->is_slow;
+    attempt->halvings =
+        fmin(attempt->halvings, logb(column->trail.start.residual / tvi_trail_residual(column)));
+}
+
+const tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver)
+{
+    const int64_t unsolved = first_unsolved(solver);
+    tvi_attempt *attempt = NULL;
+    if (unsolved < 0)
+        attempt = add(attempts, rung, TV_OK, "converged");
+    else
+        attempt = add(attempts, rung, TV_ERROR_CONVERGENCE,
+                      solver->progress[unsolved].is_slow
+                          ? "was too slow"
+                          : tvi_what_happened(solver->results[unsolved].outcome));
+    attempt->is_final = attempt->is_at_rounding = true;
+    attempt->halvings = INFINITY;
+    for (int64_t j = 0; j < solver->result_count; ++j)
+        note_column(attempt, solver, &solver->progress[j]);
+    if (solver->precond->ops == &tvi_lu_ops && solver->precond->matrix == solver->matrix) {
+        const tvi_lu *lu = solver->precond->state;
+        attempt->had_complete_factors = lu->is_complete;
+        attempt->found_singular = lu->is_singular;
+    }
+    return attempt;
+}
+
+/* What the attempts show together, or NULL if the latest one's own explanation says more. */
+static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *ladder,
+                                const tv_solver *solver)
+{
+    tvi_attempt any = {0};
+    for (const tvi_attempt *a = attempts->list; a < attempts->list + attempts->count; ++a) {
+        any.found_singular |= a->found_singular;
+        any.had_complete_factors |= a->had_complete_factors;
+        if (a->told.status == TV_ERROR_CONVERGENCE) {
+            any.is_final = a->is_final;
+            any.is_at_rounding = a->is_at_rounding;
+        }
+    }
+    const tvi_terms terms = ladder->terms;
+    if (any.is_final)
+        return NULL;
+    if (any.is_at_rounding && !any.found_singular)
+        return tvi_precision_cause(solver);
+    if (ladder->survey.has_zero_row_sums)
+        return NULL;
+    if (any.found_singular)
+        return "the matrix is singular, since its LU factors have a zero pivot, and b has a part "
+               "that no x can give; look for a missing boundary condition or a repeated equation";
+    if (any.had_complete_factors)
+        return "the matrix is singular to this precision, since even its LU factors do not solve "
+               "it; look for a missing boundary condition or a repeated equation";
+    if (terms.method != TV_METHOD_AUTO || terms.preconditioner != TV_PRECONDITIONER_AUTO ||
+        !ladder->survey.is_stored)
+        return NULL;
+    if (terms.is_reproducible)
+        return "the matrix is singular, or needs a factorisation, which the reproducible mode "
+               "leaves out; turn that mode off";
+    if (!TV_HAVE_SUPERLU)
+        return "the matrix is singular, or needs the preconditioner lu; build tallvec with SuperLU";
+    return "the matrix is singular, or ill-conditioned and too large for complete LU factors; it "
+           "needs a preconditioner that is made for its equations";
+}
+
+static void state_cause(const tv_solver *solver, const char *cause)
+{
+    const int64_t column = first_unsolved(solver);
+    char which[80] = "the solve";
+    if (solver->result_count > 1)
+        (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
+                       solver->result_count);
+    tvi_set_error("tv_solve: %s found no way on, at iteration %" PRId64
+                  " with a relative residual of %.3g (tolerance %.3g): %s",
+                  which, solver->results[column].iterations, solver->results[column].residual,
+                  solver->tolerance, cause);
+}
+
+tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *ladder,
+                               const tv_solver *solver, const char *explanation)
+{
+    const char *cause = common_cause(attempts, ladder, solver);
+    if (cause)
+        state_cause(solver, cause);
+    else
+        tvi_set_error("%s", explanation);
+    for (int k = 0; k < attempts->count && attempts->count > 1; ++k) {
+        const tv_attempt *told = &attempts->list[k].told;
+        tvi_set_error("%s%s %s", tv_last_error(), k == 0 ? "; it tried" : ",",
+                      tv_method_name(told->method));
+        if (ladder->terms.preconditioner == TV_PRECONDITIONER_AUTO)
+            tvi_set_error("%s with %s", tv_last_error(),
+                          tv_preconditioner_name(told->preconditioner));
+    }
+    return TV_ERROR_CONVERGENCE;
+}

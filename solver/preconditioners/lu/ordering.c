@@ -1,0 +1,170 @@
+/* With pivots on the diagonal, L and U lie within the Cholesky factor of the pattern of A + A^T.
+ * With any pivots, they are no larger than that of A^T A (George and Ng). Either is counted by
+ * walking up the elimination tree from each entry, which needs no room for the factor itself. */
+#include "solver/preconditioners/lu/ordering.h"
+
+#include "base/error.h"
+
+enum { NO_PARENT = 0 }; /* a parent comes after its child, and so is never the first */
+
+typedef struct counter {
+    tvi_lu_matrix *a;
+    int *places;
+    int *columns;      /* at each place */
+    int *first_places; /* in each row */
+    int *parents, *visitors, *lengths;
+    tvi_lu_cost cost;
+    NCformat spare_pattern; /* empty, with room for that of a */
+} counter;
+
+static int length_of(const tvi_lu_lines *lines, int line)
+{
+    return lines->starts[line + 1] - lines->starts[line];
+}
+
+/* Whether the row or the column is longer than 10 times the root of the order. */
+static bool is_dense(const tvi_lu_matrix *a, int line)
+{
+    const int64_t length = tvk_max(length_of(&a->by_rows, line), length_of(&a->by_columns, line));
+    return length * length > 100 * (int64_t)a->order;
+}
+
+/* Counts the entries that one at (place, from) causes in the factor's row `place`. A column of
+ * length n takes 2 n^2 operations. */
+static void walk(counter *c, int from, int place)
+{
+    for (int k = from; k < place && c->visitors[k] != place; k = c->parents[k]) {
+        if (c->parents[k] == NO_PARENT)
+            c->parents[k] = place;
+        c->visitors[k] = place;
+        c->cost.entries += 1;
+        c->cost.flops += 4.0 * c->lengths[k] + 2;
+        ++c->lengths[k];
+    }
+}
+
+typedef void row_counter(counter *c, int column, int place);
+
+static void count_in_sum(counter *c, int column, int place)
+{
+    const tvi_lu_lines *sides[] = {&c->a->by_columns, &c->a->by_rows};
+    for (int side = 0; side < 2; ++side)
+        for (int k = sides[side]->starts[column]; k < sides[side]->starts[column + 1]; ++k)
+            walk(c, c->places[sides[side]->indices[k]], place);
+}
+
+/* A row of A joins all its columns in A^T A. That fills as much as joining each to the first. */
+static void count_in_product(counter *c, int column, int place)
+{
+    const tvi_lu_lines *columns = &c->a->by_columns;
+    for (int k = columns->starts[column]; k < columns->starts[column + 1]; ++k)
+        walk(c, c->first_places[columns->indices[k]], place);
+}
+
+static tvi_lu_cost count(counter *c, row_counter *count_row, tvi_lu_cost limit)
+{
+    const int order = c->a->order;
+    for (int k = 0; k < order; ++k)
+        c->parents[k] = c->visitors[k] = c->lengths[k] = 0;
+    c->cost = (tvi_lu_cost){.entries = order};
+    for (int place = 0; place < order; ++place) {
+        count_row(c, c->columns[place], place);
+        if (c->cost.entries > limit.entries || c->cost.flops > limit.flops)
+            return (tvi_lu_cost){INFINITY, INFINITY};
+    }
+    return c->cost;
+}
+
+static void find_first_places(const counter *c)
+{
+    const tvi_lu_lines *rows = &c->a->by_rows;
+    for (int i = 0; i < c->a->order; ++i) {
+        c->first_places[i] = c->places[i];
+        for (int k = rows->starts[i]; k < rows->starts[i + 1]; ++k)
+            c->first_places[i] = (int)tvk_min(c->first_places[i], c->places[rows->indices[k]]);
+    }
+}
+
+static void list_columns(const counter *c)
+{
+    for (int j = 0; j < c->a->order; ++j)
+        c->columns[c->places[j]] = j;
+}
+
+static void leave_out_dense_lines(const tvi_lu_matrix *a, NCformat *pattern)
+{
+    const tvi_lu_lines *columns = &a->by_columns;
+    for (int j = 0; j < a->order; ++j) {
+        for (int k = columns->starts[j]; k < columns->starts[j + 1]; ++k)
+            if (!is_dense(a, j) && !is_dense(a, columns->indices[k]))
+                pattern->rowind[pattern->nnz++] = columns->indices[k];
+        pattern->colptr[j + 1] = pattern->nnz;
+    }
+}
+
+/* Minimum degree would take quadratic time on dense lines, which belong at the end anyway. */
+static void order_by_minimum_degree(const counter *c, SuperMatrix view)
+{
+    NCformat pattern = c->spare_pattern;
+    leave_out_dense_lines(c->a, &pattern);
+    view.Store = &pattern;
+    get_perm_c(MMD_AT_PLUS_A, &view, c->places);
+    list_columns(c);
+    int place = 0;
+    for (int dense = 0; dense <= 1; ++dense)
+        for (int k = 0; k < c->a->order; ++k)
+            if (is_dense(c->a, c->columns[k]) == dense)
+                c->places[c->columns[k]] = place++;
+    list_columns(c);
+}
+
+/* If a dense row stood in for a tiny pivot, it would fill every row that it is subtracted from. */
+static void scale_down_dense_rows(tvi_lu_matrix *a)
+{
+    const double factor = 0x1p-30;
+    const tvi_lu_lines *columns = &a->by_columns;
+    for (int i = 0; i < a->order; ++i)
+        if (is_dense(a, i))
+            a->row_scales[i] *= factor;
+    for (int k = 0; k < tvi_lu_entries(a); ++k)
+        if (is_dense(a, columns->indices[k]))
+            tvi_store_scalar(a->type, columns->values, k,
+                             factor * tvi_load_scalar(a->type, columns->values, k));
+}
+
+/* Partial pivoting is the safer, so a diagonal that had to be made strong gives the pivots only if
+ * the other bound is too high, as one dense row makes it. */
+static tvi_lu_ordering choose(counter *c, SuperMatrix *view, tvi_lu_cost limit)
+{
+    if (!c->a->had_strong_diagonal) {
+        get_perm_c(COLAMD, view, c->places);
+        list_columns(c);
+        find_first_places(c);
+        const tvi_lu_cost bound = count(c, count_in_product, limit);
+        if (isfinite(bound.entries))
+            return (tvi_lu_ordering){.bound = bound};
+    }
+    order_by_minimum_degree(c, *view);
+    scale_down_dense_rows(c->a);
+    return (tvi_lu_ordering){.pivots_on_diagonal = true, .bound = count(c, count_in_sum, limit)};
+}
+
+tv_status tvi_lu_order(tvi_lu_matrix *a, SuperMatrix *view, tvi_lu_cost limit, int *places,
+                       tvi_lu_ordering *ordering)
+{
+    const int64_t order = a->order;
+    int *work = tvi_allocate(6 * order + 1 + tvi_lu_entries(a), sizeof *work);
+    if (!work)
+        return TV_ERROR_MEMORY;
+    counter c = {.a = a,
+                 .places = places,
+                 .columns = work,
+                 .first_places = work + order,
+                 .parents = work + 2 * order,
+                 .visitors = work + 3 * order,
+                 .lengths = work + 4 * order,
+                 .spare_pattern = {.colptr = work + 5 * order, .rowind = work + 6 * order + 1}};
+    *ordering = choose(&c, view, limit);
+    free(work);
+    return TV_OK;
+}
