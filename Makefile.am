@@ -103,6 +103,7 @@ include test/solver/krylov/krylov.am
 include test/solver/amg/amg.am
 include test/solver/ilu/ilu.am
 include test/solver/singular/singular.am
+include test/solver/auto/auto.am
 include test/solver/io/io.am
 include test/sundials/sundials.am
 include test/fortran/fortran.am

@@ -1,5 +1,5 @@
 /* A fault at each point of multigrid's set-up, of an update and of a cycle, on one of the ranks.
- * The same for ILU, and for a solve with a null space. */
+ * The same for ILU and LU, for a solve with a null space, and for the automatic choice. */
 #include <stdlib.h>
 
 #include "test/faults/steps.h"
@@ -9,7 +9,8 @@
 typedef struct trial {
     problem p;
     const double *coordinates; /* of this rank; or NULL */
-    bool has_vectors, is_ilu, is_singular;
+    bool has_vectors, is_singular;
+    tv_preconditioner other; /* the kind, unless it is multigrid */
     value *expected;
     tv_precond *m;
     tv_solver *solver;
@@ -22,18 +23,17 @@ static tv_status take_step(void *job, int step)
     trial *t = job;
     switch (step) {
     case 0:
-        return tv_precond_create(&t->m, t->p.a,
-                                 t->is_ilu ? TV_PRECONDITIONER_ILU : TV_PRECONDITIONER_AMG);
+        return tv_precond_create(&t->m, t->p.a, t->other ? t->other : TV_PRECONDITIONER_AMG);
     case 1:
-        if (t->is_ilu)
+        if (t->other)
             return TV_OK;
         return t->coordinates ? tv_amg_set_coordinates(t->m, 2, t->coordinates)
                               : tv_amg_set_near_null_vectors(t->m, t->has_vectors ? t->p.b : NULL);
     case 2:
         return tv_precond_update(t->m, 1);
     case 3: /* The matrix then counts as new. */
-        return t->has_vectors || t->is_ilu ? tv_matrix_add_to_diagonal(t->p.a, tv_real(0), NULL)
-                                           : TV_OK;
+        return t->has_vectors || t->other ? tv_matrix_add_to_diagonal(t->p.a, tv_real(0), NULL)
+                                          : TV_OK;
     default:
         return tv_precond_apply(t->m, t->p.b, t->p.x);
     }
@@ -115,7 +115,10 @@ static void sweep_systems(const fixture *f, fault kind, int stride)
     sweep(f, kind, grid_matrix(f->type, (grid){1, 298, .hubs = 2}), (trial){0}, stride);
     sweep(f, kind, grid_matrix(f->type, (grid){1, 20}), (trial){.has_vectors = true}, stride);
     sweep(f, kind, elasticity_matrix(f->type, 2, 6), (trial){.coordinates = coordinates}, stride);
-    sweep(f, kind, mesh_matrix(f->type, 6), (trial){.is_ilu = true}, stride);
+    sweep(f, kind, mesh_matrix(f->type, 6), (trial){.other = TV_PRECONDITIONER_ILU}, stride);
+    if (TV_HAVE_SUPERLU)
+        sweep(f, kind, grid_matrix(f->type, (grid){1, 20, .shift = -2}),
+              (trial){.other = TV_PRECONDITIONER_LU}, stride);
     sweep(f, kind, grid_matrix(f->type, (grid){1, 4, FREE}), (trial){.is_singular = true}, stride);
     if (f->backend == TV_BACKEND_HOST && test_ranks() > 1)
         sweep(f, kind, grid_matrix(f->type, (grid){1, 8000}), (trial){0}, 5 * stride);
@@ -157,6 +160,38 @@ static void a_rebuild_survives_a_failed_allocation(const fixture *f)
     csr_free(&m[1]);
 }
 
+/* Jacobi is too slow for m. A rung that lacks memory may be passed over. */
+static bool choice_survives(const fixture *f, const csr *m, int64_t successes)
+{
+    problem p = problem_create(f, m, (recipe){0});
+    tv_solver_free(p.solver);
+    assert_ok(tv_solver_create(&p.solver, p.a, TV_METHOD_AUTO, TV_PRECONDITIONER_AUTO));
+    arm_fault(is_last_rank() ? ONE_ALLOCATION : NO_FAULT, successes);
+    const tv_status status = tv_solve(p.solver, p.b, p.x);
+    int64_t struck = fault_has_struck();
+    arm_fault(NO_FAULT, 0);
+    assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
+    if (status != TV_OK)
+        assert_fails(status, struck ? TV_ERROR_MEMORY : TV_OK, "memory");
+    assert_in_range(iterations_from_zero(&p), 1, 100);
+    problem_free(&p);
+    return struck;
+}
+
+static void the_choice_survives_a_failed_allocation(const fixture *f)
+{
+    csr m = grid_matrix(f->type, (grid){1, 300});
+    const int stride = test_ranks() > 1 ? 17 : 1;
+    (void)choice_survives(f, &m, INT64_MAX);
+    const int64_t resources = resources_held();
+    int64_t points = 0;
+    while (choice_survives(f, &m, points * stride))
+        ++points;
+    assert_true(points >= 3);
+    assert_int_equal(resources_held(), resources);
+    csr_free(&m);
+}
+
 static void each_step_survives_a_failed_allocation(const fixture *f)
 {
     if (sanitizes_gpu())
@@ -176,6 +211,7 @@ int main(void)
     const test_case cases[] = {
         CASE(each_step_survives_a_failed_allocation, ON_BOTH, DOUBLE_ONLY),
         CASE(a_rebuild_survives_a_failed_allocation, ON_HOST, DOUBLE_ONLY),
+        CASE(the_choice_survives_a_failed_allocation, ON_HOST, DOUBLE_ONLY),
         CASE(each_step_gives_up_without_memory_or_device, ON_HOST, DOUBLE_ONLY),
     };
     return RUN_RANKS_SUITE(cases);

@@ -44,7 +44,7 @@ struct tvi_lu_factors {
 /* One factorisation on its way. */
 typedef struct job {
     const char *call;
-    const tvi_lu_matrix *a;
+    tvi_lu_matrix *a;
     SuperMatrix view;
     tvi_lu_factors *factors;
 } job;
@@ -236,9 +236,10 @@ static int middle_exponent(const tvi_lu_matrix *a)
     return (int)(sum / tvk_max(a->order, 1));
 }
 
-static tv_status factor_and_keep_scales(job j, tvi_lu_matrix *a, bool is_whole,
-                                        tvi_lu_options options, tvi_lu_findings *findings)
+static tv_status factor_and_keep_scales(job j, bool is_whole, tvi_lu_options options,
+                                        tvi_lu_findings *findings)
 {
+    tvi_lu_matrix *a = j.a;
     NCformat store = {.nnz = tvi_lu_entries(a),
                       .nzval = a->by_columns.values,
                       .rowind = a->by_columns.indices,
@@ -264,7 +265,7 @@ tv_status tvi_lu_factor(const char *call, tvi_lu_factors **factors, const tvi_ho
     tv_status status = tvi_lu_matrix_create(call, &a, rows);
     TVI_THEN(status, allocate(factors, &a));
     const job j = {.call = call, .a = &a, .factors = *factors};
-    TVI_THEN(status, factor_and_keep_scales(j, &a, is_whole, options, findings));
+    TVI_THEN(status, factor_and_keep_scales(j, is_whole, options, findings));
     tvi_lu_matrix_free(&a);
     return status;
 }

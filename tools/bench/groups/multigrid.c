@@ -1,5 +1,6 @@
-/* The group `multigrid`: the time to solution on seven systems, beside that with Jacobi. Each
- * system has a new context, so that its first set-up finds no memory kept from another's. */
+/* The group `multigrid`: the time to solution on seven systems, beside that with Jacobi and with
+ * the automatic choice. Each system has a new context, so that its first set-up finds no memory
+ * kept from another's. */
 #include "config.h"
 
 #include <inttypes.h>
@@ -52,6 +53,11 @@ static solution_time by_jacobi(job *j)
     return time_solve(&j->posed, time_setup(&j->posed, TV_PRECONDITIONER_JACOBI));
 }
 
+static solution_time by_choice(job *j)
+{
+    return time_solve(&j->posed, time_setup(&j->posed, TV_PRECONDITIONER_AUTO));
+}
+
 /* Changes all values, and times what the multigrid that there is does about it. */
 static solution_time with_new_values(job *j)
 {
@@ -91,7 +97,8 @@ static solution_time time_warm(job *j, solution_time (*run)(job *j))
     return median_time(runs, count);
 }
 
-static void report(const job *j, const char *what, double microseconds, double bytes)
+static void report_beside(const job *j, const char *what, double microseconds, double bytes,
+                          const contender *peer)
 {
     char operation[64];
     (void)snprintf(operation, sizeof operation, "%s-%s", what, j->system.name);
@@ -100,7 +107,13 @@ static void report(const job *j, const char *what, double microseconds, double b
                                       .rows = j->system.m.rows,
                                       .columns = 1,
                                       .microseconds = microseconds,
-                                      .bytes = bytes});
+                                      .bytes = bytes,
+                                      .peer = peer});
+}
+
+static void report(const job *j, const char *what, double microseconds, double bytes)
+{
+    report_beside(j, what, microseconds, bytes, NULL);
 }
 
 static tv_amg_info describe(const job *j)
@@ -199,6 +212,18 @@ static void measure_reproducible(job *j, solution_time by_default)
     BENCH_TV(tv_context_set_reproducible(j->b.context, false));
 }
 
+static void measure_choice(job *j, contender best, double limit)
+{
+    const double total = total_time(time_warm(j, by_choice));
+    const int attempts = tv_solver_attempts(j->posed.solver);
+    tv_attempt last;
+    BENCH_TV(tv_solver_attempt(j->posed.solver, attempts - 1, &last));
+    report_beside(j, "auto", total, 0, &best);
+    bench_limit(total / best.microseconds, limit, "auto over %s, by %s with %s in attempt %d",
+                best.name, tv_method_name(last.method), tv_preconditioner_name(last.preconditioner),
+                attempts);
+}
+
 static void report_hierarchy(const job *j, double peak_bytes)
 {
     const tv_amg_info info = describe(j);
@@ -237,8 +262,22 @@ static double bench_system(const bench *b, system_shape shape)
     if (shape.family == POISSON && shape.side == BANDWIDTH_SIDE)
         measure_iteration(&j);
     measure_reproducible(&j, ours);
+    contender best = {"tallvec multigrid", .microseconds = total_time(ours)};
+    if (jacobi.converged && total_time(jacobi) < best.microseconds)
+        best = (contender){"tallvec Jacobi", .microseconds = total_time(jacobi)};
+    measure_choice(&j, best, 1.25);
     job_free(&j);
     return speed_up;
+}
+
+/* The automatic choice must not pay for a hierarchy that it does not need. */
+static void bench_easy_system(const bench *b)
+{
+    job j;
+    job_start(&j, b, (system_shape){STEP, 120});
+    const solution_time jacobi = time_warm(&j, by_jacobi);
+    measure_choice(&j, (contender){"tallvec Jacobi", .microseconds = total_time(jacobi)}, 1.5);
+    job_free(&j);
 }
 
 static int64_t count_poisson_iterations(const bench *b, int64_t side, int64_t *rows)
@@ -259,6 +298,7 @@ void bench_multigrid(const bench *b)
         mean *= pow(bench_system(b, system_shapes[k]), 1.0 / SYSTEMS);
     if (b->on_gpu)
         bench_target(mean, 6, "set-up plus solve against Jacobi, geometric mean");
+    bench_easy_system(b);
 
     int64_t few_rows = 0, many_rows = 0;
     const int64_t few = count_poisson_iterations(b, 50, &few_rows);

@@ -54,14 +54,17 @@ void posed_system_free(posed_system *p)
 double time_setup(posed_system *p, tv_preconditioner preconditioner)
 {
     const double *coordinates = p->system->coordinates;
+    const bool is_automatic = preconditioner == TV_PRECONDITIONER_AUTO;
+    const tv_method method = is_automatic ? TV_METHOD_AUTO : p->system->method;
     tv_solver_free(p->solver);
     const double start = start_clock(p->b);
-    BENCH_TV(tv_solver_create(&p->solver, p->a, p->system->method, preconditioner));
+    BENCH_TV(tv_solver_create(&p->solver, p->a, method, preconditioner));
     BENCH_TV(tv_solver_set_tolerance(p->solver, SOLUTION_TOLERANCE));
     tv_precond *m = tv_solver_precond(p->solver);
-    if (coordinates && preconditioner == TV_PRECONDITIONER_AMG)
+    if (coordinates && (is_automatic || preconditioner == TV_PRECONDITIONER_AMG))
         BENCH_TV(tv_amg_set_coordinates(m, ELASTIC_DIMENSIONS, coordinates + p->first_row));
-    BENCH_TV(tv_precond_update(m, 1));
+    if (!is_automatic)
+        BENCH_TV(tv_precond_update(m, 1));
     return microseconds_since(p->b, start);
 }
 

@@ -39,7 +39,8 @@ typedef struct posed_system {
 posed_system posed_system_create(const bench *b, const linear_system *system, tv_layout *layout);
 void posed_system_free(posed_system *p);
 
-/* Makes a new solver and its preconditioner. Gives the microseconds. */
+/* Makes a new solver and its preconditioner. Gives the microseconds. An automatic one has an
+ * automatic method too, and is set up in the solve. */
 double time_setup(posed_system *p, tv_preconditioner preconditioner);
 
 /* The solve from zero that follows a set-up of so many microseconds. */

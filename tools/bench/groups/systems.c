@@ -20,8 +20,8 @@ system_shape divided_shape(system_shape shape, int divisor)
 const char *family_name(system_family family)
 {
     static const char *const names[] = {
-        [POISSON] = "poisson", [JUMP] = "jump",   [ANISO] = "aniso",
-        [MESH] = "mesh",       [ELAST] = "elast", [CONVDIFF] = "convdiff"};
+        [POISSON] = "poisson", [JUMP] = "jump",         [ANISO] = "aniso", [MESH] = "mesh",
+        [ELAST] = "elast",     [CONVDIFF] = "convdiff", [STEP] = "step"};
     return names[family];
 }
 
@@ -95,6 +95,16 @@ static int stencil_row(const void *data, int64_t row, int64_t *indices, double *
     return count;
 }
 
+/* A short implicit step of the heat equation, which adds 2 to the Laplacian's diagonal. */
+static host_matrix step_matrix(int64_t side)
+{
+    const host_matrix m = poisson_matrix(side);
+    for (int64_t k = 0; k < m.row_starts[m.rows]; ++k)
+        if (m.values[k] > 0)
+            m.values[k] += 2;
+    return m;
+}
+
 static host_matrix matrix_of(system_shape shape)
 {
     static coupling *const weights[] = {
@@ -103,6 +113,8 @@ static host_matrix matrix_of(system_shape shape)
     switch (shape.family) {
     case POISSON:
         return poisson_matrix(side);
+    case STEP:
+        return step_matrix(side);
     case MESH:
         return mesh_matrix(side);
     case ELAST:

@@ -1,10 +1,11 @@
-/* The seven systems on which multigrid is timed. docs/performance.md defines them. */
+/* The seven systems on which multigrid is timed, and an easy one. docs/performance.md defines them.
+ */
 #ifndef TOOLS_BENCH_GROUPS_SYSTEMS_H
 #define TOOLS_BENCH_GROUPS_SYSTEMS_H
 
 #include "tools/bench/groups/solvers.h"
 
-typedef enum system_family { POISSON, JUMP, ANISO, MESH, ELAST, CONVDIFF } system_family;
+typedef enum system_family { POISSON, JUMP, ANISO, MESH, ELAST, CONVDIFF, STEP } system_family;
 
 typedef struct system_shape {
     system_family family;
