@@ -151,7 +151,7 @@ tv_status tv_solver_result(const tv_solver *solver, int64_t column, tv_result *r
  * |r - P r| / |b|, for r = b - A x. That part lies along the null vectors, and no x can give it. */
 tv_status tv_solver_inconsistency(const tv_solver *solver, int64_t column, double *share);
 
-enum { TV_MAX_ATTEMPTS = 12 };
+enum { TV_MAX_ATTEMPTS = 16 };
 
 /* A method and a preconditioner that the automatic choice has tried. */
 typedef struct tv_attempt {
@@ -160,7 +160,7 @@ typedef struct tv_attempt {
     tv_status status;                 /* TV_OK, TV_ERROR_CONVERGENCE, or that of its set-up */
     int64_t iterations;               /* the most that it took for a column */
     double residual;                  /* the largest that it left; NaN if its set-up failed */
-    char reason[128];                 /* why it was chosen */
+    char reason[256];                 /* why it was chosen */
     char ending[256];                 /* such as "converged", "was too slow", or a message */
 } tv_attempt;
 

@@ -85,6 +85,7 @@ static tv_status set_null_space(const char *call, tv_solver *solver, const tv_mu
     TVI_TRY(status);
     tvi_null_space_free(solver->null_space);
     solver->null_space = made;
+    solver->null_space_is_lent = false;
     solver->asymmetry = -1;
     ++solver->epoch;
     return TV_OK;

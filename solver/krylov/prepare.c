@@ -6,6 +6,7 @@
 #include "solver/krylov/auto/choice.h"
 #include "solver/krylov/null_space.h"
 #include "solver/krylov/steps.h"
+#include "solver/preconditioners/lu/lu.h"
 
 void tvi_solver_free_work_space(tv_solver *solver)
 {
@@ -147,6 +148,8 @@ tv_status tvi_refresh_operators(const char *call, tv_solver *solver, int64_t col
 tv_status tvi_set_up(const char *call, tv_solver *solver, int64_t columns)
 {
     solver->run.status = TV_OK;
+    if (solver->null_space && solver->precond->ops == &tvi_lu_ops)
+        tvi_lu_of(solver->precond)->options.allows_singular = true;
     TVI_TRY(tvi_refresh_operators(call, solver, columns));
     TVI_TRY(renew_work_space(solver, columns));
     if (columns == 0)

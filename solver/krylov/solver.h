@@ -71,7 +71,8 @@ struct tv_solver {
     tv_matrix *matrix;
     tv_precond *own_precond, *precond;
     tvi_null_space *null_space; /* NULL if there is none */
-    tvi_choice *choice; /* NULL unless the method or the own preconditioner is automatic */
+    bool null_space_is_lent;    /* by the automatic choice, and not the caller's */
+    tvi_choice *choice;         /* NULL unless the method or the own preconditioner is automatic */
 
     double tolerance, absolute_tolerance;
     int64_t max_iterations, restart;

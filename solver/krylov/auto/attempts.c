@@ -16,7 +16,8 @@ static tvi_attempt *add(tvi_attempts *attempts, tvi_rung rung, tv_status status,
     *attempt = (tvi_attempt){
         .rung = rung,
         .told = {.method = rung.method, .preconditioner = rung.preconditioner, .status = status}};
-    (void)snprintf(attempt->told.reason, sizeof attempt->told.reason, "%s", rung.reason);
+    (void)snprintf(attempt->told.reason, sizeof attempt->told.reason, "%s%s", rung.reason,
+                   rung.uses_constants ? "; the constants are its null space" : "");
     (void)snprintf(attempt->told.ending, sizeof attempt->told.ending, "%s", ending);
     return attempt;
 }
@@ -58,8 +59,7 @@ static void note_column(tvi_attempt *attempt, const tv_solver *solver, const tvi
 {
     attempt->told.iterations = tvk_max(attempt->told.iterations,
                                        tvi_all_iterations(column) - column->inherited_iterations);
-    if (!(column->result.residual <= attempt->told.residual) && !isnan(attempt->told.residual))
-        attempt->told.residual = column->result.residual;
+    attempt->told.residual = tvi_worse_residual(attempt->told.residual, column->result.residual);
     if (column->result.outcome == TV_OUTCOME_CONVERGED)
         return;
     attempt->is_final &= is_beyond_help(solver, column);
@@ -69,7 +69,7 @@ static void note_column(tvi_attempt *attempt, const tv_solver *solver, const tvi
         fmin(attempt->halvings, logb(column->trail.start.residual / tvi_trail_residual(column)));
 }
 
-const tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver)
+tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver)
 {
     const int64_t unsolved = first_unsolved(solver);
     tvi_attempt *attempt = NULL;
@@ -85,7 +85,7 @@ const tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const
     for (int64_t j = 0; j < solver->result_count; ++j)
         note_column(attempt, solver, &solver->progress[j]);
     if (solver->precond->ops == &tvi_lu_ops && solver->precond->matrix == solver->matrix) {
-        const tvi_lu *lu = solver->precond->state;
+        const tvi_lu *lu = tvi_lu_of(solver->precond);
         attempt->had_complete_factors = lu->is_complete;
         attempt->found_singular = lu->is_singular;
     }
@@ -99,6 +99,7 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
     tvi_attempt any = {0};
     for (const tvi_attempt *a = attempts->list; a < attempts->list + attempts->count; ++a) {
         any.found_singular |= a->found_singular;
+        any.has_solved_complement |= a->has_solved_complement;
         any.had_complete_factors |= a->had_complete_factors;
         if (a->told.status == TV_ERROR_CONVERGENCE) {
             any.is_final = a->is_final;
@@ -106,11 +107,16 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
         }
     }
     const tvi_terms terms = ladder->terms;
+    if (any.has_solved_complement)
+        return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
+               "give; fix the value of one unknown, or remove that part, which is the mean of b, "
+               "or "
+               "give the constants as its null space";
     if (any.is_final)
         return NULL;
     if (any.is_at_rounding && !any.found_singular)
         return tvi_precision_cause(solver);
-    if (ladder->survey.has_zero_row_sums)
+    if (ladder->survey.has_zero_row_sums && !terms.has_null_space && !any.had_complete_factors)
         return NULL;
     if (any.found_singular)
         return "the matrix is singular, since its LU factors have a zero pivot, and b has a part "
@@ -137,10 +143,26 @@ static void state_cause(const tv_solver *solver, const char *cause)
     if (solver->result_count > 1)
         (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
                        solver->result_count);
-    tvi_set_error("tv_solve: %s found no way on, at iteration %" PRId64
+    tvi_set_error("tv_solve: %s did not converge, at iteration %" PRId64
                   " with a relative residual of %.3g (tolerance %.3g): %s",
                   which, solver->results[column].iterations, solver->results[column].residual,
                   solver->tolerance, cause);
+}
+
+static bool is_first_of_its_pair(const tvi_attempts *attempts, int number)
+{
+    const tvi_rung rung = attempts->list[number].rung;
+    for (const tvi_attempt *a = attempts->list; a < attempts->list + number; ++a)
+        if (a->rung.method == rung.method && a->rung.preconditioner == rung.preconditioner)
+            return false;
+    return true;
+}
+
+static void name_pair(const char *before, tvi_rung rung, tvi_terms terms)
+{
+    tvi_set_error("%s%s %s", tv_last_error(), before, tv_method_name(rung.method));
+    if (terms.preconditioner == TV_PRECONDITIONER_AUTO)
+        tvi_set_error("%s with %s", tv_last_error(), tv_preconditioner_name(rung.preconditioner));
 }
 
 tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *ladder,
@@ -151,13 +173,8 @@ tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *l
         state_cause(solver, cause);
     else
         tvi_set_error("%s", explanation);
-    for (int k = 0; k < attempts->count && attempts->count > 1; ++k) {
-        const tv_attempt *told = &attempts->list[k].told;
-        tvi_set_error("%s%s %s", tv_last_error(), k == 0 ? "; it tried" : ",",
-                      tv_method_name(told->method));
-        if (ladder->terms.preconditioner == TV_PRECONDITIONER_AUTO)
-            tvi_set_error("%s with %s", tv_last_error(),
-                          tv_preconditioner_name(told->preconditioner));
-    }
+    for (int k = 0; k < attempts->count && attempts->count > 1; ++k)
+        if (is_first_of_its_pair(attempts, k))
+            name_pair(k == 0 ? "; it tried" : ",", attempts->list[k].rung, ladder->terms);
     return TV_ERROR_CONVERGENCE;
 }

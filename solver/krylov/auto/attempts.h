@@ -14,6 +14,7 @@ typedef struct tvi_attempt {
     double halvings;     /* of the residual */
 
     bool was_slow, had_complete_factors, found_singular;
+    bool has_solved_complement; /* see constants.h */
 } tvi_attempt;
 
 typedef struct tvi_attempts {
@@ -21,11 +22,17 @@ typedef struct tvi_attempts {
     int count;
 } tvi_attempts;
 
+/* The larger, or NaN. */
+static inline double tvi_worse_residual(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
 /* Adds one whose set-up has just failed with that status. */
 void tvi_note_refusal(tvi_attempts *attempts, tvi_rung rung, tv_status status);
 
 /* Adds one that has just left the solver its results. */
-const tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver);
+tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver);
 
 /* TV_ERROR_CONVERGENCE, with the message of a solve in which at least one attempt has run.
  * `explanation` is the latest one's own. */

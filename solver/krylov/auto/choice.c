@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solver/krylov/auto/attempts.h"
+#include "solver/krylov/auto/constants.h"
 #include "solver/preconditioners/amg/hierarchy.h"
 #include "solver/preconditioners/lu/lu.h"
 
@@ -65,13 +65,14 @@ static tvi_terms terms_of(const tv_solver *solver)
                                              ? TV_PRECONDITIONER_AUTO
                                              : tvi_precond_number(solver->precond),
                        .is_reproducible = solver->a.context->reproducible,
-                       .has_fixed_steps = tvi_has_no_tolerance(solver)};
+                       .has_fixed_steps = tvi_has_no_tolerance(solver),
+                       .has_null_space = solver->null_space && !solver->null_space_is_lent};
 }
 
 static bool are_same_terms(tvi_terms a, tvi_terms b)
 {
     return a.preconditioner == b.preconditioner && a.is_reproducible == b.is_reproducible &&
-           a.has_fixed_steps == b.has_fixed_steps;
+           a.has_fixed_steps == b.has_fixed_steps && a.has_null_space == b.has_null_space;
 }
 
 /* Makes the ladder anew, unless it is for these values and terms. */
@@ -114,7 +115,7 @@ static tv_status take_precond(const char *call, tv_solver *solver, tvi_rung rung
         replace_precond(solver, m);
     }
     if (rung.preconditioner == TV_PRECONDITIONER_LU) {
-        tvi_lu *lu = solver->precond->state;
+        tvi_lu *lu = tvi_lu_of(solver->precond);
         const double quick_flops = tvi_quick_flops(&choice->ladder, rung);
         if (quick_flops != lu->options.quick_flops)
             tvi_precond_start_anew(solver->precond);
@@ -133,6 +134,7 @@ static tv_status take_rung(const char *call, tv_solver *solver, tvi_rung rung, i
         solver->method = method;
         solver->pace = 0;
     }
+    TVI_TRY(tvi_lend_constants(solver, rung));
     if (tvi_chooses_precond(solver))
         TVI_TRY(take_precond(call, solver, rung));
     TVI_TRY(tvi_set_up(call, solver, columns));
@@ -163,9 +165,11 @@ static bool is_worth_trying(const tvi_choice *choice, tvi_rung rung)
 {
     const tvi_attempts *attempts = &choice->attempts;
     for (const tvi_attempt *a = attempts->list; a < attempts->list + attempts->count; ++a) {
-        const bool has_same_factors = a->had_complete_factors && a->rung.method == rung.method &&
-                                      rung.preconditioner == TV_PRECONDITIONER_LU;
-        if (tvi_are_same_rung(a->rung, rung) || has_same_factors)
+        const bool has_same_factors = a->had_complete_factors &&
+                                      rung.preconditioner == TV_PRECONDITIONER_LU &&
+                                      a->rung.uses_constants == rung.uses_constants;
+        const bool has_nothing_to_add = a->has_solved_complement && rung.uses_constants;
+        if (tvi_are_same_rung(a->rung, rung) || has_same_factors || has_nothing_to_add)
             return false;
     }
     const tvi_attempt *latest = latest_run(attempts);
@@ -228,10 +232,20 @@ static tv_status move_on(const char *call, tv_solver *solver, int64_t columns)
     return TV_OK;
 }
 
+/* Whether the rows still sum to zero is known only for the values that were surveyed. */
+static bool may_keep_rung(const tv_solver *solver)
+{
+    const tvi_choice *choice = solver->choice;
+    if (!choice->has_rung || !are_same_terms(choice->ladder.terms, terms_of(solver)))
+        return false;
+    return !choice->rung.uses_constants ||
+           (solver->null_space_is_lent && choice->surveyed_version == solver->a.version);
+}
+
 tv_status tvi_set_up_by_choice(const char *call, tv_solver *solver, int64_t columns)
 {
     tvi_choice *choice = solver->choice;
-    if (choice->has_rung && are_same_terms(choice->ladder.terms, terms_of(solver))) {
+    if (may_keep_rung(solver)) {
         const tv_status status = tvi_set_up(call, solver, columns);
         if (!may_pass_over(solver, status))
             return status;
@@ -262,12 +276,14 @@ static tv_status climb(const char *call, tv_solver *solver, const tv_multivec *b
         solver->patience = (tvi_patience){0};
         if (status != TV_OK && status != TV_ERROR_CONVERGENCE)
             return status;
-        const tvi_attempt *attempt = tvi_note_attempt(&choice->attempts, choice->rung, solver);
-        if (status == TV_OK) {
+        (void)snprintf(explanation, sizeof explanation, "%s", tv_last_error());
+        tvi_attempt *attempt = tvi_note_attempt(&choice->attempts, choice->rung, solver);
+        if (choice->rung.uses_constants)
+            TVI_TRY(tvi_judge_without_constants(solver, b, x, attempt));
+        if (attempt->told.status == TV_OK) {
             choice->rung.reason = "it solved the system before";
             return TV_OK;
         }
-        (void)snprintf(explanation, sizeof explanation, "%s", tv_last_error());
         if (attempt->is_final)
             break;
         TVI_TRY(move_on(call, solver, x->columns));

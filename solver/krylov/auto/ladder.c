@@ -1,5 +1,6 @@
 #include "solver/krylov/auto/ladder.h"
 
+#include <string.h>
 #include <tallvec/features.h>
 
 /* Sizes, in entries. For a tiny matrix nothing is much faster than lu, and multigrid does not repay
@@ -70,6 +71,11 @@ static bool may_be_definite(const tvi_survey *survey)
     return survey->is_hermitian && (survey->has_one_sign || !survey->is_stored);
 }
 
+static tv_method simplest_method(const tvi_survey *survey)
+{
+    return may_be_definite(survey) ? TV_METHOD_CG : TV_METHOD_GMRES;
+}
+
 /* Where lu comes next, there is little to lose by giving up soon. */
 static tvi_effort first_effort(const tvi_ladder *ladder)
 {
@@ -122,6 +128,19 @@ static void add_for_general(tvi_ladder *ladder)
         "the residual of GMRES cannot grow");
 }
 
+static void add_pairs(tvi_ladder *ladder)
+{
+    const tvi_survey *survey = &ladder->survey;
+    if (may_be_definite(survey))
+        add_for_definite(ladder);
+    else
+        add_for_general(ladder);
+    add(ladder, TV_METHOD_GMRES, TV_PRECONDITIONER_LU, TVI_FAIR,
+        "a factorisation with pivoting takes any matrix");
+    add(ladder, simplest_method(survey), simplest_preconditioner(survey), TVI_FAIR,
+        "a stronger preconditioner may have done harm");
+}
+
 /* Where the preconditioner is settled, CG cannot be bettered while it works; but the caller's own
  * may not be Hermitian, and nor is an incomplete lu. */
 static void add_methods(tvi_ladder *ladder)
@@ -143,12 +162,21 @@ static void add_methods(tvi_ladder *ladder)
     add(ladder, TV_METHOD_GMRES, any, TVI_FAIR, "GMRES takes any matrix");
 }
 
+/* The first few rungs are tried in the complement of the constants, before all are as they were. */
+static void begin_with_constants(tvi_ladder *ladder)
+{
+    const int count = (int)tvk_min(ladder->count, 3);
+    memmove(ladder->rungs + count, ladder->rungs, (size_t)ladder->count * sizeof *ladder->rungs);
+    ladder->count += count;
+    for (int k = 0; k < count; ++k)
+        ladder->rungs[k].uses_constants = true;
+}
+
 tvi_ladder tvi_ladder_for(tvi_terms terms, tvi_survey survey)
 {
     tvi_ladder ladder = {.terms = terms, .survey = survey};
     if (terms.has_fixed_steps) {
-        add(&ladder, may_be_definite(&survey) ? TV_METHOD_CG : TV_METHOD_GMRES,
-            simplest_preconditioner(&survey), TVI_UNLIMITED,
+        add(&ladder, simplest_method(&survey), simplest_preconditioner(&survey), TVI_UNLIMITED,
             "there is no tolerance to reach, so the simplest steps will do");
         return ladder;
     }
@@ -158,18 +186,12 @@ tvi_ladder tvi_ladder_for(tvi_terms terms, tvi_survey survey)
             "nothing is left to choose");
         return ladder;
     }
-    if (terms.preconditioner != TV_PRECONDITIONER_AUTO || !survey.is_stored) {
+    if (terms.preconditioner != TV_PRECONDITIONER_AUTO || !survey.is_stored)
         add_methods(&ladder);
-        return ladder;
-    }
-    if (may_be_definite(&survey))
-        add_for_definite(&ladder);
     else
-        add_for_general(&ladder);
-    add(&ladder, TV_METHOD_GMRES, TV_PRECONDITIONER_LU, TVI_FAIR,
-        "a factorisation with pivoting takes any matrix");
-    add(&ladder, may_be_definite(&survey) ? TV_METHOD_CG : TV_METHOD_GMRES,
-        simplest_preconditioner(&survey), TVI_FAIR, "a stronger preconditioner may have done harm");
+        add_pairs(&ladder);
+    if (survey.is_hermitian && survey.has_zero_row_sums && !terms.has_null_space)
+        begin_with_constants(&ladder);
     return ladder;
 }
 

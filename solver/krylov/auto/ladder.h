@@ -13,13 +13,14 @@ typedef struct tvi_rung {
     tv_preconditioner preconditioner; /* none, for one that is not built in */
     tvi_effort effort;                /* a brief lu is one that is quick to make */
     const char *reason;
+    bool uses_constants; /* see constants.h */
 } tvi_rung;
 
 /* The solver's settings that bear on the choice. */
 typedef struct tvi_terms {
     tv_method method;   /* TV_METHOD_AUTO, unless the caller has chosen */
     int preconditioner; /* likewise; negative for one that is not built in */
-    bool is_reproducible, has_fixed_steps;
+    bool is_reproducible, has_fixed_steps, has_null_space;
 } tvi_terms;
 
 typedef struct tvi_ladder {
@@ -34,7 +35,8 @@ tvi_ladder tvi_ladder_for(tvi_terms terms, tvi_survey survey);
 
 static inline bool tvi_are_same_rung(tvi_rung a, tvi_rung b)
 {
-    return a.method == b.method && a.preconditioner == b.preconditioner && a.effort == b.effort;
+    return a.method == b.method && a.preconditioner == b.preconditioner && a.effort == b.effort &&
+           a.uses_constants == b.uses_constants;
 }
 
 /* Whether the rung costs so little that it is worth trying against the odds. */

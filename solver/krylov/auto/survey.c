@@ -21,13 +21,13 @@ typedef struct surveyor {
 } surveyor;
 
 /* Heavy rows may hide the others' asymmetry, and with the weights light rows may. */
-static tv_status look_at_symmetry(tv_solver *solver, tvi_run *run, tvi_survey *survey)
+static tv_status look_at_symmetry(tv_solver *solver, surveyor *s, tvi_survey *survey)
 {
     const double rounding = tvk_is_single(solver->a.type) ? 2e-5 : 1e-11;
     double plain = 0, weighted = 0;
-    TVI_TRY(tvi_measure_asymmetry(&solver->a, run, NULL, &plain));
+    TVI_TRY(tvi_measure_asymmetry(s->a, &s->run, NULL, &plain));
     if (solver->rows.weights)
-        TVI_TRY(tvi_measure_asymmetry(&solver->a, run, solver->rows.weights->scaling, &weighted));
+        TVI_TRY(tvi_measure_asymmetry(s->a, &s->run, solver->rows.weights->scaling, &weighted));
     solver->asymmetry = solver->rows.weights ? weighted : plain;
     survey->is_hermitian = plain <= rounding && weighted <= rounding;
     return TV_OK;
@@ -116,7 +116,7 @@ tv_status tvi_survey_matrix(const char *call, tv_solver *solver, tvi_survey *sur
     if (vectors)
         TVI_THEN(status, look_at_entries(call, solver, &s, vectors, survey));
     tv_multivec_free(vectors);
-    TVI_THEN(status, look_at_symmetry(solver, &s.run, survey));
+    TVI_THEN(status, look_at_symmetry(solver, &s, survey));
     tvi_run_free(&s.run);
     return status;
 }

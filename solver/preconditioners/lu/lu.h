@@ -23,6 +23,11 @@ typedef struct tvi_lu {
     void *own_rows, *all_rows;      /* the latter is for gathering */
 } tvi_lu;
 
+static inline tvi_lu *tvi_lu_of(const tv_precond *m)
+{
+    return m->state;
+}
+
 /* More entries than this are not gathered from several ranks. */
 enum { TVI_LU_GATHERED_ENTRIES = 1 << 22 };
 

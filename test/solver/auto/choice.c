@@ -217,6 +217,37 @@ static void a_singular_system_is_solved_or_called_so(const fixture *f)
     csr_free(&m);
 }
 
+/* The last shift is too small for the null space's own check to see. */
+static void zero_row_sums_bring_a_null_space(const fixture *f)
+{
+    const grid g = {2, SIDE, FREE, .jump = is_single(f->type) ? 0 : 1e6L};
+    csr m = grid_matrix(f->type, g);
+    problem p = automatic(f, &m, 2);
+    assert_in_range(iterations_from_zero(&p), 1, 30);
+    assert_tried(&p, "cg+amg");
+    assert_non_null(strstr(attempt_of(&p, 0).reason, "null space"));
+
+    assert_ok(tv_fill(tv_real(0), p.x));
+    tv_multivec *b = own_rows(&p, 2, p.whole_b);
+    assert_ok(tv_fill(tv_real(is_single(f->type) ? 0.01 : 1), b));
+    assert_ok(tv_axpby(tv_real(1), p.b, tv_real(1), b));
+    assert_fails(tv_solve(p.solver, b, p.x), TV_ERROR_CONVERGENCE, "singular");
+    assert_tried(&p, "cg+amg");
+    assert_int_equal(result_of(&p).outcome, TV_OUTCOME_STAGNATED);
+    assert_true(result_of(&p).residual > (is_single(f->type) ? 1e-5 : 1e-8));
+
+    assert_ok(tv_solver_set_constant_null_space(p.solver));
+    assert_ok(tv_solve(p.solver, b, p.x));
+    assert_ok(tv_solver_set_null_space(p.solver, NULL));
+    (void)iterations_from_zero(&p);
+    assert_ok(tv_matrix_add_to_diagonal(p.a, tv_real(4e-5), NULL));
+    assert_ok(tv_solve(p.solver, p.b, p.x));
+    assert_null(strstr(attempt_of(&p, 0).reason, "null space"));
+    tv_multivec_free(b);
+    problem_free(&p);
+    csr_free(&m);
+}
+
 static void a_tolerance_below_rounding_ends_it(const fixture *f)
 {
     csr m = grid_matrix(f->type, (grid){2, 10});
@@ -302,6 +333,7 @@ const test_case choice_cases[] = {
     CASE(the_callers_choices_stand, ON_HOST, DOUBLE_ONLY),
     CASE(limits_hold_for_the_whole_solve, ON_HOST, DOUBLE_ONLY),
     CASE(a_singular_system_is_solved_or_called_so, ON_HOST, FLOATING_TYPES),
+    CASE(zero_row_sums_bring_a_null_space, ON_HOST, REAL_TYPES),
     CASE(a_tolerance_below_rounding_ends_it, ON_HOST, REAL_TYPES),
     CASE(multigrid_keeps_its_options, ON_HOST, DOUBLE_ONLY),
     CASE(an_operator_gets_a_method, ON_HOST, DOUBLE_ONLY),

@@ -13,7 +13,7 @@ static problem with_lu(const fixture *f, const csr *m, recipe r)
 
 static tvi_lu *state_of(const problem *p)
 {
-    return tv_solver_precond(p->solver)->state;
+    return tvi_lu_of(tv_solver_precond(p->solver));
 }
 
 /* Frees m. */
