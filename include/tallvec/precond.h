@@ -54,7 +54,7 @@ void tv_precond_free(tv_precond *m);
 tv_status tv_precond_update(tv_precond *m, int64_t columns);
 
 /* z = M r, where r and z hold this rank's rows and do not overlap. Collective. On one rank, a
- * built-in preconditioner that needs no update does not wait, and can be recorded. */
+ * built-in preconditioner other than LU that needs no update does not wait, and can be recorded. */
 tv_status tv_precond_apply(tv_precond *m, const tv_multivec *r, tv_multivec *z);
 
 /* x = x + weight M (b - A x), `sweeps` times. Otherwise as tv_precond_apply, but the first call for

@@ -124,7 +124,9 @@ static bool deliver(job *j)
     }
     if (!succeeded(j, find_worst(j, &j->report.worst)))
         return false;
-    j->report.inconsistency = largest_inconsistency(j->solver, tv_multivec_columns(j->problem.b));
+    const bool has_null_space = j->chosen.null_space_path || j->chosen.has_constant_null_space;
+    j->report.inconsistency =
+        has_null_space ? largest_inconsistency(j->solver, tv_multivec_columns(j->problem.b)) : NAN;
     if (j->speaks)
         print_report(&j->report, &j->chosen, &j->problem);
     return succeeded(j, flush_output(j)) && complete;

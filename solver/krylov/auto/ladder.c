@@ -216,11 +216,11 @@ double tvi_quick_flops(const tvi_ladder *ladder, tvi_rung rung)
  * Multigrid, whose iterations are dear, gets less. Some are always left for other rungs. */
 tvi_patience tvi_patience_for(const tvi_ladder *ladder, tvi_rung rung, int64_t iterations_left)
 {
-    enum { BRIEF_PACE = 8, PACES_OF_GRACE = 4, FEW_ITERATIONS = 50 };
+    enum { BRIEF_PACE = 8, LEAST_FAIR_PACE = 16, PACES_OF_GRACE = 4, FEW_ITERATIONS = 50 };
     if (rung.effort == TVI_UNLIMITED)
         return (tvi_patience){0};
     const int64_t root = INT64_C(1) << (tvi_bits_below(ladder->survey.entries) + 1) / 3;
-    int64_t pace = rung.effort == TVI_BRIEF ? BRIEF_PACE : tvk_max(root / 4, 2 * BRIEF_PACE);
+    int64_t pace = rung.effort == TVI_BRIEF ? BRIEF_PACE : tvk_max(root / 4, LEAST_FAIR_PACE);
     if (rung.preconditioner == TV_PRECONDITIONER_AMG)
         pace = pace * 3 / 8;
     return (tvi_patience){.grace = PACES_OF_GRACE * pace,
