@@ -98,6 +98,7 @@ include test/cuda/dense/dense.am
 include test/cuda/sparse/sparse.am
 include test/cuda/psblas/psblas.am
 include test/cuda/psblas/stand_in/stand_in.am
+include test/solver/comm/comm.am
 include test/solver/distributed/distributed.am
 include test/solver/krylov/krylov.am
 include test/solver/amg/amg.am

@@ -21,6 +21,7 @@
 #include <tallvec/market.h>
 #include <tallvec/matrix.h>
 #include <tallvec/output.h>
+#include <tallvec/partials.h>
 #include <tallvec/precond.h>
 
 #endif

@@ -201,10 +201,11 @@ static tv_status with_host_arrays(tvi_call call, tv_status status, const tvi_upd
     if (z)
         TVI_THEN(status, tvi_check_host_matrix(call.name, "g", "g_ld", g, rows, columns, y));
     TVI_THEN(status, tvi_scratch_partials(TVK_DOT, y, rows * columns, &partials));
-    TVI_TRY(tvi_call_agree(call, status, y, rows));
+    if (update)
+        TVI_TRY(tvi_call_agree_to_write(call, status, y, rows));
 
-    status = tvi_block_step(update, c, z, y, partials);
-    TVI_TRY(tvi_call_merge(call, status, partials));
+    TVI_THEN(status, tvi_block_step(update, c, z, y, partials));
+    TVI_TRY(tvi_call_merge_checked(call, status, y, partials));
     tvi_store_sums(partials, rows, columns, g);
     return TV_OK;
 }

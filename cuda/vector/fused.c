@@ -3,8 +3,8 @@
 #include "cuda/vector/ranks.h"
 #include "cuda/vector/reduction.h"
 
-static tv_status make_axpby_task(const char *call, tvk_reduction reduction, tvi_update u,
-                                 const tv_multivec *z, tvk_fused_task *task)
+tv_status tvi_axpby_reduce_task(const char *call, tvk_reduction reduction, tvi_update u,
+                                const tv_multivec *z, tvk_fused_task *task)
 {
     TVI_TRY(tvi_check_pointer(call, "y", u.y));
     TVI_TRY(tvi_check_floating(call, "y", u.y->type));
@@ -32,14 +32,6 @@ static tv_status submit(const tv_context *context, const tvk_fused_task *task, v
     return context->backend->reduce->fused(context->queue->handle, task, partials, pitch);
 }
 
-static tv_status deliver(tvi_call call, tv_status status, tvi_partials partials, tv_type host_type,
-                         void *results)
-{
-    TVI_TRY(tvi_call_merge(call, status, partials));
-    tvi_finish_partials(partials, host_type, results);
-    return TV_OK;
-}
-
 tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update update,
                            const tv_multivec *z, tv_type host_type, void *results)
 {
@@ -47,12 +39,14 @@ tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update up
     tvk_fused_task task;
     tvi_partials partials = {0};
     const int64_t count = tv_multivec_columns(update.y);
-    tv_status status = make_axpby_task(call.name, reduction, update, z, &task);
+    tv_status status = tvi_axpby_reduce_task(call.name, reduction, update, z, &task);
     TVI_THEN(status, tvi_expect_partials(call.name, reduction, update.y, count, host_type, results,
                                          &partials));
-    TVI_TRY(tvi_call_agree(call, status, update.y, 1));
-    status = submit(update.y->context, &task, partials.data, 1);
-    return deliver(call, status, partials, host_type, results);
+    TVI_TRY(tvi_call_agree_to_write(call, status, update.y, 1));
+    TVI_THEN(status, submit(update.y->context, &task, partials.data, 1));
+    TVI_TRY(tvi_call_merge_checked(call, status, update.y, partials));
+    tvi_finish_partials(partials, host_type, results);
+    return TV_OK;
 }
 
 static tv_status axpby_reduce_into(const char *call, tvk_reduction reduction, tvi_update update,
@@ -60,7 +54,7 @@ static tv_status axpby_reduce_into(const char *call, tvk_reduction reduction, tv
 {
     TVI_TRACE(call);
     tvk_fused_task task;
-    TVI_TRY(make_axpby_task(call, reduction, update, z, &task));
+    TVI_TRY(tvi_axpby_reduce_task(call, reduction, update, z, &task));
     TVI_TRY(tvi_aim_at_results(call, "y", update.y, 1, results, &task.reduce));
     TVI_TRY(tvi_check_same_or_apart(call, "x", update.x, "results", results));
     TVI_TRY(tvi_check_same_or_apart(call, "z", z, "results", results));
@@ -142,9 +136,10 @@ tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multi
     const int64_t sums = status == TV_OK ? count * x[0]->columns : 0;
     TVI_THEN(status,
              tvi_expect_partials(call.name, TVK_DOT, x[0], sums, host_type, results, &partials));
-    TVI_TRY(tvi_call_agree(call, status, status == TV_OK ? x[0] : NULL, count));
-    status = submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials);
-    return deliver(call, status, partials, host_type, results);
+    TVI_THEN(status, submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials));
+    TVI_TRY(tvi_call_merge_checked(call, status, status == TV_OK ? x[0] : NULL, partials));
+    tvi_finish_partials(partials, host_type, results);
+    return TV_OK;
 }
 
 tv_status tv_dots_as(int64_t count, tv_multivec *const *x, tv_multivec *const *y, tv_type host_type,

@@ -79,8 +79,10 @@ tv_status tvi_measure_to_host(tvi_call call, tvi_measure measure, tv_type host_t
     tv_status status = make_task(call.name, measure, &task);
     TVI_THEN(status, tvi_expect_partials(call.name, task.reduction, x, x->columns, host_type,
                                          results, &partials));
-    TVI_TRY(tvi_call_agree(call, status, x, 1));
-    TVI_TRY(tvi_call_merge(call, submit(x->context, &task, partials.data), partials));
+    if (tvk_transform_writes_z(forms[measure.kind].transform))
+        TVI_TRY(tvi_call_agree_to_write(call, status, x, 1));
+    TVI_THEN(status, submit(x->context, &task, partials.data));
+    TVI_TRY(tvi_call_merge_checked(call, status, x, partials));
     tvi_finish_partials(partials, host_type, results);
     return TV_OK;
 }

@@ -17,7 +17,10 @@ typedef struct tvi_ranks {
     /* Also refuses a value that differs between the ranks. */
     tv_status (*agree)(void *comm, tv_status status, const char *call, int count,
                        const tvi_named_value *values);
-    tv_status (*merge)(void *comm, tv_status status, tvi_partials partials);
+    /* Also refuses ranks that differ in their partials' kind or count, or in `shape`. */
+    tv_status (*merge)(void *comm, tv_status status, const char *call, int64_t shape,
+                       tvi_partials partials);
+    bool defers; /* the caller has asked to save agreements */
 } tvi_ranks;
 
 /* The public function on whose behalf the work is done. */
@@ -51,7 +54,29 @@ static inline tv_status tvi_call_agree(tvi_call call, tv_status status, const tv
 
 static inline tv_status tvi_call_merge(tvi_call call, tv_status status, tvi_partials partials)
 {
-    return call.ranks ? call.ranks->merge(call.ranks->comm, status, partials) : status;
+    return call.ranks ? call.ranks->merge(call.ranks->comm, status, call.name, 0, partials)
+                      : status;
+}
+
+/* A call with one merge needs no agreement before it, unless it writes to an operand: then a
+ * refusal on one rank is to change nothing on any. This gives TV_OK where the ranks do without
+ * that. */
+static inline tv_status tvi_call_agree_to_write(tvi_call call, tv_status status,
+                                                const tv_multivec *x, int64_t rows)
+{
+    return call.ranks && call.ranks->defers ? TV_OK : tvi_call_agree(call, status, x, rows);
+}
+
+/* That one merge, which compares what tvi_call_agree does. After a failure, x may be NULL. */
+static inline tv_status tvi_call_merge_checked(tvi_call call, tv_status status,
+                                               const tv_multivec *x, tvi_partials partials)
+{
+    if (!call.ranks)
+        return status;
+    const int64_t shape = tv_multivec_columns(x) * (TV_CDOUBLE + 1) + tv_multivec_type(x);
+    const tv_status merged =
+        call.ranks->merge(call.ranks->comm, status, call.name, shape, partials);
+    return merged != TV_OK ? merged : status;
 }
 
 /* A column-major host array. */
@@ -75,6 +100,10 @@ typedef struct tvi_inner_product {
     void *b;
     tv_multivec *bx;
 } tvi_inner_product;
+
+/* Checks the arguments of tv_axpby_dot or tv_axpby_nrm2, and gives the task, not yet aimed. */
+tv_status tvi_axpby_reduce_task(const char *call, tvk_reduction reduction, tvi_update u,
+                                const tv_multivec *z, tvk_fused_task *task);
 
 /* The waiting forms of the public functions of the same names. */
 tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update update,

@@ -77,8 +77,8 @@ static tv_status reduce_to_host(const char *call, tvk_reduction reduction, const
     return TV_OK;
 }
 
-static tv_status reduce_to_device(const char *call, tvk_reduction reduction, const tv_multivec *x,
-                                  const tv_multivec *y, tv_multivec *results)
+tv_status tvi_reduce_into(const char *call, tvk_reduction reduction, const tv_multivec *x,
+                          const tv_multivec *y, tv_multivec *results)
 {
     TVI_TRACE(call);
     TVI_TRY(tvi_check_reduction(call, x, y));
@@ -98,7 +98,7 @@ tv_status tv_dot_as(const tv_multivec *x, const tv_multivec *y, tv_type host_typ
 
 tv_status tv_dot_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *results)
 {
-    return reduce_to_device(__func__, TVK_DOT, x, y, results);
+    return tvi_reduce_into(__func__, TVK_DOT, x, y, results);
 }
 
 tv_status tv_nrm2_as(const tv_multivec *x, tv_type host_type, void *results)
@@ -108,7 +108,7 @@ tv_status tv_nrm2_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_nrm2_into(const tv_multivec *x, tv_multivec *results)
 {
-    return reduce_to_device(__func__, TVK_NRM2, x, x, results);
+    return tvi_reduce_into(__func__, TVK_NRM2, x, x, results);
 }
 
 tv_status tv_amax_as(const tv_multivec *x, tv_type host_type, void *results)
@@ -118,7 +118,7 @@ tv_status tv_amax_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_amax_into(const tv_multivec *x, tv_multivec *results)
 {
-    return reduce_to_device(__func__, TVK_AMAX, x, x, results);
+    return tvi_reduce_into(__func__, TVK_AMAX, x, x, results);
 }
 
 tv_status tv_asum_as(const tv_multivec *x, tv_type host_type, void *results)
@@ -128,5 +128,5 @@ tv_status tv_asum_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_asum_into(const tv_multivec *x, tv_multivec *results)
 {
-    return reduce_to_device(__func__, TVK_ASUM, x, x, results);
+    return tvi_reduce_into(__func__, TVK_ASUM, x, x, results);
 }

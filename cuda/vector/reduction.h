@@ -23,6 +23,10 @@ tv_status tvi_expect_partials(const char *call, tvk_reduction reduction, const t
 tv_status tvi_aim_at_results(const char *call, const char *x_name, const tv_multivec *x,
                              int64_t rows, const tv_multivec *results, tvk_reduce_task *task);
 
+/* tv_dot_into and its like. */
+tv_status tvi_reduce_into(const char *call, tvk_reduction reduction, const tv_multivec *x,
+                          const tv_multivec *y, tv_multivec *results);
+
 /* One partial per column of checked operands. Waits. */
 tv_status tvi_reduce_partials(const tv_multivec *x, const tv_multivec *y, tvi_partials partials);
 

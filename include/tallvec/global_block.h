@@ -1,8 +1,11 @@
 /* The fused reductions of reduction.h and the operations of block.h, over the rows of all ranks.
  *
  * Each rank passes its own rows, which may be none; all else is the same on every rank, and all get
- * the same bits. Collective; they wait. Each first agrees on its arguments, in a short message, so
- * that a call that one rank refuses changes nothing on any. tv_update needs no such form. */
+ * the same bits. Collective; they wait. tv_update needs no such form.
+ *
+ * A call that writes to a multivector first agrees on its arguments, in a short message, so that a
+ * refusal on one rank changes nothing on any. While tv_comm_defer_failures is on, the three fused
+ * updates save that message: they still fail on all ranks, but may have changed y on some. */
 #ifndef TALLVEC_GLOBAL_BLOCK_H
 #define TALLVEC_GLOBAL_BLOCK_H
 

@@ -1,7 +1,9 @@
 /* Halos: copies of rows that other ranks own ("ghosts"), for all five types.
  *
- * Rows are packed on the device and travel through pinned memory, so MPI need not know CUDA. One
- * message per neighbour carries all columns, and an exchange allocates nothing. */
+ * Rows are packed on the device and travel by the communicator's transport. One message per
+ * neighbour carries all columns, and an exchange allocates nothing. With a transport in queue order
+ * nothing here waits for the device, an exchange may be recorded, its messages are always as wide
+ * as the halo was made, and all ranks must begin their exchanges in the same order. */
 #ifndef TALLVEC_HALO_H
 #define TALLVEC_HALO_H
 
@@ -32,7 +34,7 @@ tv_status tv_halo_begin(tv_halo *halo, const tv_multivec *x);
 
 /* ghosts(k, :) = global row indices[k] of x. `ghosts` has one row per index and x's columns; it may
  * be a view of the rows below x in one multivector. Waits for the messages, but not for the work
- * queued since tv_halo_begin. Collective. */
+ * queued since tv_halo_begin. Collective; tv_comm_defer_failures saves its global reduction. */
 tv_status tv_halo_end(tv_halo *halo, tv_multivec *ghosts);
 
 /* tv_halo_begin, then tv_halo_end. */

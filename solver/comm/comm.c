@@ -77,11 +77,11 @@ tv_status tv_comm_agree(tv_comm *comm, tv_status status)
     return tvi_comm_check_all_same(comm, status, __func__, 0, NULL);
 }
 
-tv_status tv_comm_defer_failures(tv_comm *comm, int defer)
+tv_status tv_comm_defer_failures(tv_comm *comm, bool defer)
 {
-    TVI_TRY(tvi_comm_check_same(comm, TV_OK, __func__, "defer", defer != 0));
+    TVI_TRY(tvi_comm_check_same(comm, TV_OK, __func__, "defer", defer));
     if (!tvi_is_single_rank(comm))
-        comm->defers = defer != 0;
+        comm->defers = defer;
     return TV_OK;
 }
 

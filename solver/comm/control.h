@@ -113,8 +113,9 @@ tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *ca
 tv_status tvi_comm_merge_packed(tv_comm *comm, tv_status status, int group_count,
                                 const tvk_summands *groups, void *packed);
 
-/* Compares signatures as a merge does, and merges nothing. */
+/* Compares the signatures of several ranks as a merge does, and merges nothing. Unless `flag` is
+ * NULL, it becomes true if it was so on any rank. */
 tv_status tvi_comm_check_signature(tv_comm *comm, tv_status status, const char *call,
-                                   int64_t signature);
+                                   int64_t signature, bool *flag);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct range {
 } range;
 
 typedef struct header {
-    int64_t failure_word;
+    int32_t failure_word;
+    int32_t flag; /* set if any rank has set it */
     range signature;
     uint32_t fewest_deferred, most_deferred;
 } header;
@@ -115,7 +116,8 @@ static void merge_messages(const tv_comm *comm, sums all)
 {
     header *total = header_of(comm, 0);
     const header *more = header_of(comm, 1);
-    total->failure_word = tvk_max(total->failure_word, more->failure_word);
+    total->failure_word = (int32_t)tvk_max(total->failure_word, more->failure_word);
+    total->flag |= more->flag;
     total->signature.smallest = tvk_min(total->signature.smallest, more->signature.smallest);
     total->signature.largest = tvk_max(total->signature.largest, more->signature.largest);
     total->fewest_deferred = (uint32_t)tvk_min(total->fewest_deferred, more->fewest_deferred);
@@ -161,13 +163,14 @@ static tv_status merge_over_ranks(tv_comm *comm, sums all)
 
 /* For sums that fit the room. */
 static tv_status merge_once(tv_comm *comm, tv_status status, const char *call, int64_t signature,
-                            sums all)
+                            sums all, bool *flag)
 {
     TVI_TRACE("global reduction");
     const int64_t failure_word = tvi_failure_word(comm, &status);
     const uint32_t deferred = tvi_take_deferred_columns(comm);
     header *total = header_of(comm, 0);
-    *total = (header){failure_word, {signature, signature}, deferred, deferred};
+    *total =
+        (header){(int32_t)failure_word, flag && *flag, {signature, signature}, deferred, deferred};
     if (status == TV_OK)
         for_each_summand(comm, all, PACK);
     TVI_TRY(merge_over_ranks(comm, all));
@@ -179,14 +182,16 @@ static tv_status merge_once(tv_comm *comm, tv_status status, const char *call, i
                           " and of %" PRId64 " values; kinds, types, columns and the reproducible "
                           "mode must be the same on all",
                           call, total->signature.smallest >> 32, total->signature.largest >> 32);
+    if (flag)
+        *flag = total->flag;
     for_each_summand(comm, all, UNPACK);
     return TV_OK;
 }
 
 tv_status tvi_comm_check_signature(tv_comm *comm, tv_status status, const char *call,
-                                   int64_t signature)
+                                   int64_t signature, bool *flag)
 {
-    return tvi_is_single_rank(comm) ? status : merge_once(comm, status, call, signature, (sums){0});
+    return merge_once(comm, status, call, signature, (sums){0}, flag);
 }
 
 /* All ranks need as many bytes. */
@@ -218,10 +223,10 @@ static tv_status merge(tv_comm *comm, tv_status status, const char *call, int64_
         signature = tvi_signature_with(signature, group_at(all, g));
     const int64_t bytes = (int64_t)sizeof(header) + packed_bytes(all);
     if (bytes > comm->merge_bytes) {
-        TVI_TRY(tvi_comm_check_signature(comm, status, call, signature));
+        TVI_TRY(tvi_comm_check_signature(comm, status, call, signature, NULL));
         TVI_TRY(grow(comm, call, bytes));
     }
-    return merge_once(comm, status, call, signature, all);
+    return merge_once(comm, status, call, signature, all, NULL);
 }
 
 tv_status tvi_comm_merge_checked(tv_comm *comm, tv_status status, const char *call, int64_t shape,

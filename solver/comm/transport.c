@@ -60,6 +60,12 @@ tv_status tv_comm_set_transport(tv_comm *comm, tv_transport transport)
     return TV_OK;
 }
 
+bool tvi_wants_queue_order(const tv_comm *comm)
+{
+    const tvi_transport *wanted = choices[comm->wanted].transport;
+    return wanted && wanted->is_queued;
+}
+
 tv_status tvi_post_exchange(const tvi_exchange *exchange,
                             tv_status (*post)(const tvk_message_task *task, void *stream))
 {

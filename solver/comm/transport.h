@@ -47,6 +47,9 @@ extern const tvi_transport tvi_staged_transport, tvi_direct_transport, tvi_queue
 /* Takes the wish of TALLVEC_TRANSPORT, for a new communicator. Collective. */
 tv_status tvi_transport_from_environment(const char *call, tv_comm *comm, tv_status status);
 
+/* Whether the transport that was asked for is one in queue order; no other ever is. */
+bool tvi_wants_queue_order(const tv_comm *comm);
+
 /* Gives the transport for a context, and starts it if need be; NULL for one rank. Collective, after
  * local work that gave `status`. */
 tv_status tvi_transport_start(const char *call, tv_comm *comm, tv_context *context,

@@ -23,7 +23,7 @@ static void merge_summands(const void *untyped)
 static void finish_results(const void *untyped)
 {
     const tvk_finish_task *task = untyped;
-    for (int64_t k = 0; k < task->rows * task->columns; ++k)
+    for (int64_t k = 0; k < task->columns; ++k)
         tvk_finish_result(task, k);
 }
 

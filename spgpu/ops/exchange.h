@@ -25,12 +25,12 @@ typedef struct tvk_merge_task {
     bool failed; /* this rank brings NaN, and its summands are not read */
 } tvk_merge_task;
 
-/* The final step of `columns` runs of `rows` partials, into a matrix of that shape. */
+/* The final step of one partial for each column of `results`. */
 typedef struct tvk_finish_task {
     tvk_reduction reduction;
     int binned; /* how many tvk_binned make a partial, or 0 if it is a tvk_partial */
     const void *partials;
-    int64_t rows, columns;
+    int64_t columns;
     tv_type result_type;
     tvk_columns results;
 } tvk_finish_task;

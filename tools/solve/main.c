@@ -89,6 +89,7 @@ static tv_status set_up(job *j)
         TRY(configure_multigrid(tv_solver_precond(j->solver), &j->chosen, &j->problem));
     TRY(give_null_space(j->solver, &j->chosen, &j->problem));
     TRY(tv_solver_prepare(j->solver, tv_multivec_columns(j->problem.b)));
+    TRY(tv_comm_transport(comm, j->context, &j->report.transport));
     TRY(tv_comm_agree(comm, tv_context_wait(j->context)));
     j->report.setup_seconds = omp_get_wtime() - start;
     return TV_OK;

@@ -51,6 +51,8 @@ static void print_json(const report *r, const options *chosen, const problem *p)
            r->worst.outcome == TV_OUTCOME_CONVERGED ? "true" : "false",
            tv_outcome_name(r->worst.outcome), r->worst.iterations, residual, r->setup_seconds,
            r->solve_seconds);
+    if (r->transport != TV_TRANSPORT_NONE)
+        printf(", \"transport\": \"%s\"", tv_transport_name(r->transport));
     if (isfinite(r->inconsistency))
         printf(", \"inconsistency\": %.17g", r->inconsistency);
     printf(", \"preconditioner\": \"%s\"", tv_preconditioner_name(last.preconditioner));
@@ -98,6 +100,8 @@ static void print_summary(const report *r, const options *chosen, const problem 
            rows, plural(rows), nonzeros, plural(nonzeros), columns, plural(columns),
            tv_type_name(tv_matrix_type(p->a)));
     print_hardware(p);
+    if (r->transport != TV_TRANSPORT_NONE)
+        printf("transport   %s\n", tv_transport_name(r->transport));
     const tv_attempt last = deciding_attempt(r->solver, chosen);
     printf("method      %s, preconditioner %s\n", tv_method_name(last.method),
            tv_preconditioner_name(last.preconditioner));

@@ -154,6 +154,7 @@ typedef struct report {
     tv_result worst;      /* the most iterations, the largest residual, the first bad outcome */
     double inconsistency; /* NaN without a null space */
     double setup_seconds, solve_seconds;
+    tv_transport transport;
     const tv_solver *solver;
 } report;
 

@@ -33,7 +33,7 @@ __global__ void merge_kernel(const __grid_constant__ tvk_merge_task task)
 
 __global__ void finish_kernel(const __grid_constant__ tvk_finish_task task)
 {
-    if (item_of_thread() < task.rows * task.columns)
+    if (item_of_thread() < task.columns)
         tvk_finish_result(&task, item_of_thread());
 }
 
@@ -60,7 +60,7 @@ tv_status merge(tvk_queue *queue, const tvk_merge_task *task)
 tv_status finish(tvk_queue *queue, const tvk_finish_task *task)
 {
     TVK_ENTER(queue->device);
-    const dim3 grid(tvk_divide_up(task->rows * task->columns, THREADS));
+    const dim3 grid(tvk_divide_up(task->columns, THREADS));
     return tvk_launch(queue, finish_kernel, grid, THREADS, *task);
 }
 
