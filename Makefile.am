@@ -49,9 +49,11 @@ include base/base.am
 include spgpu/ops/ops.am
 include spgpu/formulas/formulas.am
 include spgpu/formulas/setup/setup.am
+include spgpu/formulas/krylov/krylov.am
 include spgpu/formulas/multigrid/multigrid.am
 include spgpu/formulas/ilu/ilu.am
 include spgpu/host/host.am
+include spgpu/host/krylov/krylov.am
 include spgpu/host/multigrid/multigrid.am
 include spgpu/gpu/gpu.am
 include spgpu/gpu/runtime/runtime.am

@@ -10,13 +10,15 @@ TV_BEGIN_DECLARATIONS
 
 typedef struct tv_solver tv_solver;
 
-/* The two forms of CG need a real symmetric or Hermitian matrix that is definite. The others take
- * any, and are preconditioned from the right. */
+/* The two forms of CG need a real symmetric or Hermitian matrix that is definite, and MINRES one
+ * of any signs. The others take any matrix, and are preconditioned from the right. */
 typedef enum tv_method {
     TV_METHOD_CG,
     TV_METHOD_BICGSTAB,
     TV_METHOD_GMRES,    /* restarted; an iteration is one product */
     TV_METHOD_BLOCK_CG, /* the columns share their directions, and may depend on each other */
+    TV_METHOD_MINRES,   /* needs a definite preconditioner, and takes Jacobi without its signs */
+    TV_METHOD_FGMRES,   /* flexible GMRES, whatever the traits of the preconditioner */
     TV_METHOD_AUTO      /* the solver chooses; see tv_solver_create */
 } tv_method;
 
@@ -33,8 +35,8 @@ typedef enum tv_outcome {
     TV_OUTCOME_STOPPED /* by tv_solver_stop, or a TV_ERROR_CONVERGENCE from the caller's function */
 } tv_outcome;
 
-/* "cg", "bicgstab", "gmres", "block-cg", "auto"; "converged", "max-iterations", "stagnated",
- * "breakdown", "not-finite", "diverged", "stopped". Other values give "unknown". */
+/* "cg", "bicgstab", "gmres", "block-cg", "minres", "fgmres", "auto"; "converged", "max-iterations",
+ * "stagnated", "breakdown", "not-finite", "diverged", "stopped". Other values give "unknown". */
 const char *tv_method_name(tv_method method);
 const char *tv_outcome_name(tv_outcome outcome);
 
@@ -72,7 +74,7 @@ tv_status tv_solver_set_absolute_tolerance(tv_solver *solver, double tolerance);
 /* The default is 10000. */
 tv_status tv_solver_set_max_iterations(tv_solver *solver, int64_t iterations);
 
-/* The iterations in a cycle of GMRES, from 1 to TV_MAX_RESTART. The default is 30. The other
+/* The iterations in a cycle of either GMRES, from 1 to TV_MAX_RESTART. The default is 30. The other
  * methods ignore it. */
 tv_status tv_solver_set_restart(tv_solver *solver, int64_t iterations);
 

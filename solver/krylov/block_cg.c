@@ -14,7 +14,7 @@
 
 #include "cuda/dense/block.h"
 #include "cuda/dense/small.h"
-#include "solver/krylov/cg_scalars.h"
+#include "solver/krylov/steps.h"
 
 /* Each small matrix has room for as many rows and columns as there are of X. */
 enum { SIGMA, ZETA, RHO, FACTORS, STEP, P_SQUARE, SPARE, SMALL_MATRICES };
@@ -95,7 +95,7 @@ static void watch_for_singularity(block_cg *b, const tvi_small *pivots)
     for (int64_t k = 0; k < b->rank; ++k) {
         const double quotient =
             fabs(creal(TVI_AT(pivots, k, k)) / creal(TVI_AT(&b->m[P_SQUARE], k, k)));
-        singular = singular || quotient < tvi_cg_resolution(b->solver) * b->largest_quotient;
+        singular = singular || quotient < tvi_resolution(b->solver) * b->largest_quotient;
         b->largest_quotient = fmax(b->largest_quotient, quotient);
     }
     for (int64_t j = 0; singular && j < b->columns; ++j)
@@ -253,7 +253,7 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     b->curvature = b->largest_quotient = 0;
     for (int64_t j = 0; j < b->columns; ++j)
         b->running[j] = solver->progress[j].active;
-    tvi_residual_in_units(solver, solver->r);
+    tvi_residual_in_units(solver, 0);
     TVI_TRY(orthonormalize(b, &b->m[SIGMA]));
     TVI_TRY(precondition(b, &b->m[RHO]));
     copy(&b->m[RHO], &b->m[P_SQUARE]);

@@ -49,22 +49,21 @@ static tv_status allocate_work_space(tv_solver *solver)
 static tvi_work_shape shape_for(const tv_solver *solver, int64_t columns)
 {
     const int shared_traits = solver->a.traits & solver->m.traits;
-    return (tvi_work_shape){.columns = columns,
-                            .restart = solver->restart,
-                            .reproducible = solver->a.context->reproducible,
-                            .preconditioned =
-                                !tvi_is_identity(solver->precond) || solver->rows.weights,
-                            .by_scaling = solver->precond->ops->is_scaling && !solver->null_space,
-                            .flexible = solver->m.traits & TV_TRAIT_VARIABLE,
-                            .queues_ahead = tv_comm_size(solver->run.comm) == 1 &&
-                                            (shared_traits & TV_TRAIT_RECORDABLE)};
+    return (tvi_work_shape){
+        .columns = columns,
+        .restart = solver->restart,
+        .reproducible = solver->a.context->reproducible,
+        .preconditioned = !tvi_is_identity(solver->precond) || solver->rows.weights,
+        .by_scaling = solver->precond->ops->is_scaling && !solver->null_space,
+        .flexible = solver->method->is_flexible || (solver->m.traits & TV_TRAIT_VARIABLE),
+        .recordable = shared_traits & TV_TRAIT_RECORDABLE};
 }
 
 static bool are_same_shape(tvi_work_shape a, tvi_work_shape b)
 {
     return a.columns == b.columns && a.restart == b.restart && a.reproducible == b.reproducible &&
            a.preconditioned == b.preconditioned && a.by_scaling == b.by_scaling &&
-           a.flexible == b.flexible && a.queues_ahead == b.queues_ahead;
+           a.flexible == b.flexible && a.recordable == b.recordable;
 }
 
 static tv_status renew_work_space(tv_solver *solver, int64_t columns)

@@ -15,11 +15,11 @@ typedef struct tvi_method {
     /* Makes solver->work for the columns of solver->r, and sets solver->spare. Not collective. */
     tv_status (*prepare)(tv_solver *solver);
     void (*free_work)(void *work); /* also work that is half made, but never NULL */
-    /* Given r = b - A x, iterates on each active column while tvi_count_iteration says so, or until
+    /* Given r = b - A x, iterates on each active column to its goal or its last iteration, or until
      * it must restart; or sets its outcome, if it fails. All ranks call it. A failure that is one
      * rank's alone is in its result, or in solver->run.status. */
     tv_status (*run)(tv_solver *solver, tv_multivec *x);
-    /* The most dots that one of its global reductions has for a column; 2 if this is NULL. */
+    /* The most dots that one of its reductions on the host has for a column; 2 if this is NULL. */
     int64_t (*dots_per_column)(const tv_solver *solver);
     /* Refuses what this method alone cannot do. May be NULL. Not collective. */
     tv_status (*check)(const char *call, const tv_solver *solver, int64_t columns);
@@ -27,6 +27,7 @@ typedef struct tvi_method {
     /* A method that needs a Hermitian matrix minimises the error's energy, and not the residual. */
     bool needs_hermitian;
     bool minimises_residual;
+    bool is_flexible;     /* it treats every preconditioner as one that varies */
     bool couples_columns; /* they share their directions */
     /* What to say if it breaks down, or if its restarts gain nothing: a cause and a remedy. */
     const char *on_breakdown, *on_stagnation;
@@ -38,6 +39,8 @@ typedef struct tvi_method {
     X(TV_METHOD_BICGSTAB, tvi_bicgstab_method)                                                     \
     X(TV_METHOD_GMRES, tvi_gmres_method)                                                           \
     X(TV_METHOD_BLOCK_CG, tvi_block_cg_method)                                                     \
+    X(TV_METHOD_MINRES, tvi_minres_method)                                                         \
+    X(TV_METHOD_FGMRES, tvi_fgmres_method)                                                         \
     X(TV_METHOD_AUTO, tvi_auto_method)
 
 #define TVI_DECLARE_METHOD(constant, method) extern const tvi_method method;
@@ -60,7 +63,7 @@ typedef struct tvi_work_shape {
     bool preconditioned; /* in any run */
     bool by_scaling;
     bool flexible;
-    bool queues_ahead; /* one rank, and operators that never need the host */
+    bool recordable; /* A and M never need the host */
 } tvi_work_shape;
 
 typedef struct tvi_null_space tvi_null_space;

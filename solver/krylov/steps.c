@@ -1,6 +1,6 @@
 #include "solver/krylov/steps.h"
 
-#include "spgpu/ops/cg.h"
+#include "spgpu/ops/krylov.h"
 
 /* A residual that stays this far above its least for long is not coming back. */
 static const double FAR_ABOVE = 1e3;
@@ -20,14 +20,28 @@ static tv_coef factors(tv_solver *solver)
     return TVI_COEF(&solver->run, solver->progress, factor);
 }
 
-void tvi_residual_in_units(tv_solver *solver, tv_multivec *y)
+void tvi_choose_units(tv_solver *solver, int shift)
 {
-    for (int64_t j = 0; j < y->columns; ++j) {
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
         tvi_progress *column = &solver->progress[j];
-        column->unit = column->active ? tvi_unit_near(y->type, column->r_norm, 0) : 0;
+        column->unit = column->active ? tvi_unit_near(solver->r->type, column->r_norm, shift) : 0;
+    }
+}
+
+void tvi_residual_in_units(tv_solver *solver, int shift)
+{
+    tvi_choose_units(solver, shift);
+    for (int64_t j = 0; j < solver->r->columns; ++j) {
+        tvi_progress *column = &solver->progress[j];
         column->factor = column->active ? 1 / column->unit : 0;
     }
-    TVI_THEN(solver->run.status, tv_axpby(factors(solver), solver->r, tv_real(0), y));
+    TVI_THEN(solver->run.status, tv_axpby(factors(solver), solver->r, tv_real(0), solver->r));
+}
+
+int tvi_balancing_shift(const tv_solver *solver)
+{
+    const int most = DBL_MAX_EXP / 4;
+    return (int)tvk_max(tvk_min(tvi_run_precond(solver)->exponent / 2, most), -most);
 }
 
 /* M x, or in a weighted run M W^-1 x, by way of `scratch`. It is in z, unless it is x itself. */
@@ -89,7 +103,7 @@ static bool has_diverged(tv_solver *solver, const tvi_progress *column)
     return (double)(column->result.iterations - column->last_near_lowest) > patience;
 }
 
-/* The device may be up to TVK_CG_HISTORY iterations ahead, by a number that depends on the ranks.
+/* The device may be up to TVK_HISTORY iterations ahead, by a number that depends on the ranks.
  * So the reproducible mode ends a slow column that much later. */
 static void check_pace(const tv_solver *solver, tvi_progress *column)
 {
@@ -100,7 +114,7 @@ static void check_pace(const tv_solver *solver, tvi_progress *column)
     const int64_t iteration = column->result.iterations;
     const double halvings = logb(start.residual / tvi_trail_best(&column->trail).residual);
     const double allowed = (double)patience.grace + (double)patience.pace * halvings;
-    const int64_t end = iteration + (solver->shape.reproducible ? TVK_CG_HISTORY : 0);
+    const int64_t end = iteration + (solver->shape.reproducible ? TVK_HISTORY : 0);
     column->is_slow =
         end < column->last_iteration &&
         ((double)(iteration - start.iteration) > allowed || iteration >= patience.most);

@@ -13,9 +13,26 @@ static inline const tv_precond *tvi_run_precond(const tv_solver *solver)
     return solver->m.self;
 }
 
-/* Gives each active column a unit near the norm of its residual, and sets y = r / unit; y is zero
- * in the others. In that unit no sum of squares leaves the range. y may be solver->r. */
-void tvi_residual_in_units(tv_solver *solver, tv_multivec *y);
+/* Gives each active column a unit near the norm of its residual times 2^shift, in which no sum of
+ * squares leaves the range; and the others 0. */
+void tvi_choose_units(tv_solver *solver, int shift);
+
+/* The same, and r = r / unit, which is zero in the columns that are not active. */
+void tvi_residual_in_units(tv_solver *solver, int shift);
+
+/* The shift that puts r as far above 1 as M r is below it, so that their product is near 1; but not
+ * so far that the square of r leaves the range. */
+int tvi_balancing_shift(const tv_solver *solver);
+
+/* An eigenvalue of M A under this share of the largest shows that A is singular. A fixed number of
+ * steps is taken whatever the matrix. */
+static inline double tvi_resolution(const tv_solver *solver)
+{
+    return tvi_has_no_tolerance(solver) ? 0 : 4 * tvk_epsilon(solver->a.type);
+}
+
+#define TVI_CG_FAILURE                                                                             \
+    "the matrix is probably singular or indefinite; if it is not singular, use GMRES"
 
 /* A method that is preconditioned from the right solves B y = r for B = A M, and x gains M y. In a
  * weighted run, B is W A M W^-1.

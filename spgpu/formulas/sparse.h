@@ -60,7 +60,8 @@ TVK_FORMULA int32_t tvk_ghost_row(const tvk_sparse_matrix *a, int32_t column)
 
 TVK_FORMULA bool tvk_is_idle(const tvk_sparse_dot *dot, int64_t column)
 {
-    return *(const int32_t *)((const char *)dot->idle + column * dot->stride_bytes) != 0;
+    return dot->idle &&
+           *(const int32_t *)((const char *)dot->idle + column * dot->stride_bytes) != 0;
 }
 
 TVK_FORMULA void tvk_deliver_dot(const tvk_sparse_dot *dot, int64_t column, double value)

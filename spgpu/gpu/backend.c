@@ -15,6 +15,6 @@ const tvk_backend tvk_gpu_backend = {
     .dense = &tvk_gpu_dense_ops,
     .setup = &tvk_gpu_setup_ops,
     .sparse = &tvk_gpu_sparse_ops,
-    .cg = &tvk_gpu_cg_ops,
+    .krylov = &tvk_gpu_krylov_ops,
     .multigrid = &tvk_gpu_multigrid_ops,
 };

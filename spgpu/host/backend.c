@@ -15,6 +15,6 @@ const tvk_backend tvk_host_backend = {
     .dense = &tvk_host_dense_ops,
     .setup = &tvk_host_setup_ops,
     .sparse = &tvk_host_sparse_ops,
-    .cg = &tvk_host_cg_ops,
+    .krylov = &tvk_host_krylov_ops,
     .multigrid = &tvk_host_multigrid_ops,
 };

@@ -157,7 +157,7 @@ TVK_VECTORISED static void TYPED(multiply_share)(const tvk_sparse_task *task, in
     for (int64_t k = first; k < end; ++k) {
         for (int j = 0; j < columns; ++j) {
             const int64_t column = first_column + j;
-            if (task->kind == TVK_PRODUCT_WITH_DOT && tvk_is_idle(&task->dot, column))
+            if (tvk_is_idle(&task->dot, column))
                 continue;
             if (task->panels)
                 TYPED(multiply_panel)(task, task->a.panels[k], column, lane_dots[j]);

@@ -7,12 +7,12 @@
 #define SPGPU_OPS_BACKEND_H
 
 #include "spgpu/ops/block.h"
-#include "spgpu/ops/cg.h"
 #include "spgpu/ops/convert.h"
 #include "spgpu/ops/dense.h"
 #include "spgpu/ops/device.h"
 #include "spgpu/ops/exchange.h"
 #include "spgpu/ops/index.h"
+#include "spgpu/ops/krylov.h"
 #include "spgpu/ops/map.h"
 #include "spgpu/ops/multigrid.h"
 #include "spgpu/ops/reduce.h"
@@ -37,7 +37,7 @@ typedef struct tvk_backend {
     const tvk_dense_ops *dense;
     const tvk_setup_ops *setup;
     const tvk_sparse_ops *sparse;
-    const tvk_cg_ops *cg;
+    const tvk_krylov_ops *krylov;
     const tvk_multigrid_ops *multigrid;
 } tvk_backend;
 

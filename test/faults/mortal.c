@@ -74,19 +74,14 @@ static tv_status multiply(tvk_queue *queue, const tvk_sparse_task *task)
     return UNLESS_DEAD(real->sparse->multiply(queue, task));
 }
 
-static tv_status update_residual(tvk_queue *queue, const tvk_cg_task *task)
+static tv_status krylov_pass(tvk_queue *queue, const tvk_pass_task *task)
 {
-    return UNLESS_DEAD(real->cg->update_residual(queue, task));
+    return UNLESS_DEAD(real->krylov->pass(queue, task));
 }
 
-static tv_status update_direction(tvk_queue *queue, const tvk_cg_task *task)
+static tv_status krylov_step(tvk_queue *queue, const tvk_pass_task *task)
 {
-    return UNLESS_DEAD(real->cg->update_direction(queue, task));
-}
-
-static tv_status take_dot(tvk_queue *queue, const tvk_cg_task *task, tvk_cg_dot purpose)
-{
-    return UNLESS_DEAD(real->cg->dot(queue, task, purpose));
+    return UNLESS_DEAD(real->krylov->step(queue, task));
 }
 
 static tv_status multiply_matrices(tvk_queue *queue, const tvk_matrix_product_task *task)
@@ -110,14 +105,15 @@ void make_mortal(tv_context *context)
         tvk_index_ops index;
         tvk_block_ops block;
         tvk_sparse_ops sparse;
-        tvk_cg_ops cg;
+        tvk_krylov_ops krylov;
         tvk_setup_ops setup;
         tvk_multigrid_ops multigrid;
     } ops;
     static tvk_backend mortal;
     real = context->backend;
-    ops = (__typeof__(ops)){*real->memory, *real->queue, *real->transfer, *real->map, *real->reduce,
-                            *real->index,  *real->block, *real->sparse,   *real->cg};
+    ops =
+        (__typeof__(ops)){*real->memory, *real->queue, *real->transfer, *real->map,   *real->reduce,
+                          *real->index,  *real->block, *real->sparse,   *real->krylov};
     ops.memory.allocate = allocate;
     ops.queue.wait = wait_for_queue;
     ops.queue.wait_for = wait_for_other;
@@ -132,9 +128,8 @@ void make_mortal(tv_context *context)
     ops.setup.for_each = for_each;
     ops.setup.fetch = fetch;
     ops.sparse.multiply = multiply;
-    ops.cg.update_residual = update_residual;
-    ops.cg.update_direction = update_direction;
-    ops.cg.dot = take_dot;
+    ops.krylov.pass = krylov_pass;
+    ops.krylov.step = krylov_step;
     ops.multigrid = *real->multigrid;
     ops.multigrid.multiply_matrices = multiply_matrices;
     ops.multigrid.level_pass = level_pass;
@@ -149,7 +144,7 @@ void make_mortal(tv_context *context)
     mortal.block = &ops.block;
     mortal.setup = &ops.setup;
     mortal.sparse = &ops.sparse;
-    mortal.cg = &ops.cg;
+    mortal.krylov = &ops.krylov;
     mortal.multigrid = &ops.multigrid;
     context->backend = &mortal;
 }

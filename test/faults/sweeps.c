@@ -10,7 +10,7 @@
 #include "test/faults/fault.h"
 #include "test/faults/job.h"
 
-static const tv_method METHODS = TV_METHOD_BLOCK_CG + 1;
+static const tv_method METHODS = TV_METHOD_MINRES + 1;
 static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;
 
 typedef struct sweep {

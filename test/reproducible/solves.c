@@ -126,7 +126,7 @@ static int count_differing(const fixture *f, csr m, tv_preconditioner last)
 {
     int count = 0;
     linear_system s = {m};
-    for (s.method = TV_METHOD_CG; s.method <= TV_METHOD_BLOCK_CG; ++s.method) {
+    for (s.method = TV_METHOD_CG; s.method <= TV_METHOD_MINRES; ++s.method) {
         for (s.preconditioner = TV_PRECONDITIONER_NONE; s.preconditioner <= last;
              ++s.preconditioner) {
             s.columns = (s.method + s.preconditioner + f->type) % 2 ? MOST_COLUMNS : 1;

@@ -18,8 +18,7 @@ constexpr int MOST_SUM_BYTES = 128 << 10;
 constexpr int OTHER_SHARED_BYTES = 1 << 10;
 
 /* Idle columns are left out. */
-template <int WIDTH, tvk_product KIND>
-__device__ column_group choose_columns(const tvk_sparse_task &task)
+template <int WIDTH> __device__ column_group choose_columns(const tvk_sparse_task &task)
 {
     column_group group = {tvk_grid_row() * WIDTH, 0};
 #pragma unroll
@@ -27,7 +26,7 @@ __device__ column_group choose_columns(const tvk_sparse_task &task)
         const int64_t column = group.first + j;
         if (column >= task.columns)
             break;
-        if (!with_dot<KIND> || !tvk_is_idle(&task.dot, column))
+        if (!tvk_is_idle(&task.dot, column))
             group.active |= 1U << j;
     }
     return group;
@@ -39,7 +38,7 @@ template <class T, int WIDTH, tvk_product KIND, class Multiply>
 __device__ __forceinline__ void multiply_columns(const tvk_sparse_task &task, double *scratch,
                                                  unsigned *counters, Multiply multiply)
 {
-    const column_group group = choose_columns<WIDTH, KIND>(task);
+    const column_group group = choose_columns<WIDTH>(task);
     if (!group.active)
         return;
     tvk_real_dots<false, T, WIDTH> dots = {};

@@ -212,10 +212,11 @@ static bool is_worth_sanitizing(const char *name)
 
 int main(void)
 {
-    const test_case *topics[] = {matrix_cases,   cg_cases,        method_cases,  callback_cases,
-                                 cost_cases,     failure_cases,   unfused_cases, success_cases,
-                                 recovery_cases, stop_cases,      precond_cases, nested_cases,
-                                 trait_cases,    same_bits_cases, NULL};
+    const test_case *topics[] = {
+        matrix_cases,  cg_cases,      method_cases,  callback_cases,  cost_cases,
+        failure_cases, unfused_cases, success_cases, recovery_cases,  stop_cases,
+        precond_cases, nested_cases,  trait_cases,   same_bits_cases, minres_cases,
+        wait_cases,    NULL};
     if (sanitizes_gpu())
         choose_cases(is_worth_sanitizing);
     return run_topics(topics);

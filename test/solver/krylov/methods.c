@@ -139,7 +139,7 @@ static void the_histories_are_those_of_the_textbook(const fixture *f)
 }
 
 /* With eigenvalues this far apart, Gram-Schmidt done once loses the basis, and GMRES then needs
- * more steps than the matrix has rows. The cycle is also wider than the GPU's own block kernels. */
+ * more steps than the matrix has rows. The cycle is also wider than the panel of a GPU's sweep. */
 static void gmres_keeps_its_basis_orthogonal(const fixture *f)
 {
     const int64_t rows = 40;
@@ -155,6 +155,34 @@ static void gmres_keeps_its_basis_orthogonal(const fixture *f)
     assert_ok(tv_solve(p.solver, p.b, p.x));
     assert_in_range(checked_result(&p, 0, TV_OUTCOME_CONVERGED).iterations, rows - 10, rows);
     problem_free(&p);
+}
+
+/* These rows take many blocks of a GPU, and the basis of GMRES several panels. One column takes
+ * another path there than two. A wrong sum would part the estimate from the residual. */
+static void estimates_hold_on_a_larger_system(const fixture *f)
+{
+    enum { LONG_BASIS = 70, FEW = 8 };
+    const int64_t side = f->backend == TV_BACKEND_CUDA && !small_sizes_only() ? 271 : 24;
+    if (test_ranks() > 1)
+        skip();
+    for (int64_t columns = 1; columns <= 2; ++columns) {
+        problem p = problem_create(f, penalty_matrix(f->type, side, 1), TV_PRECONDITIONER_NONE,
+                                   columns, NULL);
+        for (tv_method method = 0; method < METHODS; ++method) {
+            const int64_t steps = method == TV_METHOD_GMRES ? LONG_BASIS : FEW;
+            history h = {.column = columns - 1};
+            problem_use(&p, method, TV_PRECONDITIONER_JACOBI);
+            assert_ok(tv_solver_set_monitor(p.solver, record_history, &h));
+            assert_ok(tv_solver_set_tolerance(p.solver, 0));
+            assert_ok(tv_solver_set_restart(p.solver, steps));
+            assert_ok(tv_solver_set_max_iterations(p.solver, steps));
+            assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "the tolerance is 0");
+            const tv_result result = result_of(&p, columns - 1);
+            assert_true(result.residual < 0.7);
+            assert_near(h.residuals[steps], result.residual, 1000 * epsilon_of(f->type));
+        }
+        problem_free(&p);
+    }
 }
 
 /* BiCGStab gets there in half a step, and the basis of GMRES ends with its first vector. */
@@ -227,7 +255,7 @@ static int64_t iterations_when_scaled(const fixture *f, tv_method method, tv_pre
     return iterations;
 }
 
-/* Only CG takes its scalars another way on several ranks. */
+/* The scalars are the same on several ranks, so there one method stands for all. */
 static void no_method_minds_the_scale(const fixture *f)
 {
     const long double huge = is_single(f->type) ? 1e30L : 1e290L, tiny = 1 / huge;
@@ -271,6 +299,7 @@ const test_case method_cases[] = {
     CASE(each_method_solves_each_column, ON_BOTH, FLOATING_TYPES),
     CASE(the_histories_are_those_of_the_textbook, ON_BOTH, FLOATING_TYPES),
     CASE(gmres_keeps_its_basis_orthogonal, ON_BOTH, FLOATING_TYPES),
+    CASE(estimates_hold_on_a_larger_system, ON_BOTH, FLOATING_TYPES),
     CASE(twice_the_identity_takes_one_iteration, ON_BOTH, FLOATING_TYPES),
     CASE(block_cg_survives_dependent_columns, ON_BOTH, FLOATING_TYPES),
     CASE(more_columns_than_rows_and_none, ON_BOTH, DOUBLE_ONLY),

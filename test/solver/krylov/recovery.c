@@ -38,7 +38,8 @@ static void check_neumann(const fixture *f, problem *p, long double mean)
     const double floor = (double)(mean / sqrtl(mean * mean + (is_complex(f->type) ? 2 : 1) / 3.0L));
     assert_in_range(result.iterations, 1, SOON);
     assert_no_worse(f, result.residual, 1);
-    assert_near(result.residual, 0, 5 * fmax(least[0], floor));
+    /* The marks halve the residual, and a smaller x is worth a factor of three. */
+    assert_near(result.residual, 0, 6 * fmax(least[0], floor));
     assert_near(largest_error(p, 0, NULL), 0, 100);
 }
 
@@ -53,7 +54,7 @@ static void neumann_systems_end_near_their_best(const fixture *f)
             fill_with_mean(f->type, SIDE, turned, means[k], b);
             problem p = problem_create(f, neumann_matrix(f->type, SIDE, turned),
                                        TV_PRECONDITIONER_NONE, 1, b);
-            for (tv_method method = 0; method < METHODS; ++method)
+            for (tv_method method = 0; method < DISTINCT_METHODS; ++method)
                 for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m) {
                     if (!is_sampled(f, ++combination))
                         continue;

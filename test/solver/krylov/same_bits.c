@@ -123,10 +123,10 @@ static void check_system(const fixture *f, csr m, value *b)
     for (int k = 0; k < COLUMNS * ROWS; ++k)
         b[k] = rounded_to(f->type, b[k]);
     int combination = 0;
-    for (tv_method method = 0; method < METHODS; ++method)
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method)
         for (tv_preconditioner kind = 0; kind < PRECONDITIONERS; ++kind)
             for (helper h = 0; h < HELPERS; ++h) {
-                const bool is_refused = method == TV_METHOD_BLOCK_CG && h == INNER_SOLVER;
+                const bool is_refused = !takes_variable_preconditioner(method) && h == INNER_SOLVER;
                 if (is_refused || (h != BUILT_IN && kind != TV_PRECONDITIONER_JACOBI))
                     continue;
                 if (!is_sampled(f, ++combination))

@@ -33,7 +33,7 @@ static void assert_finds(const problem *p, const value *solution)
 static void check_each_solver(const fixture *f, problem *p, const value *solution,
                               bool is_hermitian, int *combination)
 {
-    for (tv_method method = 0; method < METHODS; ++method)
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method)
         for (tv_preconditioner m = 0; m < PRECONDITIONERS; ++m) {
             if (needs_hermitian(method) && !is_hermitian)
                 continue;
@@ -74,7 +74,7 @@ static void a_first_guess_that_only_looks_right_is_improved(const fixture *f)
     for (int i = 0; i < ROWS; ++i)
         bump[i] = rounded_to(f->type, x[i] - bump[i]);
     tv_multivec *guess = own_rows(f, p.a, 1, bump);
-    for (tv_method method = 0; method < METHODS; ++method) {
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method) {
         problem_use(&p, method, method % 2 ? TV_PRECONDITIONER_NONE : TV_PRECONDITIONER_JACOBI);
         assert_ok(tv_copy(guess, p.x));
         assert_ok(tv_solver_set_max_iterations(p.solver, 2));
@@ -127,7 +127,7 @@ static void a_heavy_row_does_not_hide_a_singular_part(const fixture *f)
         b[ROWS] = rounded_to(f->type, 1e30L);
         m = with_diagonal_row(m, b[ROWS]);
         problem p = problem_create(f, m, TV_PRECONDITIONER_NONE, 1, b);
-        for (tv_method method = 0; method < METHODS; ++method)
+        for (tv_method method = 0; method < DISTINCT_METHODS; ++method)
             for (tv_preconditioner kind = 0; kind <= TV_PRECONDITIONER_AMG; ++kind) {
                 if (!is_sampled(f, ++combination))
                     continue;
@@ -179,7 +179,7 @@ static void mixed_units_of_unknowns_give_no_false_success(const fixture *f)
             m.values[k] *= units[i] * units[m.indices[k]];
     problem p = problem_with_solution(f, m, 1, x);
     int combination = 0;
-    for (tv_method method = 0; method < METHODS; ++method)
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method)
         for (tv_preconditioner kind = 0; kind <= TV_PRECONDITIONER_AMG; ++kind) {
             if (!is_sampled(f, ++combination))
                 continue;
@@ -204,7 +204,7 @@ static void new_values_may_bring_and_take_heavy_rows(const fixture *f)
     const long double penalties[] = {1, 1e20L, 1e10L, 1};
     value x[ROWS];
     fill_smooth(f->type, SIDE, false, x);
-    for (tv_method method = 0; method < METHODS; ++method) {
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method) {
         problem p = problem_with_solution(f, penalty_matrix(f->type, SIDE, 1), 1, x);
         problem_use(&p, method, TV_PRECONDITIONER_NONE);
         for (size_t k = 0; k < COUNT_OF(penalties); ++k) {
@@ -262,7 +262,7 @@ static void the_absolute_tolerance_suffices(const fixture *f)
     value *b = random_values(f->type, 3L * ROWS);
     for (int k = 0; k < 3 * ROWS; ++k)
         b[k] *= sizes[k / ROWS];
-    for (tv_method method = 0; method < METHODS; ++method) {
+    for (tv_method method = 0; method < DISTINCT_METHODS; ++method) {
         problem p =
             problem_create(f, matrix_for(method, f->type, SIDE, 1), TV_PRECONDITIONER_NONE, 3, b);
         problem_use(&p, method, TV_PRECONDITIONER_JACOBI);
@@ -296,7 +296,7 @@ static void no_tolerance_runs_the_steps_asked_for(const fixture *f)
         const csr m =
             is_singular ? neumann_matrix(f->type, SIDE, false) : grid_matrix(f->type, SIDE, 2, 1);
         problem p = problem_create(f, m, TV_PRECONDITIONER_NONE, 1, NULL);
-        for (tv_method method = 0; method < METHODS; ++method) {
+        for (tv_method method = 0; method < DISTINCT_METHODS; ++method) {
             problem_use(&p, method, TV_PRECONDITIONER_JACOBI);
             assert_ok(tv_solver_set_tolerance(p.solver, 0));
             assert_ok(tv_solver_set_max_iterations(p.solver, 45));

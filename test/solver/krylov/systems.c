@@ -6,7 +6,12 @@
 
 bool needs_hermitian(tv_method method)
 {
-    return method == TV_METHOD_CG || method == TV_METHOD_BLOCK_CG;
+    return method == TV_METHOD_CG || method == TV_METHOD_BLOCK_CG || method == TV_METHOD_MINRES;
+}
+
+bool takes_variable_preconditioner(tv_method method)
+{
+    return method != TV_METHOD_BLOCK_CG && method != TV_METHOD_MINRES;
 }
 
 csr grid_matrix(tv_type type, int64_t side, long double shift, long double scale)

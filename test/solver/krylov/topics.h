@@ -9,9 +9,11 @@
 /* Each list ends with a case that has no name. */
 extern const test_case matrix_cases[], cg_cases[], method_cases[], callback_cases[], cost_cases[],
     failure_cases[], unfused_cases[], success_cases[], recovery_cases[], stop_cases[],
-    precond_cases[], nested_cases[], trait_cases[], same_bits_cases[];
+    precond_cases[], nested_cases[], trait_cases[], same_bits_cases[], minres_cases[], wait_cases[];
 
-static const tv_method METHODS = TV_METHOD_BLOCK_CG + 1;
+static const tv_method METHODS = TV_METHOD_FGMRES + 1;
+/* The slowest cases leave out flexible GMRES, which takes the steps of GMRES. */
+static const tv_method DISTINCT_METHODS = TV_METHOD_FGMRES;
 static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;
 
 /* On an uneven_layout. */
@@ -59,6 +61,7 @@ value *product_of(const csr *m, int64_t columns, const value *x);
 bool is_sampled(const fixture *f, int combination);
 
 bool needs_hermitian(tv_method method);
+bool takes_variable_preconditioner(tv_method method);
 
 /* A solver, and a system for it with x zero. */
 typedef struct problem {

@@ -60,7 +60,7 @@ static void functions_may_read_the_pitch(const fixture *f)
         use_operator(f, &p, method, apply_by_fields, &product, 0);
         assert_near(iterations_from_zero(&p), stored, 1);
         use_function(&p, apply_by_fields, NULL,
-                     method == TV_METHOD_BLOCK_CG ? 0 : TV_TRAIT_VARIABLE);
+                     takes_variable_preconditioner(method) ? TV_TRAIT_VARIABLE : 0);
         assert_near(iterations_from_zero(&p), stored, 1);
         problem_free(&p);
     }
@@ -80,7 +80,8 @@ static tv_status apply_scaling(void *data, const tv_multivec *x, tv_multivec *y)
     return status == TV_OK ? tv_axpby(tv_real(s->factor), x, tv_real(0), y) : status;
 }
 
-/* On one rank they are recorded once in each solve, and then replayed. */
+/* On one rank, or with messages in queue order, they are recorded once in each solve, and then
+ * replayed. */
 static void recordable_functions_are_replayed(const fixture *f)
 {
     problem p =
@@ -94,7 +95,7 @@ static void recordable_functions_are_replayed(const fixture *f)
         product.calls = m.calls = 0;
         use_function(&p, apply_scaling, &m, traits[k]);
         assert_near(iterations_from_zero(&p), stored, 2);
-        if (traits[k] != 0 && test_ranks() == 1)
+        if (traits[k] != 0 && (test_ranks() == 1 || is_in_queue_order(f)))
             assert_true(product.calls < stored / 3 && m.calls < stored / 3);
         else
             assert_true(product.calls >= stored - 2 && m.calls >= stored - 2);
@@ -131,17 +132,20 @@ static void note_last(void *data, int64_t column, int64_t iteration, double resi
     *(double *)data = residual;
 }
 
-/* Without the flexible form, the estimate would have nothing to do with x. */
+/* Without the flexible form, the estimate would have nothing to do with x. Flexible GMRES need not
+ * be told. */
 static void a_varying_preconditioner_gets_the_flexible_form(const fixture *f)
 {
-    for (tv_method method = TV_METHOD_CG; method <= TV_METHOD_GMRES; ++method) {
+    for (tv_method method = 0; method < METHODS; ++method) {
+        if (!takes_variable_preconditioner(method))
+            continue;
         problem p = problem_create(f, matrix_for(method, f->type, SIDE, 1), TV_PRECONDITIONER_NONE,
                                    1, NULL);
         counted c = {p.a};
         double estimate = 0;
         problem_use(&p, method, TV_PRECONDITIONER_NONE);
         const int64_t fixed = iterations_from_zero(&p);
-        use_function(&p, apply_varying, &c, TV_TRAIT_VARIABLE);
+        use_function(&p, apply_varying, &c, method == TV_METHOD_FGMRES ? 0 : TV_TRAIT_VARIABLE);
         assert_in_range(iterations_from_zero(&p), 1, 3 * fixed / 2 + 1);
         assert_ok(tv_solver_set_monitor(p.solver, note_last, &estimate));
         assert_ok(tv_solver_set_tolerance(p.solver, 1e-3));
