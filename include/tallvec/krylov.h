@@ -80,8 +80,9 @@ tv_status tv_solver_set_restart(tv_solver *solver, int64_t iterations);
 
 /* Makes m the preconditioner, and keeps it alive; NULL brings back the one of tv_solver_create. It
  * may belong to another matrix with the same rows, type and context, and serve other solvers too.
- * For the forms of CG it must be Hermitian and definite. With one that is TV_TRAIT_VARIABLE, each
- * method takes its flexible form, except block CG, which refuses it. */
+ * For the forms of CG and MINRES it must be Hermitian and definite. With one that is
+ * TV_TRAIT_VARIABLE, each method takes its flexible form, except block CG and MINRES, which refuse
+ * it. */
 tv_status tv_solver_use_precond(tv_solver *solver, tv_precond *m);
 
 /* The same for a function of the caller's, without traits. It must not use this solver. */

@@ -109,7 +109,7 @@ tv_status tv_matrix_create_operator(tv_matrix **a, tv_context *context, tv_layou
 /* What a caller may promise, or must admit, of a tv_operator. Traits are combined with |. */
 typedef enum tv_trait {
     /* It only queues work on the context's current queue, the same for the same operands throughout
-     * a solve, as if tv_graph_begin had been called. On one rank, CG then runs it many iterations
+     * a solve, as if tv_graph_begin had been called. A solver then runs it many iterations
      * ahead, or replays it without calling it. It must ask tv_queue_stream for the stream in each
      * call, since that differs while a graph is recorded. Work on a stream that it has kept would
      * be missing from the replays, and that is not detected. */

@@ -31,6 +31,7 @@ void bench_transfers(const bench *b);
 void bench_dense(const bench *b);
 void bench_blocks(const bench *b);
 void bench_solvers(const bench *b);
+void bench_methods(const bench *b);
 void bench_multigrid(const bench *b);
 void bench_ilu(const bench *b);
 void bench_assembly(const bench *b);

@@ -111,7 +111,7 @@ def by_width(row: Row) -> str:
 
 def by_method(row: Row) -> str:
     method, _, matrix = row.operation.partition("-")
-    return f"{METHODS[method]}, {'Poisson' if matrix == 'poisson' else matrix}"
+    return f"{METHODS[method]}, {matrix.replace('-', ' ').replace('poisson', 'Poisson')}"
 
 
 def by_system(row: Row) -> str:
@@ -141,7 +141,9 @@ def choose_sections(rows: list[Row]) -> list[Section]:
     others = [
         row
         for row in rows
-        if row.group == "solvers" and row.operation.split("-")[0] in METHODS and row not in poisson
+        if row.group in ("solvers", "methods")
+        and row.operation.split("-")[0] in METHODS
+        and row not in poisson
     ]
     grams = [row for row in named("blocks", "gram") if row.columns <= WIDEST_GRAM]
     reproducible = named("reproducible", "reproducible-cg-poisson")

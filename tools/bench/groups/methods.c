@@ -47,7 +47,7 @@ bool product_agrees(const contender *form, void *state)
 }
 
 /* The contenders are compared after `checked` iterations, before rounding has parted them. */
-static void race(job *j, tv_method method, int checked, int timed)
+static void race(job *j, tv_method method, const char *name, int checked, int timed)
 {
     krylov_job *system = &j->system;
     const bench *b = system->b;
@@ -71,11 +71,10 @@ static void race(job *j, tv_method method, int checked, int timed)
     BENCH_TV(tv_solver_result(j->solver, 0, &result));
     bench_require(result.iterations == system->iterations, "the number of iterations");
 
-    const char *name = method == TV_METHOD_GMRES ? "gmres-poisson" : "bicgstab-poisson";
     const double speed_up =
         forms_report(&forms, (measurement){name, TV_DOUBLE, system->m->rows, 1, ours.microseconds});
     if (b->on_gpu)
-        bench_target(speed_up, 1.3, "%s against the graph", tv_method_name(method));
+        bench_target(speed_up, method == TV_METHOD_GMRES ? 1.6 : 1.8, "%s against the graph", name);
 #ifdef HAVE_CUDA
     clear_krylov_forms(&forms, system);
 #endif
@@ -95,9 +94,9 @@ static const product_kind *fastest_product(const krylov_job *system)
 }
 #endif
 
-void bench_methods(const bench *b)
+static void race_on_grid(const bench *b, int64_t side, const char *bicgstab_name, bool with_gmres)
 {
-    host_matrix m = poisson_matrix(b->small ? SMALL_SIDE : SIDE);
+    host_matrix m = poisson_matrix(side);
     tv_multivec *rhs = bench_random(b, TV_DOUBLE, m.rows, 1);
     job j = {{.b = b, .m = &m, .rhs = rhs, .tolerance = 1e-6}};
     j.system.x = bench_random(b, TV_DOUBLE, m.rows, 1);
@@ -111,8 +110,10 @@ void bench_methods(const bench *b)
         j.system.product = fastest_product(&j.system);
     }
 #endif
-    race(&j, TV_METHOD_BICGSTAB, BICGSTAB_GRAPH_ITERATIONS, 100);
-    race(&j, TV_METHOD_GMRES, b->on_gpu ? 2 * GMRES_RESTART : GMRES_RESTART, 3 * GMRES_RESTART);
+    race(&j, TV_METHOD_BICGSTAB, bicgstab_name, BICGSTAB_GRAPH_ITERATIONS, 100);
+    if (with_gmres)
+        race(&j, TV_METHOD_GMRES, "gmres-poisson", b->on_gpu ? 2 * GMRES_RESTART : GMRES_RESTART,
+             3 * GMRES_RESTART);
 #ifdef HAVE_CUDA
     if (j.system.peer)
         peer_matrix_free(j.system.peer);
@@ -122,4 +123,11 @@ void bench_methods(const bench *b)
     tv_multivec_free(j.system.x);
     tv_multivec_free(rhs);
     host_matrix_free(&m);
+}
+
+void bench_methods(const bench *b)
+{
+    if (!b->small)
+        race_on_grid(b, SMALL_SIDE, "bicgstab-small-poisson", false);
+    race_on_grid(b, b->small ? SMALL_SIDE : SIDE, "bicgstab-poisson", true);
 }

@@ -1,12 +1,10 @@
-/* BiCGStab and GMRES in the group `solvers`, and what their races share with CG's. */
+/* What the races of BiCGStab and GMRES share with those of CG. */
 #ifndef TOOLS_BENCH_GROUPS_METHODS_H
 #define TOOLS_BENCH_GROUPS_METHODS_H
 
 #include "tools/bench/peers/cusparse.h"
 
 enum { GMRES_RESTART = 30, BICGSTAB_GRAPH_ITERATIONS = 10 };
-
-void bench_methods(const bench *b);
 
 /* A system that is solved with Jacobi, from x = 0. */
 typedef struct krylov_job {

@@ -257,7 +257,7 @@ static void bench_poisson(const bench *b)
         job_free(&j);
     }
     if (b->on_gpu) {
-        bench_target(pow(product, 1.0 / count), 1.8, "CG against the graph, geometric mean");
+        bench_target(pow(product, 1.0 / count), 2, "CG against the graph, geometric mean");
         bench_target(least, 1.45, "CG against the graph, worst size");
     }
 }
@@ -301,5 +301,4 @@ void bench_solvers(const bench *b)
     job arrow = job_create(b, arrow_matrix(bench_size(b, MILLION_ROWS)));
     race_products(&arrow, 1, 0);
     job_free(&arrow);
-    bench_methods(b);
 }
