@@ -71,7 +71,8 @@ TVK_FORMULA bool TYPED(tvk_may_be_definite)(T a_ii, T a_ij, T a_ji, T a_jj)
 
 /* A row's scale is the largest of its diagonal and of the terms a_ij a_ji / a_jj that elimination
  * may take from it, none counted as more than a_ij. So in a definite matrix it is the diagonal,
- * whatever the units of the unknowns. A row that has neither takes its largest entry, or else 1. */
+ * whatever the units of the unknowns. A row that has neither takes its largest entry, in any
+ * rank's column, or else 1. */
 TVK_FORMULA void TYPED_BODY(tvk_measure_pivot)(const tvk_measure_pivot_args *args, int64_t row)
 {
     const tvk_csr *a = &args->block.a;
@@ -82,17 +83,17 @@ TVK_FORMULA void TYPED_BODY(tvk_measure_pivot)(const tvk_measure_pivot_args *arg
     bool may_be_definite = true;
     int64_t middle = args->ordered.starts[position];
     for (int64_t entry = a->starts[row]; entry < end; ++entry) {
+        const double size = TYPED(tvk_modulus)(values[entry]);
+        largest_entry = size > largest_entry ? size : largest_entry;
         const int32_t target = args->targets[entry];
         if (target == INT32_MAX)
             continue;
         middle += target < position;
         const T a_ji = TYPED(tvk_entry_at)(a, a->columns[entry], row, values);
         const T a_jj = TYPED(tvk_diagonal_of)(&args->ordered.rows[target], values);
-        const double size = TYPED(tvk_modulus)(values[entry]);
         const double share = TYPED(tvk_modulus)(a_ji) / TYPED(tvk_modulus)(a_jj);
         const double term = share < 1 ? share * size : size;
         scale = term > scale ? term : scale;
-        largest_entry = size > largest_entry ? size : largest_entry;
         may_be_definite =
             may_be_definite && TYPED(tvk_may_be_definite)(a_ii, values[entry], a_ji, a_jj);
     }

@@ -263,8 +263,11 @@ static void zero_and_tiny_pivots_are_survived(const fixture *f)
                               {1e-30, 1, 0, 1, 1e-30, 0, 0, 0, 1},
                               {1, 1, 0, 1, 1, 1, 0, 1, 1},
                               {0, 0, 1e20, 0, 1e20, 0, -1e20, 0, 0}};
-    for (size_t k = 0; k < COUNT_OF(hard); ++k)
-        assert_in_range(iterations_for(f, small_matrix(f->type, 3, hard[k]), gmres), 1, 6);
+    for (size_t k = 0; k < COUNT_OF(hard); ++k) {
+        /* A rank that has the first row of the second alone cannot tell that its pivot is tiny. */
+        const int64_t most = k == 1 && test_ranks() > 1 ? 12 : 6;
+        assert_in_range(iterations_for(f, small_matrix(f->type, 3, hard[k]), gmres), 1, most);
+    }
 
     csr m = saddle_matrix(f->type, 8);
     problem p = with_ilu(f, &m, (recipe){TV_METHOD_GMRES, .is_alone = true});

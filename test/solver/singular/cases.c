@@ -131,7 +131,7 @@ static void each_method_solves_an_inconsistent_neumann_problem(const fixture *f)
     const int kinds = TV_PRECONDITIONER_ILU + 1;
     const bool takes_all = f->backend == TV_BACKEND_HOST && test_ranks() == 1;
     csr m = grid_matrix(f->type, (grid){2, 9, FREE});
-    for (int method = 0; method <= TV_METHOD_BLOCK_CG; ++method)
+    for (int method = 0; method <= TV_METHOD_FGMRES; ++method)
         for (int kind = 0; kind < kinds; ++kind) {
             if (!takes_all && kind != (method + (int)f->type) % kinds)
                 continue;
