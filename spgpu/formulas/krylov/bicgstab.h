@@ -31,6 +31,7 @@ enum { TVK_BI_RR, TVK_BI_YY };
 
 /* The size of y is checked at this interval, and may grow in vain for so many iterations. */
 enum { TVK_BI_FIRST_CHECK = 8, TVK_BI_CHECK_INTERVAL = 32, TVK_BI_PATIENCE = 128 };
+enum { TVK_BI_LONGEST_STILL = 64 };
 
 typedef struct tvk_bicgstab_column {
     tvk_column_head head;
@@ -49,6 +50,8 @@ typedef struct tvk_bicgstab_column {
     double r_at_gain;     /* `lowest` at the latest check at which it had halved */
     int64_t gain_iteration;
     double y_at_gain; /* |y| at the latest such check at which its rounding was small */
+    double level;     /* |r| where it last moved by more than a thousandth */
+    int64_t level_iteration;
 } tvk_bicgstab_column;
 
 TVK_FORMULA tvk_factors tvk_bicgstab_factors(const tvk_bicgstab_column *c)
@@ -126,6 +129,17 @@ TVK_FORMULA void tvk_bicgstab_watch(tvk_bicgstab_column *c, double r_norm, doubl
         c->head.state = TVK_STAGNATED;
 }
 
+/* In complex arithmetic, a residual that is all but a null vector may stand still for thousands of
+ * iterations while y hardly grows. A restart from it soon shows whether the matrix is singular. */
+TVK_FORMULA bool tvk_bicgstab_stands_still(tvk_bicgstab_column *c, double r_norm)
+{
+    if (fabs(r_norm - c->level) > 1e-3 * c->level) {
+        c->level = r_norm;
+        c->level_iteration = c->head.iterations;
+    }
+    return c->head.iterations - c->level_iteration >= TVK_BI_LONGEST_STILL;
+}
+
 TVK_FORMULA void tvk_bicgstab_end_iteration(tvk_bicgstab_column *c, const double *sums)
 {
     if (c->head.state != TVK_RUNNING)
@@ -144,7 +158,10 @@ TVK_FORMULA void tvk_bicgstab_end_iteration(tvk_bicgstab_column *c, const double
     if (c->t_norm > c->operator_norm * s_norm)
         c->operator_norm = c->t_norm / s_norm;
     c->lowest = fmin(c->lowest, r_norm);
-    if ((c->head.iterations - c->first_iteration) % TVK_BI_CHECK_INTERVAL == TVK_BI_FIRST_CHECK)
+    if (tvk_bicgstab_stands_still(c, r_norm))
+        c->head.state = TVK_STOPPED;
+    else if ((c->head.iterations - c->first_iteration) % TVK_BI_CHECK_INTERVAL ==
+             TVK_BI_FIRST_CHECK)
         tvk_bicgstab_watch(c, r_norm, sqrt(sums[TVK_BI_YY]));
 }
 

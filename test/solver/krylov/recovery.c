@@ -66,6 +66,23 @@ static void neumann_systems_end_near_their_best(const fixture *f)
         }
 }
 
+/* In complex arithmetic the residual stands still here, and x grows only slowly. */
+static void bicgstab_soon_gives_up_on_a_small_mean(const fixture *f)
+{
+    for (int seed = 1; seed <= 3; ++seed) {
+        value b[ROWS];
+        seed_random(seed);
+        fill_with_mean(f->type, SIDE, true, 30 * default_tolerance(f->type), b);
+        problem p =
+            problem_create(f, neumann_matrix(f->type, SIDE, true), TV_PRECONDITIONER_NONE, 1, b);
+        pin_the_course(f, TV_METHOD_BICGSTAB);
+        problem_use(&p, TV_METHOD_BICGSTAB, TV_PRECONDITIONER_NONE);
+        assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "singular");
+        assert_in_range(failed_result(&p, 0).iterations, 1, 5 * ROWS);
+        problem_free(&p);
+    }
+}
+
 /* The message advises to remove the mean, and the second column has none. The third is zero. */
 static void a_column_without_a_solution_spares_the_others(const fixture *f)
 {
@@ -210,6 +227,7 @@ static void more_iterations_help_where_they_are_advised(const fixture *f)
 
 const test_case recovery_cases[] = {
     CASE(neumann_systems_end_near_their_best, ON_BOTH, FLOATING_TYPES),
+    CASE(bicgstab_soon_gives_up_on_a_small_mean, ON_HOST, 1 << TV_CDOUBLE),
     CASE(a_column_without_a_solution_spares_the_others, ON_BOTH, FLOATING_TYPES),
     CASE(a_huge_x_is_no_solution, ON_BOTH, FLOATING_TYPES),
     CASE(a_good_first_guess_is_not_lost, ON_BOTH, FLOATING_TYPES),
