@@ -128,8 +128,7 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
         !ladder->survey.is_stored)
         return NULL;
     if (terms.is_reproducible)
-        return "the matrix is singular, or needs a factorisation, which the reproducible mode "
-               "leaves out; turn that mode off";
+        return "the matrix is singular, or needs a factorisation";
     if (!TV_HAVE_SUPERLU)
         return "the matrix is singular, or needs the preconditioner lu; build tallvec with SuperLU";
     return "the matrix is singular, or ill-conditioned and too large for complete LU factors; it "
@@ -176,5 +175,9 @@ tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *l
     for (int k = 0; k < attempts->count && attempts->count > 1; ++k)
         if (is_first_of_its_pair(attempts, k))
             name_pair(k == 0 ? "; it tried" : ",", attempts->list[k].rung, ladder->terms);
+    if (attempts->count > 1 && ladder->terms.is_reproducible && ladder->survey.is_stored &&
+        ladder->terms.preconditioner == TV_PRECONDITIONER_AUTO)
+        tvi_set_error("%s, but not ilu or lu, which the reproducible mode leaves out",
+                      tv_last_error());
     return TV_ERROR_CONVERGENCE;
 }

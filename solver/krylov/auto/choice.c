@@ -181,27 +181,25 @@ static bool is_worth_trying(const tvi_choice *choice, tvi_rung rung)
 static bool find_last_resort(const tvi_choice *choice, tvi_rung *rung)
 {
     const tvi_attempts *attempts = &choice->attempts;
+    if (!latest_run(attempts)) {
+        *rung = (tvi_rung){attempts->list[0].rung.method, TV_PRECONDITIONER_NONE, TVI_UNLIMITED,
+                           "no preconditioner could be set up"};
+        return true;
+    }
     double best_rate = -INFINITY;
     for (const tvi_attempt *a = attempts->list; a < attempts->list + attempts->count; ++a) {
-        const bool has_run = a->told.status == TV_ERROR_CONVERGENCE;
-        if (a->had_complete_factors || (has_run && a->rung.effort == TVI_UNLIMITED))
+        if (a->had_complete_factors)
             return false;
+        tvi_rung again = a->rung;
+        again.effort = TVI_UNLIMITED;
+        again.reason = "it gained most, and nothing else is left";
         const double rate = a->halvings / (double)a->told.iterations;
-        if (a->was_slow && rate > best_rate) {
+        if (a->was_slow && rate > best_rate && is_worth_trying(choice, again)) {
             best_rate = rate;
-            *rung = a->rung;
-            rung->reason = "it gained most, and nothing else is left";
+            *rung = again;
         }
     }
-    if (!latest_run(attempts)) {
-        *rung = attempts->list[0].rung;
-        rung->preconditioner = TV_PRECONDITIONER_NONE;
-        rung->reason = "no preconditioner could be set up";
-    } else if (best_rate == -INFINITY) {
-        return false;
-    }
-    rung->effort = TVI_UNLIMITED;
-    return is_worth_trying(choice, *rung);
+    return best_rate > -INFINITY;
 }
 
 static bool find_next_rung(const tvi_choice *choice, tvi_rung *rung)

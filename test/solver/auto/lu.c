@@ -128,6 +128,39 @@ static void a_singular_matrix_is_a_status(const fixture *f)
     check_refused(f, m, "singular");
 }
 
+/* Small whole numbers cancel exactly, and many of the patterns are singular too. */
+static csr ragged_matrix(int64_t rows)
+{
+    csr m = csr_create(rows, rows);
+    const int64_t longest = 1 + random_below(6);
+    for (int64_t i = 0; i < rows; ++i) {
+        csr_add_row(&m);
+        for (int64_t k = random_below(longest + 1) + (longest > 3); k > 0; --k)
+            csr_add(&m, random_below(rows), random_below(2) ? 1 : -1);
+    }
+    return m;
+}
+
+/* On several ranks, every other matrix is factored in blocks. */
+static void no_pattern_ends_the_process(const fixture *f)
+{
+    need_superlu();
+    for (int k = 0; k < (test_ranks() > 1 ? 20 : 200); ++k) {
+        csr m = ragged_matrix(1 + random_below(60));
+        problem p = with_lu(f, &m, (recipe){0});
+        tvi_lu *lu = state_of(&p);
+        struct tvi_gather *gather = lu->gather;
+        lu->gather = k % 2 ? gather : NULL;
+        lu->options.allows_singular = true;
+        assert_ok(tv_precond_apply(tv_solver_precond(p.solver), p.b, p.x));
+        if (lu->is_complete)
+            (void)iterations_from_zero(&p);
+        lu->gather = gather;
+        problem_free(&p);
+        csr_free(&m);
+    }
+}
+
 static tv_status copy(void *data, const tv_multivec *x, tv_multivec *y)
 {
     (void)data;
@@ -169,5 +202,6 @@ const test_case lu_cases[] = {
     CASE(it_applies_alone_and_follows_new_values, ON_HOST, FLOATING_TYPES),
     CASE(each_rank_may_factor_its_block, ON_HOST, FLOATING_TYPES),
     CASE(a_singular_matrix_is_a_status, ON_HOST, FLOATING_TYPES),
+    CASE(no_pattern_ends_the_process, ON_HOST, DOUBLE_ONLY | 1 << TV_CDOUBLE),
     CASE(what_it_cannot_do_is_refused, ON_HOST, DOUBLE_ONLY),
     {0}};

@@ -293,12 +293,12 @@ static int64_t count_poisson_iterations(const bench *b, int64_t side, int64_t *r
 
 void bench_multigrid(const bench *b)
 {
+    bench_easy_system(b);
     double mean = 1;
     for (int k = 0; k < SYSTEMS; ++k)
         mean *= pow(bench_system(b, system_shapes[k]), 1.0 / SYSTEMS);
     if (b->on_gpu)
         bench_target(mean, 6, "set-up plus solve against Jacobi, geometric mean");
-    bench_easy_system(b);
 
     int64_t few_rows = 0, many_rows = 0;
     const int64_t few = count_poisson_iterations(b, 50, &few_rows);
