@@ -86,7 +86,7 @@ tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_so
         note_column(attempt, solver, &solver->progress[j]);
     if (solver->precond->ops == &tvi_lu_ops && solver->precond->matrix == solver->matrix) {
         const tvi_lu *lu = tvi_lu_of(solver->precond);
-        attempt->had_complete_factors = lu->is_complete;
+        attempt->had_complete_factors = lu->is_complete && !solver->method->needs_hermitian;
         attempt->found_singular = lu->is_singular;
     }
     return attempt;

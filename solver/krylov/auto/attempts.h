@@ -13,7 +13,8 @@ typedef struct tvi_attempt {
     bool is_at_rounding; /* the residual is down to the rounding of A x */
     double halvings;     /* of the residual */
 
-    bool was_slow, had_complete_factors, found_singular;
+    bool was_slow, found_singular;
+    bool had_complete_factors;  /* and a method that takes any matrix */
     bool has_solved_complement; /* see constants.h */
 } tvi_attempt;
 

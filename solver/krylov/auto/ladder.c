@@ -11,9 +11,24 @@ enum { TINY = 30000, SMALL = 250000, MODERATE = 2500000 };
 /* What a quick lu may take: about a second, and more for each entry. */
 static const double QUICK_FLOPS = 2e9, QUICK_FLOPS_PER_ENTRY = 2000;
 
+/* A definite matrix has a diagonal of one sign. */
+static bool may_be_definite(const tvi_survey *survey)
+{
+    return survey->is_hermitian && (survey->has_one_sign || !survey->is_stored);
+}
+
+/* MINRES needs a definite preconditioner, which the others are only for a definite matrix. */
+static bool is_definite_always(int kind)
+{
+    return kind == TV_PRECONDITIONER_NONE || kind == TV_PRECONDITIONER_JACOBI;
+}
+
 static bool is_available(const tvi_ladder *ladder, tv_preconditioner preconditioner)
 {
     const tvi_survey *survey = &ladder->survey;
+    if (ladder->terms.method == TV_METHOD_MINRES && !may_be_definite(survey) &&
+        !is_definite_always((int)preconditioner))
+        return false;
     switch (preconditioner) {
     case TV_PRECONDITIONER_NONE:
         return true;
@@ -52,6 +67,7 @@ static void add_quick_lu(tvi_ladder *ladder, int64_t most_entries, const char *r
         add(ladder, TV_METHOD_GMRES, TV_PRECONDITIONER_LU, TVI_BRIEF, reason);
 }
 
+static const char INDEFINITE[] = "the matrix is symmetric or Hermitian, and not definite";
 static const char FACTORS_MAY_BE_QUICK[] = "the matrix is small enough for its factors to be quick";
 
 static tv_preconditioner simplest_preconditioner(const tvi_survey *survey)
@@ -63,12 +79,6 @@ static tv_preconditioner incomplete_or_simplest(const tvi_ladder *ladder)
 {
     return is_available(ladder, TV_PRECONDITIONER_ILU) ? TV_PRECONDITIONER_ILU
                                                        : simplest_preconditioner(&ladder->survey);
-}
-
-/* A definite matrix has a diagonal of one sign. */
-static bool may_be_definite(const tvi_survey *survey)
-{
-    return survey->is_hermitian && (survey->has_one_sign || !survey->is_stored);
 }
 
 static tv_method simplest_method(const tvi_survey *survey)
@@ -105,6 +115,8 @@ static void add_for_definite(tvi_ladder *ladder)
     add_quick_lu(ladder, MODERATE, FACTORS_MAY_BE_QUICK);
     add(ladder, TV_METHOD_CG, incomplete_or_simplest(ladder), TVI_FAIR,
         "it suits any definite matrix");
+    add(ladder, TV_METHOD_MINRES, TV_PRECONDITIONER_JACOBI, TVI_FAIR,
+        "the matrix may be indefinite after all");
 }
 
 static void add_for_general(tvi_ladder *ladder)
@@ -112,6 +124,9 @@ static void add_for_general(tvi_ladder *ladder)
     const tvi_survey *survey = &ladder->survey;
     const char *not_definite = "the matrix is small, and not symmetric or not definite";
     add_quick_lu(ladder, TINY, not_definite);
+    if (survey->has_strong_diagonal && survey->is_hermitian)
+        add(ladder, TV_METHOD_MINRES, TV_PRECONDITIONER_JACOBI, TVI_BRIEF,
+            "the matrix is symmetric or Hermitian, and has a strong diagonal of both signs");
     if (survey->has_strong_diagonal && survey->has_one_sign) {
         if (!survey->is_elliptic)
             add(ladder, TV_METHOD_BICGSTAB, TV_PRECONDITIONER_JACOBI, TVI_BRIEF,
@@ -124,6 +139,8 @@ static void add_for_general(tvi_ladder *ladder)
     add(ladder, TV_METHOD_BICGSTAB, incomplete_or_simplest(ladder), TVI_FAIR,
         "it takes any matrix, and is cheap to set up");
     add_quick_lu(ladder, MODERATE, FACTORS_MAY_BE_QUICK);
+    if (survey->is_hermitian)
+        add(ladder, TV_METHOD_MINRES, simplest_preconditioner(survey), TVI_FAIR, INDEFINITE);
     add(ladder, TV_METHOD_GMRES, incomplete_or_simplest(ladder), TVI_FAIR,
         "the residual of GMRES cannot grow");
 }
@@ -155,6 +172,8 @@ static void add_methods(tvi_ladder *ladder)
     if (may_be_definite(survey))
         add(ladder, TV_METHOD_CG, any, kind >= 0 ? TVI_UNLIMITED : TVI_FAIR,
             "the matrix is symmetric or Hermitian, and may be definite");
+    if (survey->is_hermitian && (is_definite_always(kind) || kind == TV_PRECONDITIONER_AUTO))
+        add(ladder, TV_METHOD_MINRES, any, TVI_FAIR, INDEFINITE);
     if (survey->entries <= TINY)
         add(ladder, TV_METHOD_GMRES, any, TVI_FAIR, "GMRES takes any matrix");
     add(ladder, TV_METHOD_BICGSTAB, any, TVI_FAIR,

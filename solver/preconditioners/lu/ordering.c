@@ -132,11 +132,22 @@ static void scale_down_dense_rows(tvi_lu_matrix *a)
                              factor * tvi_load_scalar(a->type, columns->values, k));
 }
 
+/* A row makes a full block in A^T A. Knowing that spares COLAMD, which is slow on long rows. */
+static bool has_too_long_row(const tvi_lu_matrix *a, tvi_lu_cost limit)
+{
+    for (int i = 0; i < a->order; ++i) {
+        const double length = length_of(&a->by_rows, i);
+        if (2 * length * length * length / 3 > limit.flops)
+            return true;
+    }
+    return false;
+}
+
 /* Partial pivoting is the safer, so a diagonal that had to be made strong gives the pivots only if
  * the other bound is too high, as one dense row makes it. */
 static tvi_lu_ordering choose(counter *c, SuperMatrix *view, tvi_lu_cost limit)
 {
-    if (!c->a->had_strong_diagonal) {
+    if (!c->a->had_strong_diagonal && !has_too_long_row(c->a, limit)) {
         get_perm_c(COLAMD, view, c->places);
         list_columns(c);
         find_first_places(c);

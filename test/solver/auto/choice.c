@@ -75,6 +75,16 @@ static void convection_gets_bicgstab(const fixture *f)
                  "bicgstab+jacobi");
 }
 
+static void a_diagonal_of_both_signs_gets_minres(const fixture *f)
+{
+    csr m = grid_matrix(f->type, (grid){2, SIDE, .shift = 4});
+    for (int64_t i = 0; i < m.rows; i += 3)
+        for (int64_t k = m.row_starts[i]; k < m.row_starts[i + 1]; ++k)
+            if (m.indices[k] == i)
+                m.values[k] = -m.values[k];
+    check_choice(f, m, "minres+jacobi");
+}
+
 static void symmetry_is_judged_up_to_rounding(const fixture *f)
 {
     csr m = grid_matrix(f->type, (grid){2, 8});
@@ -326,6 +336,7 @@ static void the_reproducible_mode_keeps_its_promise(const fixture *f)
 const test_case choice_cases[] = {
     CASE(it_starts_with_what_suits_the_matrix, ON_BOTH, FLOATING_TYPES),
     CASE(convection_gets_bicgstab, ON_HOST, DOUBLE_ONLY),
+    CASE(a_diagonal_of_both_signs_gets_minres, ON_HOST, DOUBLE_ONLY),
     CASE(symmetry_is_judged_up_to_rounding, ON_HOST, FLOATING_TYPES),
     CASE(it_moves_on_and_remembers, ON_HOST, FLOATING_TYPES),
     CASE(it_moves_on_and_remembers, ON_GPU, DOUBLE_ONLY),
