@@ -256,7 +256,7 @@ tv_status tvi_measure_inconsistency(tv_solver *solver, const tv_multivec *b, con
         double norm = 0;
         for (int64_t k = 0; k < count; ++k)
             norm =
-                tvi_modulus(CMPLX(norm, tvi_modulus(tvi_dot_at(&complement->sums, j * count + k))));
+                tvi_modulus(norm + tvi_modulus(tvi_dot_at(&complement->sums, j * count + k)) * I);
         null_space->inconsistencies[j] = norm == 0 ? 0 : norm / tvi_norm_at(&complement->sums, j);
     }
     null_space->measured_columns = b->columns;
