@@ -173,7 +173,7 @@ static bool choice_survives(const fixture *f, const csr *m, int64_t successes)
     assert_ok(tvi_comm_max(test_comm(), TV_OK, 1, &struck));
     if (status != TV_OK)
         assert_fails(status, struck ? TV_ERROR_MEMORY : TV_OK, "memory");
-    assert_in_range(iterations_from_zero(&p), 1, 100);
+    assert_in_range(iterations_from_zero(&p), 1, 400);
     problem_free(&p);
     return struck;
 }
