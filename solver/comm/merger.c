@@ -114,7 +114,7 @@ static tv_status merge_on_host(const tvi_merger *merger, tv_status status, sums 
     return tvi_failure_take(&failure);
 }
 
-tv_status tvi_merge_on_device(tvi_merger *merger, tv_status status, int group_count,
+tv_status tvi_merge_on_device(const tvi_merger *merger, tv_status status, int group_count,
                               const tvk_summands *groups)
 {
     sums all = {group_count, groups};

@@ -32,7 +32,7 @@ bool tvi_merger_is_queued(const tvi_merger *merger);
 /* Replaces the summands by their merge over the ranks, in one message and with the bits that
  * tvi_comm_merge would give. If a rank has failed, they become NaN on all. Collective, but the
  * result may be this rank's alone. */
-tv_status tvi_merge_on_device(tvi_merger *merger, tv_status status, int group_count,
+tv_status tvi_merge_on_device(const tvi_merger *merger, tv_status status, int group_count,
                               const tvk_summands *groups);
 
 /* tvi_graph_record for work with merges and halos in it. Collective: all ranks get a graph, or all

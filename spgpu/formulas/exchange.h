@@ -57,18 +57,26 @@ TVK_FORMULA void tvk_pack_summand(const tvk_merge_task *task, int64_t k)
 {
     const tvk_binned binned_nan = {0, TVK_NAN, {0}, {0}};
     void *packed = tvk_summand_in_message(task, 0, k);
-    if (!task->failed)
-        tvk_copy_summand(task->summands.binned, tvk_summand_at(task->summands, k), packed);
-    else if (task->summands.binned)
+    if (task->failed && task->summands.binned)
         *(tvk_binned *)packed = binned_nan;
-    else
+    else if (task->failed)
         *(double *)packed = NAN;
+    else if (task->summands.are_int32)
+        *(double *)packed = *(const int32_t *)tvk_summand_at(task->summands, k);
+    else
+        tvk_copy_summand(task->summands.binned, tvk_summand_at(task->summands, k), packed);
 }
 
 TVK_FORMULA void tvk_unpack_summand(const tvk_merge_task *task, int64_t k)
 {
-    tvk_copy_summand(task->summands.binned, tvk_summand_in_message(task, 0, k),
-                     tvk_summand_at(task->summands, k));
+    const void *merged = tvk_summand_in_message(task, 0, k);
+    void *summand = tvk_summand_at(task->summands, k);
+    if (task->summands.are_int32) {
+        const double value = *(const double *)merged;
+        *(int32_t *)summand = value == value ? (int32_t)value : 0;
+    } else {
+        tvk_copy_summand(task->summands.binned, merged, summand);
+    }
 }
 
 /* One edge of the tree: summand k of `rank` takes in that of rank + distance. */

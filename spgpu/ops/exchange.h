@@ -14,6 +14,7 @@ typedef struct tvk_summands {
     bool binned;
     void *data;
     int64_t count, runs, stride_bytes;
+    bool are_int32; /* they are, one to a run, and only travel as doubles; a failure leaves 0 */
 } tvk_summands;
 
 /* In a message the summands have no gaps. The messages of the `ranks` lie `pitch_bytes` apart. */

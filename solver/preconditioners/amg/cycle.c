@@ -8,7 +8,6 @@
  * The same steps before and after make the cycle Hermitian, and definite for a definite matrix.
  * Each line is one pass of the form y = alpha x + beta b + gamma M x, except the first step, which
  * needs none. */
-#include "cuda/transfer/transfer.h"
 #include "solver/preconditioners/amg/hierarchy.h"
 
 typedef struct cycle {
@@ -108,25 +107,16 @@ static const tv_multivec *solve_level(const cycle *c, int l)
 }
 
 /* Each column's exponent becomes the highest of any rank's. */
-static void share_exponents(tvi_run *run, int32_t *exponents, int64_t columns)
+static void share_exponents(const tvi_merger *merger, tvi_run *run,
+                            const tvk_cycle_entry_task *task)
 {
-    enum { AT_ONCE = 64 };
-    for (int64_t first = 0; first < columns; first += AT_ONCE) {
-        const int count = (int)tvk_min(columns - first, AT_ONCE);
-        int32_t own[AT_ONCE] = {0};
-        int64_t highest[AT_ONCE] = {0};
-        tvk_transfer_task copy =
-            tvi_bytes_transfer(TVK_TO_HOST, count * (int64_t)sizeof *own, own, exponents + first);
-        TVI_THEN(run->status, tvi_transfer(run->context->queue, &copy));
-        for (int j = 0; j < count; ++j)
-            highest[j] = own[j];
-        run->status = tvi_comm_max(run->comm, run->status, count, highest);
-        for (int j = 0; j < count; ++j)
-            own[j] = (int32_t)highest[j];
-        copy =
-            tvi_bytes_transfer(TVK_TO_DEVICE, count * (int64_t)sizeof *own, own, exponents + first);
-        TVI_THEN(run->status, tvi_transfer(run->context->queue, &copy));
-    }
+    const tvk_summands exponents = {.reduction = TVK_AMAX,
+                                    .data = task->exponents,
+                                    .count = 1,
+                                    .runs = task->columns,
+                                    .stride_bytes = sizeof *task->exponents,
+                                    .are_int32 = true};
+    run->status = tvi_merge_on_device(merger, run->status, 1, &exponents);
 }
 
 static void find_exponents(tvi_run *run, const tvk_cycle_entry_task *task)
@@ -137,8 +127,6 @@ static void find_exponents(tvi_run *run, const tvk_cycle_entry_task *task)
     TVI_THEN(run->status, setup.status);
     if (task->rows > 0)
         TVI_THEN(run->status, ops->find_exponents(run->context->queue->handle, task));
-    if (tv_comm_size(run->comm) > 1)
-        share_exponents(run, task->exponents, task->columns);
 }
 
 void tvi_amg_cycle(const tvi_amg_hierarchy *hierarchy, tvi_run *run, const tv_multivec *r,
@@ -156,8 +144,10 @@ void tvi_amg_cycle(const tvi_amg_hierarchy *hierarchy, tvi_run *run, const tv_mu
         .r = tvi_columns(r),
         .b = tvi_columns(&hierarchy->levels[0].b),
         .exponents = needs_exponents ? tvi_storage_data(hierarchy->exponents) : NULL};
-    if (needs_exponents)
+    if (needs_exponents) {
         find_exponents(run, &entry);
+        share_exponents(&hierarchy->merger, run, &entry);
+    }
     if (r->rows > 0)
         TVI_THEN(run->status, run->context->backend->multigrid->enter_cycle(
                                   run->context->queue->handle, &entry));

@@ -47,6 +47,7 @@ void tvi_amg_free_hierarchy(tvi_amg_hierarchy *hierarchy)
     tvi_storage_free(hierarchy->weights);
     tvi_storage_free(hierarchy->vectors);
     tvi_storage_free(hierarchy->exponents);
+    tvi_merger_free(&hierarchy->merger);
     *hierarchy = (tvi_amg_hierarchy){0};
 }
 
@@ -116,15 +117,20 @@ tv_status tvi_amg_reserve(const char *call, tvi_amg_hierarchy *hierarchy, const 
         tvi_keep(&setup, tvi_temporary(&setup, elements, tv_type_size(hierarchy->type)));
     tvi_storage *exponents = tvi_keep(&setup, tvi_temporary(&setup, columns, sizeof(int32_t)));
     tvi_setup_wait(&setup);
-    const tv_status status =
-        tvi_agree(run->comm, reserve_halos(hierarchy, tvi_setup_end(&setup), columns));
+    tvi_merger merger = {0};
+    tv_status status = reserve_halos(hierarchy, tvi_setup_end(&setup), columns);
+    status = tvi_merger_reserve(&merger, run->comm, run->context, status,
+                                columns * (int64_t)sizeof(double));
     if (status != TV_OK) {
+        tvi_merger_free(&merger);
         tvi_storage_free(vectors);
         tvi_storage_free(exponents);
         return status;
     }
     tvi_storage_free(hierarchy->vectors);
     tvi_storage_free(hierarchy->exponents);
+    tvi_merger_free(&hierarchy->merger);
+    hierarchy->merger = merger;
     hierarchy->vectors = vectors;
     hierarchy->exponents = exponents;
     hierarchy->columns = columns;

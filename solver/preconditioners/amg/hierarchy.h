@@ -9,6 +9,7 @@
 
 #include <tallvec/amg.h>
 
+#include "solver/comm/merger.h"
 #include "solver/preconditioners/amg/matrices.h"
 #include "solver/preconditioners/level_matrix.h"
 #include "solver/preconditioners/preconditioner.h"
@@ -46,6 +47,7 @@ typedef struct tvi_amg_hierarchy {
 
     int64_t columns;
     tvi_storage *vectors, *exponents;
+    tvi_merger merger; /* of the exponents */
     int64_t vector_bytes;
 } tvi_amg_hierarchy;
 
