@@ -139,8 +139,10 @@ tv_layout *tv_matrix_column_layout(const tv_matrix *a);
 
 /* y = alpha A x + beta y, where x holds this rank's rows of the column layout, and y those of the
  * layout; otherwise as tv_sparse_apply, whose bits it gives on any number of ranks. Rows that need
- * nothing from other ranks are multiplied while the halo travels. Collective. On one rank it does
- * not wait. With an operator it allocates, unless alpha is 1 and beta 0. */
+ * nothing from other ranks are multiplied while the halo travels. Collective. On one rank, or with
+ * a transport in queue order, a stored matrix does not wait for the device. While failures are
+ * deferred, x may have no more columns than in the matrix's last product that has agreed, as its
+ * first always does. With an operator it allocates, unless alpha is 1 and beta 0. */
 tv_status tv_matrix_apply(tv_coef alpha, tv_matrix *a, const tv_multivec *x, tv_coef beta,
                           tv_multivec *y);
 

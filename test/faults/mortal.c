@@ -94,6 +94,21 @@ static tv_status level_pass(tvk_queue *queue, const tvk_level_task *task)
     return UNLESS_DEAD(real->multigrid->level_pass(queue, task));
 }
 
+static tv_status pack(tvk_queue *queue, const tvk_merge_task *task)
+{
+    return UNLESS_DEAD(real->exchange->pack(queue, task));
+}
+
+static tv_status merge(tvk_queue *queue, const tvk_merge_task *task)
+{
+    return UNLESS_DEAD(real->exchange->merge(queue, task));
+}
+
+static tv_status regroup(tvk_queue *queue, const tvk_regroup_task *task)
+{
+    return UNLESS_DEAD(real->exchange->regroup(queue, task));
+}
+
 void make_mortal(tv_context *context)
 {
     static struct {
@@ -108,6 +123,7 @@ void make_mortal(tv_context *context)
         tvk_krylov_ops krylov;
         tvk_setup_ops setup;
         tvk_multigrid_ops multigrid;
+        tvk_exchange_ops exchange;
     } ops;
     static tvk_backend mortal;
     real = context->backend;
@@ -133,6 +149,10 @@ void make_mortal(tv_context *context)
     ops.multigrid = *real->multigrid;
     ops.multigrid.multiply_matrices = multiply_matrices;
     ops.multigrid.level_pass = level_pass;
+    ops.exchange = *real->exchange;
+    ops.exchange.pack = pack;
+    ops.exchange.merge = merge;
+    ops.exchange.regroup = regroup;
 
     mortal = *real;
     mortal.memory = &ops.memory;
@@ -146,5 +166,6 @@ void make_mortal(tv_context *context)
     mortal.sparse = &ops.sparse;
     mortal.krylov = &ops.krylov;
     mortal.multigrid = &ops.multigrid;
+    mortal.exchange = &ops.exchange;
     context->backend = &mortal;
 }

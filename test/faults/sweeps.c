@@ -9,6 +9,7 @@
 #include "solver/comm/collective.h"
 #include "test/faults/fault.h"
 #include "test/faults/job.h"
+#include "test/faults/transports.h"
 
 static const tv_method METHODS = TV_METHOD_MINRES + 1;
 static const tv_preconditioner PRECONDITIONERS = TV_PRECONDITIONER_CHEBYSHEV + 1;
@@ -226,6 +227,7 @@ int main(void)
         CASE(the_device_dies_in_each_method, ON_HOST, DOUBLE_ONLY),
         CASE(the_rarer_paths_survive_too, ON_BOTH, DOUBLE_ONLY),
         CASE(freeing_in_a_recording_leaks_nothing, ON_BOTH, DOUBLE_ONLY),
+        CASE(each_transport_survives_a_fault, ON_HOST, DOUBLE_ONLY),
     };
     return RUN_RANKS_SUITE(cases);
 }
