@@ -127,7 +127,8 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
         return tvk_is_complex(solver->a.type)
                    ? "the matrix is not Hermitian, as this method needs; use BiCGStab or GMRES"
                    : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
-    if (has_zero_sums && !solver->null_space && !was_converging(column) && !is_at_rounding)
+    const bool is_stuck = column->singular || (!was_converging(column) && !is_at_rounding);
+    if (has_zero_sums && !solver->null_space && is_stuck)
         return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
                "give; fix the value of one unknown, or remove that part, which for a symmetric "
                "matrix is the mean of b, or give the constants as its null space";
