@@ -193,7 +193,7 @@ TVK_FORMULA tvk_gmres_measures tvk_gmres_measure(tvk_gmres_view m, double v_squa
         h_square += COMPLEX(tvk_unscaled_square)(h[i]);
         last = COMPLEX(tvk_mul_add)(last_row[i], h[i], last);
     }
-    const double rest_square = fmax(v_square - remains_square, 0);
+    const double rest_square = fmax(v_square - remains_square, 0.0);
     const tvk_gmres_measures measures = {v_square > 0 ? sqrt(remains_square / v_square) : 1,
                                          sqrt(rest_square), sqrt(h_square + v_square), last,
                                          sqrt(COMPLEX(tvk_unscaled_square)(last) + rest_square)};

@@ -87,7 +87,7 @@ TVK_FORMULA bool tvk_minres_is_singular(tvk_minres_column *c, double beta, doubl
     const double inherited = a * a * c->w_square[0] + 2 * a * b * c->w_dot + b * b * c->w_square[1];
     c->w_dot = -rescale * (a * c->w_square[0] + b * c->w_dot);
     c->w_square[1] = rescale * c->w_square[0];
-    c->w_square[0] = own * own + rescale * fmax(inherited, 0);
+    c->w_square[0] = own * own + rescale * fmax(inherited, 0.0);
     c->t_norm = t_norm;
     return c->w_square[0] * c->resolution * c->resolution > 1;
 }
