@@ -1,6 +1,7 @@
 /* What the automatic choice has tried, and why. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tools/solve/solve.h"
 
@@ -31,7 +32,7 @@ void print_attempts(const tv_solver *solver)
     const int count = tv_solver_attempts(solver);
     for (int k = 0; k < count; ++k) {
         const tv_attempt a = attempt_at(solver, k);
-        if (count == 1) {
+        if (count == 1 && strcmp(a.ending, "converged") == 0) {
             printf("chosen      because %s\n", a.reason);
             return;
         }

@@ -89,6 +89,9 @@ tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_so
         attempt->had_complete_factors = lu->is_complete && !solver->method->needs_hermitian;
         attempt->found_singular = lu->is_singular;
     }
+    if (unsolved < 0 && attempt->found_singular)
+        (void)snprintf(attempt->told.ending, sizeof attempt->told.ending,
+                       "converged to one of a singular matrix's many solutions");
     return attempt;
 }
 
