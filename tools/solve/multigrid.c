@@ -30,20 +30,30 @@ static tv_status find_block_size(options *chosen, tv_comm *comm, int64_t rows)
             return REFUSE("%s must have a row for each node and 2 or 3 columns, not %" PRId64, path,
                           chosen->block_size);
     }
-    if (chosen->block_size == 0)
-        chosen->block_size = 1;
-    if (rows % chosen->block_size != 0)
+    if (chosen->block_size > 0 && rows % chosen->block_size != 0)
         return REFUSE("the matrix has %" PRId64 " rows, which are not whole nodes of %" PRId64
                       " unknowns",
                       rows, chosen->block_size);
     return TV_OK;
 }
 
+/* The automatic choice may find nodes of 2 or 3 unknowns, but not if ranks cut them. */
+static int64_t rows_kept_together(const options *chosen, int64_t rows)
+{
+    if (chosen->block_size > 0)
+        return chosen->block_size;
+    if (chosen->preconditioner != TV_PRECONDITIONER_AUTO)
+        return 1;
+    const int64_t pairs = rows % 2 == 0 ? 2 : 1;
+    return rows % 3 == 0 ? 3 * pairs : pairs;
+}
+
 tv_status share_nodes(problem *p, options *chosen, tv_comm *comm, int64_t rows)
 {
     TRY(find_block_size(chosen, comm, rows));
-    TRY(tv_layout_create_even(&p->nodes, comm, rows / chosen->block_size));
-    return tv_layout_create(&p->layout, comm, chosen->block_size * tv_layout_local_rows(p->nodes));
+    const int64_t together = rows_kept_together(chosen, rows);
+    TRY(tv_layout_create_even(&p->nodes, comm, rows / together));
+    return tv_layout_create(&p->layout, comm, together * tv_layout_local_rows(p->nodes));
 }
 
 /* `what` is in the singular, and names the layout's rows. */
@@ -119,7 +129,8 @@ static tv_status read_near_null(tv_precond *m, const problem *p, const char *pat
 
 tv_status configure_multigrid(tv_precond *m, const options *chosen, const problem *p)
 {
-    TRY(tv_amg_set_block_size(m, (int)chosen->block_size));
+    if (chosen->block_size > 0)
+        TRY(tv_amg_set_block_size(m, (int)chosen->block_size));
     if (chosen->coordinates_path)
         return read_coordinates(m, p, chosen->coordinates_path, (int)chosen->block_size);
     return chosen->near_null_path ? read_near_null(m, p, chosen->near_null_path) : TV_OK;

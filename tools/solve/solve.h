@@ -27,7 +27,7 @@ typedef struct options {
     const char *matrix_path, *rhs_path, *output_path, *history_path;
     const char *coordinates_path, *near_null_path, *null_space_path;
     bool has_constant_null_space;
-    int64_t block_size;   /* unless chosen, 0 until load_problem sets it */
+    int64_t block_size;   /* 0 unless chosen, or set by load_problem from coordinates */
     int64_t poisson_side; /* 0 for a file */
     tv_method method;
     tv_preconditioner preconditioner;

@@ -84,7 +84,12 @@ static tv_status renew_ladder(const char *call, tv_solver *solver)
         are_same_terms(choice->ladder.terms, terms))
         return TV_OK;
     tvi_survey survey;
-    TVI_TRY(tvi_survey_matrix(call, solver, &survey));
+    /* Whether the ranks have whole nodes must not bear on a reproducible solve. */
+    const bool sets_block_size =
+        tvi_chooses_precond(solver) && tvi_amg_knows_no_nodes(choice->standby);
+    TVI_TRY(tvi_survey_matrix(call, solver, sets_block_size && !terms.is_reproducible, &survey));
+    if (sets_block_size)
+        tvi_amg_guess_block_size(choice->standby, survey.block_size);
     choice->ladder = tvi_ladder_for(terms, survey);
     choice->surveyed_version = solver->a.version;
     return TV_OK;

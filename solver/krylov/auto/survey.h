@@ -1,4 +1,4 @@
-/* What the automatic choice knows of a matrix, from four products and a few passes over vectors. */
+/* What the automatic choice knows of a matrix, from a few products and passes over vectors. */
 #ifndef SOLVER_KRYLOV_AUTO_SURVEY_H
 #define SOLVER_KRYLOV_AUTO_SURVEY_H
 
@@ -18,9 +18,13 @@ typedef struct tvi_survey {
      * have small residuals, which Jacobi is slow to remove. */
     bool is_elliptic;
     bool has_zero_row_sums; /* all of them, up to rounding */
+    /* 2 or 3 if the same rows also sum to almost nothing over each unknown of such a node alone, as
+     * those of elasticity do, and each rank has whole nodes. Otherwise it is 1. */
+    int block_size;
 } tvi_survey;
 
 /* Also measures solver->rows and solver->asymmetry. Collective; allocates. */
-tv_status tvi_survey_matrix(const char *call, tv_solver *solver, tvi_survey *survey);
+tv_status tvi_survey_matrix(const char *call, tv_solver *solver, bool wants_block_size,
+                            tvi_survey *survey);
 
 #endif

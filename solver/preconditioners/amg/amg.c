@@ -126,7 +126,22 @@ tv_status tv_amg_set_block_size(tv_precond *m, int size)
     if (options->coordinates && size != options->block_size)
         forget_modes(options);
     options->block_size = size;
+    options->has_given_nodes = true;
     return TV_OK;
+}
+
+bool tvi_amg_knows_no_nodes(const tv_precond *m)
+{
+    const tvi_amg *amg = m->state;
+    return m->ops == &tvi_amg_ops && !amg->options.has_given_nodes;
+}
+
+void tvi_amg_guess_block_size(tv_precond *m, int size)
+{
+    tvi_amg *amg = m->state;
+    if (size != amg->options.block_size)
+        tvi_precond_start_anew(m);
+    amg->options.block_size = size;
 }
 
 static tv_status copy_vectors(const char *call, const tv_precond *m, const tv_multivec *vectors,
@@ -164,6 +179,7 @@ tv_status tv_amg_set_near_null_vectors(tv_precond *m, const tv_multivec *vectors
     }
     forget_modes(options);
     options->vectors = copy;
+    options->has_given_nodes = true;
     return TV_OK;
 }
 
@@ -208,6 +224,7 @@ tv_status tv_amg_set_coordinates(tv_precond *m, int dimensions, const double coo
     forget_modes(options);
     options->block_size = dimensions;
     options->coordinates = uploaded;
+    options->has_given_nodes = true;
     memcpy(options->origin, origin, sizeof origin);
     return TV_OK;
 }

@@ -58,6 +58,7 @@ typedef struct tvi_amg_options {
     tv_multivec *vectors;
     tvi_storage *coordinates;
     double origin[3];
+    bool has_given_nodes; /* a block size, coordinates or vectors */
 } tvi_amg_options;
 
 /* Each level's aggregates, which outlive a hierarchy so that new values can use them again. */
@@ -80,6 +81,11 @@ typedef struct tvi_amg {
 /* Makes amg->hierarchy, which must be empty, for the matrix's values. It uses the kept aggregates
  * if there are any, and else keeps those that it forms. Collective. */
 tv_status tvi_amg_build(const char *call, tvi_amg *amg, tv_matrix *a, int *exponent);
+
+/* Whether m is a multigrid whose caller has given neither a block size nor near-null vectors. If
+ * so, the second sets a block size that does not count as given. */
+bool tvi_amg_knows_no_nodes(const tv_precond *m);
+void tvi_amg_guess_block_size(tv_precond *m, int size);
 
 /* Frees what a multigrid has built, and keeps its options. */
 void tvi_amg_discard(tv_precond *m);

@@ -285,6 +285,22 @@ static void multigrid_keeps_its_options(const fixture *f)
     csr_free(&m);
 }
 
+static void it_finds_the_nodes_of_elasticity(const fixture *f)
+{
+    for (int dimensions = 2; dimensions <= 3; ++dimensions) {
+        csr m = elasticity_matrix(f->type, dimensions, dimensions == 2 ? 32 : 8);
+        const recipe r = {TV_METHOD_AUTO, .node_rows = dimensions};
+        problem p = posed(f, &m, r, TV_PRECONDITIONER_AUTO);
+        problem told = posed(f, &m, r, TV_PRECONDITIONER_AMG);
+        assert_ok(tv_amg_set_block_size(tv_solver_precond(told.solver), dimensions));
+        assert_int_equal(iterations_from_zero(&p), iterations_from_zero(&told));
+        assert_tried(&p, "cg+amg");
+        problem_free(&p);
+        problem_free(&told);
+        csr_free(&m);
+    }
+}
+
 static tv_status multiply(void *a, const tv_multivec *x, tv_multivec *y)
 {
     return tv_matrix_apply(tv_real(1), a, x, tv_real(0), y);
@@ -347,6 +363,7 @@ const test_case choice_cases[] = {
     CASE(zero_row_sums_bring_a_null_space, ON_HOST, REAL_TYPES),
     CASE(a_tolerance_below_rounding_ends_it, ON_HOST, REAL_TYPES),
     CASE(multigrid_keeps_its_options, ON_HOST, DOUBLE_ONLY),
+    CASE(it_finds_the_nodes_of_elasticity, ON_BOTH, DOUBLE_ONLY),
     CASE(an_operator_gets_a_method, ON_HOST, DOUBLE_ONLY),
     CASE(the_reproducible_mode_keeps_its_promise, ON_BOTH, DOUBLE_ONLY),
     {0}};
