@@ -41,10 +41,11 @@ int tv_comm_fortran_handle(const tv_comm *comm);
 tv_status tv_comm_agree(tv_comm *comm, tv_status status);
 
 /* With `defer`, halo exchanges and the products of stored matrices make no global
- * reduction of their own, and give TV_OK on all ranks whatever goes wrong. The next collective call
- * of another kind, such as a global reduction or tv_comm_agree, then fails on all ranks with the
- * first such failure, and what was computed in between means nothing. One rank never defers.
- * Collective; it reports a deferred failure too, and then changes nothing. */
+ * reduction of their own, and give TV_OK on all ranks whatever is wrong with their operands or
+ * devices. The next collective call of another kind, such as a global reduction or tv_comm_agree,
+ * then fails on all ranks with the first such failure, and what was computed in between means
+ * nothing. One rank never defers. Collective; it reports a deferred failure too, and then changes
+ * nothing. */
 tv_status tv_comm_defer_failures(tv_comm *comm, bool defer);
 
 /* How data gets from one rank's device to another's. All give the same bits. */

@@ -1,7 +1,7 @@
 /* Orthonormalisation in the inner product of a matrix or an operator. */
 #include "cuda/runtime/checks.h"
 #include "solver/distributed/across.h"
-#include "solver/distributed/matrix.h"
+#include "solver/operator/linop.h"
 
 static const char call[] = "tv_matrix_orthonormalize";
 
@@ -19,9 +19,14 @@ static tv_status check(const tv_matrix *b, const tv_multivec *x, const tv_multiv
     return tvi_check_apart(call, "x", x, "bx", bx);
 }
 
+/* Unlike tv_matrix_apply, this takes any number of columns while failures are deferred. */
 static tv_status multiply(void *b, const tv_multivec *x, tv_multivec *bx)
 {
-    return tv_matrix_apply(tv_real(1), b, x, tv_real(0), bx);
+    const tvi_linop op = tvi_matrix_operator(b);
+    tvi_run run = tvi_run_for(&op);
+    TVI_TRY(op.ops->reserve(call, &op, TV_OK, x->columns));
+    tvi_apply(&op, &run, x, bx);
+    return tvi_agree(run.comm, run.status);
 }
 
 tv_status tv_matrix_orthonormalize_as(tv_matrix *b, tv_multivec *x, tv_multivec *bx, tv_type r_type,

@@ -107,6 +107,8 @@ static void check_deferring(const fixture *f, tv_comm *comm)
     assert_refused(tv_global_axpby_nrm2(comm, one, bad ? NULL : x[2], one, y[2], norms),
                    "x is NULL");
 
+    assert_ok(tv_matrix_orthonormalize_as(a, x[3], y[3], f->type, NULL, 0, NULL));
+
     /* A narrower product than the agreed one is right too. */
     tv_multivec *deferred = random_rows(f, ROWS, 1, 3);
     assert_ok(tv_matrix_apply(one, a, x[1], zero, deferred));
