@@ -171,7 +171,7 @@ static tvi_lu_cost cost_limit(const job *j, bool is_whole, tvi_lu_options option
 
 static tv_status factor(job *j, bool is_whole, tvi_lu_options options, tvi_lu_findings *findings)
 {
-    enum { ORDERING_ENTRY_BYTES = 32, ORDERING_ROW_BYTES = 160 };
+    enum { ORDERING_ENTRY_BYTES = 64, ORDERING_ROW_BYTES = 160 };
     TVI_TRY(check_memory(j, (double)ORDERING_ENTRY_BYTES * tvi_lu_entries(j->a) +
                                 (double)ORDERING_ROW_BYTES * j->a->order));
     StatInit(&j->factors->statistics);

@@ -7,7 +7,7 @@
 #include "solver/preconditioners/lu/matching.h"
 
 /* SuperLU counts in 32 bits, and its factors need room beside the entries. */
-enum { MOST_ENTRIES = 1 << 28 };
+enum { MOST_ENTRIES = 1 << 27 };
 
 enum { SCALING_SWEEPS = 12 };
 

@@ -37,6 +37,11 @@ typedef struct tvi_lu_matrix {
 tv_status tvi_lu_matrix_create(const char *call, tvi_lu_matrix *a, const tvi_host_rows *rows);
 void tvi_lu_matrix_free(tvi_lu_matrix *a);
 
+static inline int tvi_lu_length(const tvi_lu_lines *lines, int line)
+{
+    return lines->starts[line + 1] - lines->starts[line];
+}
+
 static inline int tvi_lu_entries(const tvi_lu_matrix *a)
 {
     return a->by_columns.starts[a->order];

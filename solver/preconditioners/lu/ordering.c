@@ -4,6 +4,13 @@
 #include "solver/preconditioners/lu/ordering.h"
 
 #include "base/error.h"
+#include "solver/preconditioners/lu/graph.h"
+
+/* A graph is tangled, as a random one is and no large mesh, if more than one in so many of its
+ * nodes lie at one distance from some node. If its factors fill in, SuperLU's threshold ILU takes
+ * quadratic time, and so gets only diagonal blocks. Even the ordering would take minutes on the
+ * largest such graphs, which are cut into blocks at once. */
+enum { TANGLED_SHARE = 8, TANGLED_BLOCK = 4096, MOST_TANGLED_ORDER = 400000 };
 
 enum { NO_PARENT = 0 }; /* a parent comes after its child, and so is never the first */
 
@@ -14,20 +21,8 @@ typedef struct counter {
     int *first_places; /* in each row */
     int *parents, *visitors, *lengths;
     tvi_lu_cost cost;
-    NCformat spare_pattern; /* empty, with room for that of a */
+    tvi_lu_lines incidence;
 } counter;
-
-static int length_of(const tvi_lu_lines *lines, int line)
-{
-    return lines->starts[line + 1] - lines->starts[line];
-}
-
-/* Whether the row or the column is longer than 10 times the root of the order. */
-static bool is_dense(const tvi_lu_matrix *a, int line)
-{
-    const int64_t length = tvk_max(length_of(&a->by_rows, line), length_of(&a->by_columns, line));
-    return length * length > 100 * (int64_t)a->order;
-}
 
 /* Counts the entries that one at (place, from) causes in the factor's row `place`. A column of
  * length n takes 2 n^2 operations. */
@@ -91,29 +86,23 @@ static void list_columns(const counter *c)
         c->columns[c->places[j]] = j;
 }
 
-static void leave_out_dense_lines(const tvi_lu_matrix *a, NCformat *pattern)
-{
-    const tvi_lu_lines *columns = &a->by_columns;
-    for (int j = 0; j < a->order; ++j) {
-        for (int k = columns->starts[j]; k < columns->starts[j + 1]; ++k)
-            if (!is_dense(a, j) && !is_dense(a, columns->indices[k]))
-                pattern->rowind[pattern->nnz++] = columns->indices[k];
-        pattern->colptr[j + 1] = pattern->nnz;
-    }
-}
-
-/* Minimum degree would take quadratic time on dense lines, which belong at the end anyway. */
+/* Approximate minimum degree on A + A^T. That is the pattern of E^T E, where E has a row for each
+ * edge, so COLAMD can do it. SuperLU's own minimum degree takes minutes on a tangled graph. Dense
+ * nodes go to the end. */
 static void order_by_minimum_degree(const counter *c, SuperMatrix view)
 {
-    NCformat pattern = c->spare_pattern;
-    leave_out_dense_lines(c->a, &pattern);
+    memset(c->incidence.starts, 0, (size_t)(c->a->order + 1) * sizeof *c->incidence.starts);
+    const int edges = tvi_lu_list_edges(c->a, &c->incidence, c->visitors);
+    NCformat pattern = {
+        .nnz = 2 * edges, .colptr = c->incidence.starts, .rowind = c->incidence.indices};
+    view.nrow = (int)tvk_max(edges, c->a->order);
     view.Store = &pattern;
-    get_perm_c(MMD_AT_PLUS_A, &view, c->places);
+    get_perm_c(COLAMD, &view, c->places);
     list_columns(c);
     int place = 0;
     for (int dense = 0; dense <= 1; ++dense)
         for (int k = 0; k < c->a->order; ++k)
-            if (is_dense(c->a, c->columns[k]) == dense)
+            if (tvi_lu_is_dense(c->a, c->columns[k]) == dense)
                 c->places[c->columns[k]] = place++;
     list_columns(c);
 }
@@ -124,10 +113,10 @@ static void scale_down_dense_rows(tvi_lu_matrix *a)
     const double factor = 0x1p-30;
     const tvi_lu_lines *columns = &a->by_columns;
     for (int i = 0; i < a->order; ++i)
-        if (is_dense(a, i))
+        if (tvi_lu_is_dense(a, i))
             a->row_scales[i] *= factor;
     for (int k = 0; k < tvi_lu_entries(a); ++k)
-        if (is_dense(a, columns->indices[k]))
+        if (tvi_lu_is_dense(a, columns->indices[k]))
             tvi_store_scalar(a->type, columns->values, k,
                              factor * tvi_load_scalar(a->type, columns->values, k));
 }
@@ -136,7 +125,7 @@ static void scale_down_dense_rows(tvi_lu_matrix *a)
 static bool has_too_long_row(const tvi_lu_matrix *a, tvi_lu_cost limit)
 {
     for (int i = 0; i < a->order; ++i) {
-        const double length = length_of(&a->by_rows, i);
+        const double length = tvi_lu_length(&a->by_rows, i);
         if (2 * length * length * length / 3 > limit.flops)
             return true;
     }
@@ -156,15 +145,33 @@ static tvi_lu_ordering choose(counter *c, SuperMatrix *view, tvi_lu_cost limit)
             return (tvi_lu_ordering){.bound = bound};
     }
     order_by_minimum_degree(c, *view);
-    scale_down_dense_rows(c->a);
-    return (tvi_lu_ordering){.pivots_on_diagonal = true, .bound = count(c, count_in_sum, limit)};
+    const tvi_lu_cost bound = count(c, count_in_sum, limit);
+    if (isfinite(bound.entries))
+        scale_down_dense_rows(c->a);
+    return (tvi_lu_ordering){.pivots_on_diagonal = true, .bound = bound};
+}
+
+static tvi_lu_ordering choose_or_cut(counter *c, SuperMatrix *view, tvi_lu_cost limit)
+{
+    const int order = c->a->order;
+    const bool is_tangled =
+        tvi_lu_widest_level(c->a, c->columns, c->visitors) > order / TANGLED_SHARE;
+    tvi_lu_ordering ordering = {.bound = {INFINITY, INFINITY}};
+    if (!is_tangled || order <= MOST_TANGLED_ORDER)
+        ordering = choose(c, view, limit);
+    if (!is_tangled || isfinite(ordering.bound.entries))
+        return ordering;
+    tvi_lu_keep_blocks(c->a, TANGLED_BLOCK);
+    ((NCformat *)view->Store)->nnz = tvi_lu_entries(c->a);
+    order_by_minimum_degree(c, *view);
+    return ordering;
 }
 
 tv_status tvi_lu_order(tvi_lu_matrix *a, SuperMatrix *view, tvi_lu_cost limit, int *places,
                        tvi_lu_ordering *ordering)
 {
     const int64_t order = a->order;
-    int *work = tvi_allocate(6 * order + 1 + tvi_lu_entries(a), sizeof *work);
+    int *work = tvi_allocate(6 * order + 1 + 2 * (int64_t)tvi_lu_entries(a), sizeof *work);
     if (!work)
         return TV_ERROR_MEMORY;
     counter c = {.a = a,
@@ -174,8 +181,8 @@ tv_status tvi_lu_order(tvi_lu_matrix *a, SuperMatrix *view, tvi_lu_cost limit, i
                  .parents = work + 2 * order,
                  .visitors = work + 3 * order,
                  .lengths = work + 4 * order,
-                 .spare_pattern = {.colptr = work + 5 * order, .rowind = work + 6 * order + 1}};
-    *ordering = choose(&c, view, limit);
+                 .incidence = {.starts = work + 5 * order, .indices = work + 6 * order + 1}};
+    *ordering = choose_or_cut(&c, view, limit);
     free(work);
     return TV_OK;
 }

@@ -16,8 +16,8 @@ typedef struct tvi_lu_ordering {
     tvi_lu_cost bound;
 } tvi_lu_ordering;
 
-/* Writes the place of each column, and counts the fill as far as `limit`. It may scale
- * rows of a->by_columns, of which `view` is SuperLU's view. */
+/* Writes the place of each column, and counts the fill as far as `limit`. It may scale rows of a,
+ * and past the limit it may drop entries. `view` is SuperLU's view of a->by_columns. */
 tv_status tvi_lu_order(tvi_lu_matrix *a, SuperMatrix *view, tvi_lu_cost limit, int *places,
                        tvi_lu_ordering *ordering);
 

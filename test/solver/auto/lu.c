@@ -107,6 +107,27 @@ static void each_rank_may_factor_its_block(const fixture *f)
     check_blocks(f, shuffled_matrix(f->type, 4), 40);
 }
 
+/* Complete factors would take a minute, and so would a threshold ILU of all of it. */
+static void a_random_graph_is_cut_into_blocks(const fixture *f)
+{
+    need_superlu();
+    if (small_sizes_only())
+        skip();
+    enum { ROWS = 40000 };
+    csr m = csr_create(ROWS, ROWS);
+    for (int64_t i = 0; i < ROWS; ++i) {
+        csr_add_row(&m);
+        csr_add(&m, i, 5);
+        for (int k = 0; k < 4; ++k)
+            csr_add(&m, random_below(ROWS), random_value(f->type));
+    }
+    problem p = with_lu(f, &m, (recipe){0});
+    assert_in_range(iterations_from_zero(&p), 3, 20);
+    assert_false(state_of(&p)->is_complete);
+    problem_free(&p);
+    csr_free(&m);
+}
+
 /* Frees m. */
 static void check_refused(const fixture *f, csr m, const char *words)
 {
@@ -201,6 +222,7 @@ const test_case lu_cases[] = {
     CASE(a_dense_row_costs_little, ON_HOST, DOUBLE_ONLY),
     CASE(it_applies_alone_and_follows_new_values, ON_HOST, FLOATING_TYPES),
     CASE(each_rank_may_factor_its_block, ON_HOST, FLOATING_TYPES),
+    CASE(a_random_graph_is_cut_into_blocks, ON_HOST, DOUBLE_ONLY),
     CASE(a_singular_matrix_is_a_status, ON_HOST, FLOATING_TYPES),
     CASE(no_pattern_ends_the_process, ON_HOST, DOUBLE_ONLY | 1 << TV_CDOUBLE),
     CASE(what_it_cannot_do_is_refused, ON_HOST, DOUBLE_ONLY),
