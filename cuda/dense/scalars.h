@@ -26,17 +26,10 @@ static inline void tvi_store_scalar(tv_type type, void *array, int64_t index, do
     tvk_store_result(creal(value), cimag(value), type, array, index);
 }
 
-/* Our own formulas, since the C library's round differently from one version to the next. */
+/* Our own formula, since the C library's rounds differently from one version to the next. */
 static inline double tvi_modulus(double complex z)
 {
     return tvk_modulus_cdouble((tvk_cdouble){creal(z), cimag(z)});
-}
-
-static inline double complex tvi_quotient(double complex a, double complex b)
-{
-    const tvk_cdouble q =
-        tvk_div_cdouble((tvk_cdouble){creal(a), cimag(a)}, (tvk_cdouble){creal(b), cimag(b)});
-    return q.re + q.im * I;
 }
 
 /* The Euclidean norm of an array. */

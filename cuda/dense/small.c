@@ -32,20 +32,6 @@ void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tv
                     (adjoint ? conj(TVI_AT(a, k, i)) : TVI_AT(a, i, k)) * TVI_AT(b, k, j);
 }
 
-void tvi_small_solve_upper(const tvi_small *u, bool adjoint, int64_t n, double complex *x)
-{
-    for (int64_t j = 0; adjoint && j < n; ++j) {
-        for (int64_t i = 0; i < j; ++i)
-            x[j] -= conj(TVI_AT(u, i, j)) * x[i];
-        x[j] /= creal(TVI_AT(u, j, j));
-    }
-    for (int64_t j = n - 1; !adjoint && j >= 0; --j) {
-        x[j] /= creal(TVI_AT(u, j, j));
-        for (int64_t i = 0; i < j; ++i)
-            x[i] -= TVI_AT(u, i, j) * x[j];
-    }
-}
-
 void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x)
 {
     for (int64_t k = 0; k < g->rows; ++k) {

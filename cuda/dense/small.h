@@ -29,9 +29,6 @@ typedef struct tvi_small {
 /* product = a b, or a^H b. It lies apart from both, and takes the shape that results. */
 void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tvi_small *product);
 
-/* x = U^-1 x, or U^-H x, where U is the leading n x n triangle of u and has a real diagonal. */
-void tvi_small_solve_upper(const tvi_small *u, bool adjoint, int64_t n, double complex *x);
-
 /* x = g^-1 x for a Hermitian g, by elimination without pivoting, which suits a definite one. The
  * pivots are left on g's diagonal; if one is zero, x is not finite. */
 void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);

@@ -142,7 +142,7 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
         return cause_by_outcome(solver, column);
     if (solver->precond->ops->is_scaling)
         return "the matrix is indefinite or singular, and this method needs a definite one; use "
-               "GMRES";
+               "MINRES or GMRES";
     return "the matrix or the preconditioner is indefinite or singular, and this method needs "
            "definite ones; use GMRES";
 }

@@ -345,8 +345,8 @@ void tvi_judge_columns(tv_solver *solver, bool first)
         tvi_progress *column = &solver->progress[j];
         if (!column->active)
             continue;
-        /* CG may have gone past the iteration at which that was seen, by a number that depends on
-         * the ranks; so such an x must decide nothing. */
+        /* A run may have gone past the iteration at which that was seen, by a number that depends
+         * on the ranks; so such an x must decide nothing. */
         if (column->result.outcome == TV_OUTCOME_DIVERGED) {
             column->next_run = TVI_NO_RUN;
             continue;

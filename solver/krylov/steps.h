@@ -32,7 +32,7 @@ static inline double tvi_resolution(const tv_solver *solver)
 }
 
 #define TVI_CG_FAILURE                                                                             \
-    "the matrix is probably singular or indefinite; if it is not singular, use GMRES"
+    "the matrix is probably singular or indefinite; if it is not singular, use MINRES or GMRES"
 
 /* A method that is preconditioned from the right solves B y = r for B = A M, and x gains M y. In a
  * weighted run, B is W A M W^-1.

@@ -177,7 +177,7 @@ static void gmres_helps_where_it_is_advised(const fixture *f)
 {
     const value cycle[] = {0, 0, 1, 1, 0, 0, 0, 1, 0}, first[] = {1, 0, 0};
     const value indefinite[] = {1, 0, 0, -1}, ones[] = {1, 1};
-    check_remedy(f, dense_matrix(2, indefinite), ones, TV_METHOD_CG, "use GMRES");
+    check_remedy(f, dense_matrix(2, indefinite), ones, TV_METHOD_CG, "use MINRES or GMRES");
     check_remedy(f, dense_matrix(2, indefinite), ones, TV_METHOD_BLOCK_CG, "GMRES");
     check_remedy(f, dense_matrix(3, cycle), first, TV_METHOD_BICGSTAB, "GMRES can get past");
     check_remedy(f, dense_matrix(3, cycle), first, TV_METHOD_GMRES, "a longer restart");
