@@ -111,7 +111,7 @@ def by_width(row: Row) -> str:
 
 def by_method(row: Row) -> str:
     method, _, matrix = row.operation.partition("-")
-    return f"{METHODS[method]}, {matrix.replace('-', ' ').replace('poisson', 'Poisson')}"
+    return f"{METHODS[method]}, {matrix.replace('poisson', 'Poisson')}"
 
 
 def by_system(row: Row) -> str:

@@ -128,6 +128,6 @@ static void race_on_grid(const bench *b, int64_t side, const char *bicgstab_name
 void bench_methods(const bench *b)
 {
     if (!b->small)
-        race_on_grid(b, SMALL_SIDE, "bicgstab-small-poisson", false);
+        race_on_grid(b, SMALL_SIDE, "bicgstab-poisson-32", false);
     race_on_grid(b, b->small ? SMALL_SIDE : SIDE, "bicgstab-poisson", true);
 }
