@@ -80,6 +80,8 @@ TVK_VECTORISED static void TYPED(take_sums)(const tvk_pass_task *task, int64_t c
                                             int64_t first, int rows, const T *v, panel *p)
 {
     T other[CHUNK_ROWS];
+    if (rows <= 0) /* which tells gcc that `other` gets filled */
+        return;
     if (p->first == 0) {
         TVK_INDEPENDENT
         for (int i = 0; i < rows; ++i)
