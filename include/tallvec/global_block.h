@@ -1,7 +1,7 @@
 /* The fused reductions of reduction.h and the operations of block.h, over the rows of all ranks.
  *
- * Each rank passes its own rows, which may be none; all else is the same on every rank, and all get
- * the same bits. Collective; they wait. tv_update needs no such form.
+ * Each rank passes its own rows, which may be none; the other arguments are the same on every rank.
+ * All ranks get the same bits. These calls are collective, and wait. tv_update needs no such form.
  *
  * A call that writes to a multivector first agrees on its arguments, in a short message, so that a
  * refusal on one rank changes nothing on any. While tv_comm_defer_failures is on, the three fused

@@ -33,8 +33,9 @@ int64_t tv_halo_count(const tv_halo *halo);
 tv_status tv_halo_begin(tv_halo *halo, const tv_multivec *x);
 
 /* ghosts(k, :) = global row indices[k] of x. `ghosts` has one row per index and x's columns; it may
- * be a view of the rows below x in one multivector. Waits for the messages, but not for the work
- * queued since tv_halo_begin. Collective; tv_comm_defer_failures saves its global reduction. */
+ * be a view of the rows below x in one multivector. Unless the transport works in queue order, it
+ * waits for the messages, but not for the work queued since tv_halo_begin. Collective;
+ * tv_comm_defer_failures saves its global reduction. */
 tv_status tv_halo_end(tv_halo *halo, tv_multivec *ghosts);
 
 /* tv_halo_begin, then tv_halo_end. */

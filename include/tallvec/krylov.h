@@ -58,8 +58,9 @@ void tv_solver_free(tv_solver *solver);
  * norm. S holds the 1-norms of A's rows, and u is the unit roundoff.
  *
  *   1. |r| <= tolerance |b|
- *   2. |r / S| <= 100 tolerance |b / S|, or r / S is down to the rounding of A x
- *   3. u | |A| |x| | <= 0.001 |b|
+ *   2. |r / S| <= 100 tolerance |b / S|, or r / S is down to the rounding of A x and under
+ *      1e-6 |b / S| (0.005 in single precision)
+ *   3. u | |A| |x| | <= 0.001 |b|, also with both vectors divided by S
  *
  * Where the unknowns have mixed units, the second must also hold for the roots of the diagonal.
  * An operator has no rows to measure, and takes the first alone. The default is 1e-8, or 1e-5 in
@@ -78,7 +79,7 @@ tv_status tv_solver_set_max_iterations(tv_solver *solver, int64_t iterations);
  * methods ignore it. */
 tv_status tv_solver_set_restart(tv_solver *solver, int64_t iterations);
 
-/* Makes m the preconditioner, and keeps it alive; NULL brings back the one of tv_solver_create. It
+/* Makes m the preconditioner, and keeps it alive; NULL brings back the solver's own. It
  * may belong to another matrix with the same rows, type and context, and serve other solvers too.
  * For the forms of CG and MINRES it must be Hermitian and definite. With one that is
  * TV_TRAIT_VARIABLE, each method takes its flexible form, except block CG and MINRES, which refuse
@@ -106,7 +107,7 @@ tv_status tv_precond_create_solver(tv_precond **m, tv_solver *solver);
  * with P x = x. Its tests and residuals are those of that system. So it succeeds also if a part of
  * b is outside A's range: see tv_solver_inconsistency. A need not be Hermitian. The solve fails
  * with TV_ERROR_MATRIX if A does not take the vectors to zero, up to 1e-5 of each row's 1-norm
- * (1e-4 in single precision). Collective; waits. */
+ * times the vector's largest element (1e-4 in single precision). Collective; waits. */
 tv_status tv_solver_set_null_space(tv_solver *solver, const tv_multivec *vectors);
 
 /* The same for the constant vector, as in a pure Neumann problem. x then has the mean 0. */
@@ -167,8 +168,8 @@ typedef struct tv_attempt {
     char ending[256];                 /* such as "converged", "was too slow", or a message */
 } tv_attempt;
 
-/* The attempts of that same solve, in their order, from 0. There are none for NULL, or if the
- * solver has nothing to choose. */
+/* The attempts of the latest solve that has results, in their order, from 0. There are none for
+ * NULL, or if the solver has nothing to choose. */
 int tv_solver_attempts(const tv_solver *solver);
 tv_status tv_solver_attempt(const tv_solver *solver, int number, tv_attempt *attempt);
 

@@ -24,7 +24,8 @@ void tv_partials_free(tv_partials *partials);
  * partials to the list. The 1 x k multivector `results` is written by the next merge, and not
  * before. These calls are local and do not wait. A failure is returned, and fails that merge too.
  *
- * The list has room for 50 values, and grows if need be, but not while a graph is being recorded.
+ * The list has room for 50 results, one for each column of a reduction, and grows if need be, but
+ * not while a graph is being recorded.
  */
 tv_status tv_partials_dot(tv_partials *partials, const tv_multivec *x, const tv_multivec *y,
                           tv_multivec *results);

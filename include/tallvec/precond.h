@@ -22,9 +22,10 @@ typedef enum tv_preconditioner {
      * takes zeros on the diagonal, and is Hermitian and definite if the matrix is. Its bits depend
      * on the ranks, so the reproducible mode refuses it. */
     TV_PRECONDITIONER_ILU,
-    /* A sparse factorisation with pivoting, by SuperLU on the host, for any matrix. It is complete
-     * if that fits in time and memory, and otherwise a threshold ILU. Complete factors refuse a
-     * singular matrix with TV_ERROR_MATRIX. It needs TV_HAVE_SUPERLU, and has no traits. */
+    /* A sparse factorisation with pivoting, by SuperLU on the host, for any stored matrix. It is
+     * complete if that fits in time and memory, and otherwise a threshold ILU. Complete factors
+     * refuse a singular matrix with TV_ERROR_MATRIX, unless their solver has a null space. It needs
+     * TV_HAVE_SUPERLU, and has no traits. */
     TV_PRECONDITIONER_LU,
     TV_PRECONDITIONER_AUTO /* only for tv_solver_create, which describes it */
 } tv_preconditioner;
@@ -37,7 +38,7 @@ tv_status tv_preconditioner_from_name(const char *name, tv_preconditioner *preco
 
 /* Makes a built-in preconditioner, which keeps the matrix alive and follows its new values. Jacobi
  * and Chebyshev fail with TV_ERROR_MATRIX, naming the first such row, if a diagonal entry is zero
- * or has no finite inverse. Jacobi refuses an operator. Collective; waits. */
+ * or has no finite inverse. Only none and Chebyshev take an operator. Collective; waits. */
 tv_status tv_precond_create(tv_precond **m, tv_matrix *a, tv_preconditioner preconditioner);
 
 /* Makes the caller's function a preconditioner for `a`. `traits` are those of tv_trait, or 0, and
