@@ -42,6 +42,14 @@ unpack_tarball() {
     tar -xf build/tallvec-*.tar.gz -C "$1" --strip-components=1
 }
 
+check_sanitized() {
+    let_mpich_yield
+    # hwloc's plug-ins leak, and are unloaded before a suppression could name them.
+    export HWLOC_PLUGINS_PATH=/dev/null ASAN_OPTIONS=verify_asan_link_order=0
+    export LSAN_OPTIONS=suppressions=$root/.ci/leaks.supp:print_suppressions=0
+    TALLVEC_TEST_SMALL=1 TALLVEC_TEST_TIMEOUT=600 make -C "$work/sanitized" check
+}
+
 # build_with_cuda12 CONFIGURE-ARGUMENT...: the oldest toolkit that we claim, in conda's layout.
 # NVTX's headers serve any version, and come from a later one.
 build_with_cuda12() {

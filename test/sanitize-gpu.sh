@@ -23,6 +23,7 @@ racecheck) # cuBLAS's kernels would take most of the time
     exit 2
     ;;
 esac
+export TALLVEC_TEST_MOST_RANKS=2
 export TALLVEC_TEST_SMALL=1 TALLVEC_TEST_BACKEND=cuda OMP_NUM_THREADS=1 JOBS=${JOBS:-4}
 left_out='bench|harness|chart|configure|manual|examples|exports|faults/|fortran|leave_open|platforms/|solver/io/|solve/|reproducible/.*test|psblas/(drop_in|generations|library)'
 pattern=${2:-$(grep -vE "$left_out" tests.list | paste -sd'|')}

@@ -9,12 +9,11 @@ sanitizes_gpu() {
 }
 
 # check_ranks COUNT DESCRIPTION COMMAND...: `check`, or a skip if COUNT needs an MPI that is absent.
-# compute-sanitizer is too slow for more than two ranks.
 check_ranks() {
     local count=$1 description="$2, on $1 rank(s)"
     shift 2
-    if sanitizes_gpu && [ "$count" -gt 2 ]; then
-        skip "$description" "under compute-sanitizer"
+    if [ "$count" -gt "${TALLVEC_TEST_MOST_RANKS:-$count}" ]; then
+        skip "$description" "past TALLVEC_TEST_MOST_RANKS"
     elif [ "$count" = 1 ] || [ -n "${MPIEXEC:-}" ]; then
         check "$description" "$@"
     else
