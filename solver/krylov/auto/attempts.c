@@ -113,8 +113,7 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
     if (any.has_solved_complement)
         return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
                "give; fix the value of one unknown, or remove that part, which is the mean of b, "
-               "or "
-               "give the constants as its null space";
+               "or give the constants as its null space";
     if (any.is_final)
         return NULL;
     if (any.is_at_rounding && !any.found_singular)
@@ -124,6 +123,9 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
     if (any.found_singular)
         return "the matrix is singular, since its LU factors have a zero pivot, and b has a part "
                "that no x can give; look for a missing boundary condition or a repeated equation";
+    if (any.had_complete_factors && solver->results[first_unsolved(solver)].residual >= 1)
+        return "even LU factors do not lower the residual, so x overflows or underflows its type, "
+               "or the matrix is singular; scale b, or look for a missing boundary condition";
     if (any.had_complete_factors)
         return "the matrix is singular to this precision, since even its LU factors do not solve "
                "it; look for a missing boundary condition or a repeated equation";
