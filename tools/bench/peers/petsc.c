@@ -11,6 +11,7 @@
 #include <omp.h>
 #include <petscksp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tallvec_solver.h>
 #include <unistd.h>
 
@@ -156,6 +157,37 @@ static void scale_by_diagonal(theirs *t)
     BENCH_CALL(MatDiagonalScale(t->a, t->scales, t->scales));
 }
 
+/* MatConvert preallocates too little for some formats, and then takes many minutes. A call that
+ * preallocates for another format does nothing. */
+static Mat in_format(Mat a, MatType format)
+{
+    enum { LONGEST_ROW = 7 };
+    PetscInt first = 0, end = 0;
+    Mat copy = NULL;
+    BENCH_CALL(MatGetOwnershipRange(a, &first, &end));
+    BENCH_CALL(MatCreate(MPI_COMM_WORLD, &copy));
+    BENCH_CALL(MatSetSizes(copy, end - first, end - first, PETSC_DETERMINE, PETSC_DETERMINE));
+    BENCH_CALL(MatSetType(copy, format));
+    BENCH_CALL(MatMPIAIJSetPreallocation(copy, LONGEST_ROW, NULL, LONGEST_ROW, NULL));
+    BENCH_CALL(MatMPISELLSetPreallocation(copy, LONGEST_ROW, NULL, LONGEST_ROW / 2, NULL));
+    BENCH_CALL(MatMPISBAIJSetPreallocation(copy, 1, LONGEST_ROW, NULL, LONGEST_ROW, NULL));
+    const bool is_upper = strcmp(format, MATMPISBAIJ) == 0;
+    for (PetscInt row = first; row < end; ++row) {
+        PetscInt count = 0;
+        const PetscInt *columns = NULL;
+        const PetscScalar *values = NULL;
+        BENCH_CALL(MatGetRow(a, row, &count, &columns, &values));
+        for (PetscInt k = 0; k < count; ++k)
+            if (!is_upper || columns[k] >= row)
+                BENCH_CALL(MatSetValues(copy, 1, &row, 1, &columns[k], &values[k], INSERT_VALUES));
+        BENCH_CALL(MatRestoreRow(a, row, &count, &columns, &values));
+    }
+    BENCH_CALL(MatAssemblyBegin(copy, MAT_FINAL_ASSEMBLY));
+    BENCH_CALL(MatAssemblyEnd(copy, MAT_FINAL_ASSEMBLY));
+    BENCH_CALL(MatDestroy(&a));
+    return copy;
+}
+
 /* The natural norm is PETSc's cheapest: it comes from a dot that CG needs anyway. */
 static theirs *theirs_create(const petsc_system *system, const petsc_form *form)
 {
@@ -164,8 +196,8 @@ static theirs *theirs_create(const petsc_system *system, const petsc_form *form)
     BENCH_CALL(MatDuplicate(system->a, MAT_COPY_VALUES, &t->a));
     if (form->scaled)
         scale_by_diagonal(t);
+    t->a = in_format(t->a, form->format);
     BENCH_CALL(MatSetOption(t->a, MAT_SYMMETRIC, PETSC_TRUE));
-    PEER_CALL(MatConvert(t->a, form->format, MAT_INPLACE_MATRIX, &t->a));
 
     PC preconditioner = NULL;
     BENCH_CALL(KSPCreate(MPI_COMM_WORLD, &t->solver));
