@@ -117,6 +117,9 @@ enum { TVK_TERMS_AT_ONCE = 4 };
 enum { TVK_TERMS_AT_ONCE = 1, TVK_TERMS_AHEAD = 512 };
 #endif
 
+/* A whole team loads the terms of a sum that has more than this many. */
+enum { TVK_LONG_SUM = 48 };
+
 enum { TVK_PICKS_PER_LANE = 4, TVK_PICKS_PER_TEAM = TVK_PICKS_PER_LANE * TVK_TEAM_LANES };
 
 #define TVK_TEMPLATE "spgpu/formulas/setup/gather_template.h"

@@ -59,6 +59,33 @@ TVK_FORMULA void TYPED_BODY(tvk_sum_one)(const tvk_sum_terms_args *args, int64_t
     ((T *)args->sums)[item] = sum;
 }
 
+/* The same bits as tvk_sum_one gives, from a team that loads a term in each lane. */
+TVK_FORMULA void TYPED_BODY(tvk_sum_together)(const tvk_sum_terms_args *args, int64_t item)
+{
+    const int64_t first = tvk_first_source(&args->gather, item);
+    const int64_t end = tvk_first_source(&args->gather, item + 1);
+    T sum = TYPED(tvk_from_parts)(0, 0, (const T *)NULL);
+    for (int64_t next = first; next < end; next += TVK_TEAM_LANES) {
+        double re[TVK_HELD_LANES], im[TVK_HELD_LANES];
+        TVK_EACH_LANE(k) {
+            const int64_t own = next + tvk_lane(k);
+            const T term = TYPED_BODY(tvk_term_at)(
+                &args->terms, own < end ? tvk_source_at(&args->gather, own) : -1);
+            re[k] = TYPED(tvk_re)(term);
+            im[k] = TYPED(tvk_im)(term);
+        }
+        const int count = (int)tvk_min(end - next, TVK_TEAM_LANES);
+        for (int lane = 0; lane < count; ++lane) {
+            const T term =
+                TYPED(tvk_from_parts)((R)tvk_team_read_real(re, lane),
+                                      IS_COMPLEX ? (R)tvk_team_read_real(im, lane) : 0, &sum);
+            sum = next + lane == first ? term : TYPED(tvk_add)(sum, term);
+        }
+    }
+    if (tvk_team_leads())
+        ((T *)args->sums)[item] = sum;
+}
+
 #ifndef __CUDACC__
 /* The term of a source that is not negative. The host cannot foresee where terms lie, so this also
  * asks for one that comes later. */
@@ -96,7 +123,7 @@ TVK_FORMULA bool TYPED_BODY(tvk_sum_in_turn)(const tvk_sum_terms_args *args, int
 }
 #endif
 
-/* Each lane of a team takes one sum. */
+/* Each lane of a team takes one sum. A long one would hold up the others, so all help with it. */
 TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64_t team)
 {
     const int64_t first = team * TVK_TEAM_LANES;
@@ -104,7 +131,16 @@ TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64
     if (TYPED_BODY(tvk_sum_in_turn)(args, first))
         return;
 #endif
-    TVK_EACH_LANE(k)
-        if (first + tvk_lane(k) < args->gather.count)
-            TYPED_BODY(tvk_sum_one)(args, first + tvk_lane(k));
+    uint32_t is_long[TVK_HELD_LANES];
+    TVK_EACH_LANE(k) {
+        const int64_t item = first + tvk_lane(k);
+        const bool exists = item < args->gather.count;
+        is_long[k] = exists && tvk_first_source(&args->gather, item + 1) -
+                                       tvk_first_source(&args->gather, item) >
+                                   TVK_LONG_SUM;
+        if (exists && !is_long[k])
+            TYPED_BODY(tvk_sum_one)(args, item);
+    }
+    for (uint32_t left = tvk_team_find(is_long, 1); left != 0; left &= left - 1)
+        TYPED_BODY(tvk_sum_together)(args, first + tvk_first_lane(left));
 }

@@ -117,6 +117,15 @@ TVK_FORMULA uint32_t tvk_team_read(const uint32_t *numbers, int lane)
 #endif
 }
 
+TVK_FORMULA double tvk_team_read_real(const double *numbers, int lane)
+{
+#ifdef __CUDA_ARCH__
+    return __shfl_sync(~0U, numbers[0], lane);
+#else
+    return numbers[lane];
+#endif
+}
+
 /* For each lane, the earlier lanes that have its number. */
 TVK_FORMULA void tvk_team_match(const uint32_t *numbers, uint32_t *earlier)
 {
