@@ -146,16 +146,35 @@ void bench_report(const bench *b, measurement m)
         ranges_record(b->ranges, b->group, m);
 }
 
-void bench_report_other_form(const contender *form, double our_microseconds)
+void bench_report_form(const contender *form, bool is_plain, double our_microseconds)
 {
     printf("%71s", "");
     print_peer(form, our_microseconds);
+    puts(is_plain ? " [plain]" : "");
+}
+
+void bench_summary(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("summary: ");
+    vprintf(format, arguments);
     printf("\n");
+    va_end(arguments);
+}
+
+static bool shows_targets;
+
+void bench_show_targets(void)
+{
+    shows_targets = true;
 }
 
 static void print_verdict(bool met, double measured, const char *relation, double bound,
                           const char *format, va_list arguments)
 {
+    if (!shows_targets)
+        return;
     printf("target %-6s %8.3f %-12s %7.3f: ", met ? "met" : "MISSED", measured, relation, bound);
     vprintf(format, arguments);
     printf("\n");

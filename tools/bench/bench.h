@@ -13,7 +13,7 @@ typedef struct bench {
     tv_context *context;
     bool on_gpu;
     bool small;                        /* small shapes and short batches, for the checks alone */
-    bool lists_forms;                  /* prints the peers' slower forms too */
+    bool lists_forms;                  /* prints every form of each peer */
     double copy_bytes_per_microsecond; /* of a large copy on the device, read plus written */
     const char *group;
     FILE *csv;
@@ -75,13 +75,19 @@ void bench_begin_table(const bench *b);
 /* Prints a row of the table and of the CSV file. */
 void bench_report(const bench *b, measurement m);
 
-/* Prints, under that row, a form of its peer that was not the fastest. */
-void bench_report_other_form(const contender *form, double our_microseconds);
+/* Prints, under that row, one of the forms in which its peer was tried. */
+void bench_report_form(const contender *form, bool is_plain, double our_microseconds);
 
 /* NaN without a peer. */
 double bench_speed_up(measurement m);
 
 double bench_bandwidth_share(const bench *b, double bytes, double microseconds);
+
+/* Prints a sentence with a figure that the table's rows do not show, such as their mean. */
+void bench_summary(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The targets are for maintainers, and are printed only after this has been called. */
+void bench_show_targets(void);
 
 /* Prints a figure beside the least that we aim at, and whether it is met. */
 void bench_target(double measured, double least, const char *format, ...)

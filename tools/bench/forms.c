@@ -122,8 +122,7 @@ double forms_report(const peer_forms *forms, measurement m)
     m.peer = forms->fastest;
     bench_report(forms->b, m);
     for (int k = 0; k < forms->count && forms->b->lists_forms; ++k)
-        if (&forms->contenders[k] != forms->fastest)
-            bench_report_other_form(&forms->contenders[k], m.microseconds);
+        bench_report_form(&forms->contenders[k], forms->added[k].is_plain, m.microseconds);
     return bench_speed_up(m);
 }
 

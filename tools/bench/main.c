@@ -49,13 +49,14 @@ typedef struct options {
 static void print_help(void)
 {
     printf("Usage: tallvec-bench [--backend B] [--csv FILE] [--repeat N] [--forms] [--small]\n"
-           "                     [GROUP...]\n"
+           "                     [--targets] [GROUP...]\n"
            "Checks tallvec's operations, then times them beside their peers.\n\n"
            "  --backend B   auto, cuda or host (auto)\n"
            "  --csv FILE    also write the measurements there\n"
            "  --repeat N    run the groups N times, and end with the range of each figure\n"
            "  --forms       list every form in which a peer was tried, not just the fastest\n"
            "  --small       make the checks on small shapes; the figures then mean nothing\n"
+           "  --targets     for maintainers: also compare the figures with the project's targets\n"
            "  --help, --version\n\n"
            "Groups (all, if none is named):\n");
     for (int g = 0; g < GROUPS; ++g)
@@ -81,10 +82,15 @@ static int parse_runs(const char *text)
 static options parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"backend", required_argument, NULL, 'b'}, {"csv", required_argument, NULL, 'c'},
-        {"repeat", required_argument, NULL, 'r'},  {"forms", no_argument, NULL, 'f'},
-        {"small", no_argument, NULL, 's'},         {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0},
+        {"backend", required_argument, NULL, 'b'},
+        {"csv", required_argument, NULL, 'c'},
+        {"repeat", required_argument, NULL, 'r'},
+        {"forms", no_argument, NULL, 'f'},
+        {"small", no_argument, NULL, 's'},
+        {"targets", no_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {NULL, 0, NULL, 0},
     };
     options chosen = {TV_BACKEND_AUTO, .runs = 1};
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
@@ -99,6 +105,8 @@ static options parse(int argc, char **argv)
             chosen.lists_forms = true;
         } else if (option == 's') {
             chosen.small = true;
+        } else if (option == 't') {
+            bench_show_targets();
         } else {
             if (option == 'h')
                 print_help();

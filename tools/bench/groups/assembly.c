@@ -250,8 +250,9 @@ static void report_memory(const job *j)
     BENCH_TV(tv_memory_available(context, &free_after));
     const double peak =
         j->b->on_gpu ? (double)(free_before - free_after) : status_bytes("VmHWM:") - resident;
-    bench_limit(peak / (12.0 * (double)j->count + 4.0 * (double)m->rows), 3,
-                "times the CSR's bytes at the peak of building it");
+    const double multiple = peak / (12.0 * (double)j->count + 4.0 * (double)m->rows);
+    bench_summary("building %s peaks at %.2f times the CSR's bytes", j->name, multiple);
+    bench_limit(multiple, 3, "that peak");
 
     const int64_t without_map = tv_sparse_bytes(a);
     BENCH_TV(tv_sparse_update(a, TV_ON_DEVICE, j->count, values));

@@ -249,16 +249,20 @@ static void time_shape(const bench *b, column_job job, int rows, int columns,
     freeMultiVecDevice(y);
 }
 
-static void report_gpu_targets(speed_ups gains[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
+static void report_means(speed_ups gains[COLUMN_SHAPES][COLUMN_OPERATIONS][INTERFACES])
 {
     for (int k = 0; k < INTERFACES; ++k) {
         for (column_operation op = DOT; op < COLUMN_OPERATIONS; ++op) {
-            double mean = 1, worst = INFINITY;
+            double mean = 1, mean_over_best = 1, worst = INFINITY;
             for (int s = 0; s < COLUMN_SHAPES; ++s) {
                 mean *= pow(gains[s][op][k].over_plain, 1.0 / COLUMN_SHAPES);
+                mean_over_best *= pow(gains[s][op][k].over_best, 1.0 / COLUMN_SHAPES);
                 worst = fmin(worst, gains[s][op][k].over_best);
             }
             const char *name = k == TV_CALLS ? operations[op].name : operations[op].psblas_name;
+            bench_summary("%s is %.2f times as fast as plain calls and %.2f times as fast as the "
+                          "best form, in the geometric mean",
+                          name, mean, mean_over_best);
             bench_target(mean, operations[op].least_mean_speed_up,
                          "%s against plain calls, geometric mean", name);
             bench_target(worst, 0.95, "%s against the best form, worst shape", name);
@@ -326,7 +330,7 @@ void bench_columns(const bench *b)
             report_host_targets(column_shapes[s], gains[s]);
     }
     if (b->on_gpu) {
-        report_gpu_targets(gains);
+        report_means(gains);
         for (tv_type type = TV_FLOAT; type <= TV_CDOUBLE; ++type)
             time_bandwidth(b, type);
     }

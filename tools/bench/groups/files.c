@@ -169,9 +169,11 @@ static cost measure(const bench *b, const shape *form, int64_t entries)
     }
     bench_check_code(fclose(file), "fclose");
     bench_report(b, (measurement){form->name, TV_DOUBLE, s.rows, s.columns, 1e6 * best.seconds});
-    bench_target(s.text_bytes / 1e6 / best.seconds, 100,
-                 "MB of text a second, for %" PRId64 " entries that take %.0f bytes each", entries,
-                 best.peak_bytes / (double)entries);
+    const double speed = s.text_bytes / 1e6 / best.seconds;
+    bench_summary("%" PRId64
+                  " entries are read at %.0f MB of text a second, in %.0f bytes of memory each",
+                  entries, speed, best.peak_bytes / (double)entries);
+    bench_target(speed, 100, "MB of text a second");
     return best;
 }
 

@@ -44,9 +44,12 @@ void report_footprint(const bench *b)
     const double growth = bytes_in_use(b, b->on_gpu) + bytes_in_use(b, false) - before;
 
     const double context_mebibytes = (with_context - at_first) / MEBIBYTE;
+    const double overhead = taken / ((double)ROWS * COLUMNS * sizeof(double));
+    bench_summary(
+        "a context takes %.1f MiB, and a multivector %.2f times the bytes of its elements",
+        context_mebibytes, overhead);
     bench_limit(context_mebibytes, 8, "MiB that a context takes");
-    bench_limit(taken / ((double)ROWS * COLUMNS * sizeof(double)), 1.01,
-                "a multivector's memory over its own bytes");
+    bench_limit(overhead, 1.01, "a multivector's memory over its own bytes");
     bench_limit(growth, 0, "bytes that %d further operations take", 3 * ROUNDS);
     tv_multivec_free(top);
     tv_multivec_free(x);

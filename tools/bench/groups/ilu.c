@@ -137,7 +137,9 @@ static void race_cusparse(const posed_system *p, int64_t side, solution_time our
         best = fmin(best, total_time(time_cusparse(p->b, &coloured, order)));
         linear_system_free(&coloured);
     }
-    bench_target(best / total_time(ours), 3, "the same, with its matrix reordered beforehand");
+    bench_summary("set-up plus solve is %.2f times as fast as with cuSPARSE in the best colouring",
+                  best / total_time(ours));
+    bench_target(best / total_time(ours), 3, "that speed-up");
 }
 #endif
 
@@ -149,11 +151,8 @@ static void race(const bench *b)
     posed_system p = pose(b, &system);
     const solution_time ours = time_warm(&p, by_built_in, TV_PRECONDITIONER_ILU);
     const solution_time jacobi = time_warm(&p, by_built_in, TV_PRECONDITIONER_JACOBI);
-    if (!b->on_gpu)
-        (void)report_solution_time(&p, ours, "tallvec Jacobi", jacobi);
-    bench_target(total_time(jacobi) / total_time(ours), 1,
-                 "set-up plus solve against Jacobi, in %" PRId64 " iterations against %" PRId64,
-                 ours.iterations, jacobi.iterations);
+    bench_target(report_solution_time(&p, ours, "tallvec Jacobi", jacobi), 1,
+                 "set-up plus solve against Jacobi");
 #ifdef HAVE_CUDA
     if (b->on_gpu)
         race_cusparse(&p, shape.side, ours);

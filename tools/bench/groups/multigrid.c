@@ -219,22 +219,29 @@ static void measure_choice(job *j, contender best, double limit)
     tv_attempt last;
     BENCH_TV(tv_solver_attempt(j->posed.solver, attempts - 1, &last));
     report_beside(j, "auto", total, 0, &best);
-    bench_limit(total / best.microseconds, limit, "auto over %s, by %s with %s in attempt %d",
-                best.name, tv_method_name(last.method), tv_preconditioner_name(last.preconditioner),
-                attempts);
+    bench_summary("the automatic choice solves %s by %s with %s, in attempt %d", j->system.name,
+                  tv_method_name(last.method), tv_preconditioner_name(last.preconditioner),
+                  attempts);
+    bench_limit(total / best.microseconds, limit, "that total, over the time of %s", best.name);
 }
 
 static void report_hierarchy(const job *j, double peak_bytes)
 {
     const tv_amg_info info = describe(j);
     const double csr_bytes = 12.0 * (double)tv_matrix_nonzeros(j->posed.a);
-    bench_limit(info.operator_complexity, 1.7, "operator complexity, of %d levels in %s",
-                info.levels, tv_type_name(info.cycle_type));
-    bench_limit((double)info.bytes / csr_bytes, 1.5, "the hierarchy's bytes, over the CSR's");
-    if (isnan(peak_bytes))
+    const double kept = (double)info.bytes / csr_bytes, peak = peak_bytes / csr_bytes;
+    bench_summary(
+        "the hierarchy has %d levels in %s, an operator complexity of %.2f, and %.2f times "
+        "the CSR's bytes",
+        info.levels, tv_type_name(info.cycle_type), info.operator_complexity, kept);
+    bench_limit(info.operator_complexity, 1.7, "that operator complexity");
+    bench_limit(kept, 1.5, "the hierarchy's bytes, over the CSR's");
+    if (isnan(peak)) {
         printf("note: the set-up's peak of memory cannot be measured here\n");
-    else
-        bench_limit(peak_bytes / csr_bytes, 6, "the set-up's peak of memory, over the CSR's bytes");
+        return;
+    }
+    bench_summary("the set-up's memory peaks at %.2f times the CSR's bytes", peak);
+    bench_limit(peak, 6, "that peak");
 }
 
 /* Gives the speed-up, or NaN if Jacobi does not converge. */
@@ -252,8 +259,7 @@ static double bench_system(const bench *b, system_shape shape)
     const double speed_up =
         report_solution_time(&j.posed, ours, jacobi.converged ? "tallvec Jacobi" : NULL, jacobi);
     const int most_iterations = shape.family == CONVDIFF ? 40 : shape.family == ELAST ? 30 : 25;
-    bench_limit((double)ours.iterations, most_iterations, "iterations, where Jacobi takes %" PRId64,
-                jacobi.iterations);
+    bench_limit((double)ours.iterations, most_iterations, "iterations");
     report_hierarchy(&j, peak_bytes);
 
     report(&j, "first-setup", first_setup, 0);
@@ -297,14 +303,17 @@ void bench_multigrid(const bench *b)
     double mean = 1;
     for (int k = 0; k < SYSTEMS; ++k)
         mean *= pow(bench_system(b, system_shapes[k]), 1.0 / SYSTEMS);
+    if (!isnan(mean))
+        bench_summary(
+            "set-up plus solve is %.2f times as fast as with Jacobi, in the geometric mean", mean);
     if (b->on_gpu)
-        bench_target(mean, 6, "set-up plus solve against Jacobi, geometric mean");
+        bench_target(mean, 6, "that mean");
 
     int64_t few_rows = 0, many_rows = 0;
     const int64_t few = count_poisson_iterations(b, 50, &few_rows);
     const int64_t many = count_poisson_iterations(b, 256, &many_rows);
-    bench_limit((double)(many - few), 4,
-                "more iterations on Poisson with %" PRId64 " rows than the %" PRId64
-                " with %" PRId64,
-                many_rows, few, few_rows);
+    bench_summary("Poisson takes %" PRId64 " iterations with %" PRId64 " rows, and %" PRId64
+                  " with %" PRId64 " rows",
+                  few, few_rows, many, many_rows);
+    bench_limit((double)(many - few), 4, "more iterations on the larger");
 }

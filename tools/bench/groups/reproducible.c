@@ -71,6 +71,9 @@ static void bench_reductions(const bench *b)
         tv_multivec_free(job.y);
     }
     if (b->on_gpu) {
+        bench_summary(
+            "dot is %.2f and nrm2 %.2f times as fast as plain calls, in the geometric mean",
+            means[DOT], means[NRM2]);
         bench_target(means[DOT], 1, "dot against plain calls, geometric mean");
         bench_target(means[NRM2], 1, "nrm2 against plain calls, geometric mean");
     }

@@ -1,5 +1,6 @@
 #include "tools/bench/groups/solution_time.h"
 
+#include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -105,6 +106,10 @@ double report_solution_time(const posed_system *p, solution_time ours, const cha
 {
     report_part(p, "setup", ours.setup, (contender){peer_name, .microseconds = peers.setup});
     report_part(p, "solve", ours.solve, (contender){peer_name, .microseconds = peers.solve});
-    return report_part(p, "total", total_time(ours),
-                       (contender){peer_name, .microseconds = total_time(peers)});
+    const double speed_up = report_part(p, "total", total_time(ours),
+                                        (contender){peer_name, .microseconds = total_time(peers)});
+    if (peer_name)
+        bench_summary("%s takes %" PRId64 " iterations, and %" PRId64 " with %s", p->system->name,
+                      ours.iterations, peers.iterations, peer_name);
+    return speed_up;
 }

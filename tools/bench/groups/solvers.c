@@ -71,9 +71,9 @@ static void report_memory(job *j)
     BENCH_TV(tv_memory_available(j->b->context, &bytes_free));
     const double taken = (double)(j->bytes_free_before - bytes_free);
     const double plain = 12.0 * (double)tv_matrix_nonzeros(j->a) + 5 * 8.0 * (double)j->m.rows;
-    bench_limit(taken / plain, 1.25,
-                "the %.0f MB of CG on %s, over 12 bytes a nonzero and five vectors", taken / 1e6,
-                j->m.name);
+    bench_summary("CG on %s takes %.0f MB of the GPU, or %.2f times a CSR and five vectors",
+                  j->m.name, taken / 1e6, taken / plain);
+    bench_limit(taken / plain, 1.25, "that multiple");
 }
 
 static void job_free(job *j)
@@ -257,7 +257,10 @@ static void bench_poisson(const bench *b)
         job_free(&j);
     }
     if (b->on_gpu) {
-        bench_target(pow(product, 1.0 / count), 2, "CG against the graph, geometric mean");
+        const double mean = pow(product, 1.0 / count);
+        bench_summary("CG on Poisson is %.2f times as fast as the best form, in the geometric mean",
+                      mean);
+        bench_target(mean, 2, "that mean");
         bench_target(least, 1.45, "CG against the graph, worst size");
     }
 }

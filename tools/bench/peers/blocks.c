@@ -82,16 +82,17 @@ static panel dense_panel(void *data, int rows, int columns)
     return (panel){data, rows, columns, rows};
 }
 
-static void add(peer_forms *forms, form *f, void (*call)(void *state), const char *name)
-{
-    forms_add(forms, (peer_form){call, f, form_free}, "%s %s",
-              forms->b->on_gpu ? "cuBLAS" : "OpenBLAS", name);
-}
-
 static void on_the_whole(void *state)
 {
     const form *f = state;
     f->by(&f->product);
+}
+
+static void add(peer_forms *forms, form *f, void (*call)(void *state), const char *name)
+{
+    const bool is_plain = call == on_the_whole && f->by == blas_by_gemm;
+    forms_add(forms, (peer_form){call, f, form_free, is_plain}, "%s %s",
+              forms->b->on_gpu ? "cuBLAS" : "OpenBLAS", name);
 }
 
 static panel slab_of(tv_type type, panel a, int64_t slab)

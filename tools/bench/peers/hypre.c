@@ -38,10 +38,12 @@ static _Noreturn void refuse(const char *subject, const char *problem)
 
 static void print_help(void)
 {
-    printf("Usage: mpirun -n RANKS tallvec-bench-hypre [--divide N] [--runs N] [SYSTEM...]\n"
+    printf("Usage: mpirun -n RANKS tallvec-bench-hypre [--divide N] [--runs N] [--targets] "
+           "[SYSTEM...]\n"
            "Times multigrid's set-up and solve on the host, beside hypre's BoomerAMG.\n\n"
            "  --divide N   give each system about 1/N of its rows, for N up to %d (1)\n"
-           "  --runs N     report the median of N warm runs, up to %d (%d)\n\n"
+           "  --runs N     report the median of N warm runs, up to %d (%d)\n"
+           "  --targets    for maintainers: also compare the figures with the project's targets\n\n"
            "Systems (all, if none is named; a family, such as poisson, names each of its own):\n",
            MOST_DIVISOR, MOST_RUNS, DEFAULT_RUNS);
     for (int k = 0; k < SYSTEMS; ++k)
@@ -75,6 +77,7 @@ static options parse(int argc, char **argv)
 {
     static const struct option known[] = {{"divide", required_argument, NULL, 'd'},
                                           {"runs", required_argument, NULL, 'r'},
+                                          {"targets", no_argument, NULL, 't'},
                                           {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
     options chosen = {.divisor = 1, .runs = DEFAULT_RUNS};
@@ -83,6 +86,8 @@ static options parse(int argc, char **argv)
             chosen.divisor = parse_count("--divide", optarg, MOST_DIVISOR);
         } else if (option == 'r') {
             chosen.runs = parse_count("--runs", optarg, MOST_RUNS);
+        } else if (option == 't') {
+            bench_show_targets();
         } else {
             if (option == 'h')
                 print_help();
@@ -171,8 +176,7 @@ static double race(const bench *b, tv_comm *comm, system_shape shape, int runs)
     }
     const solution_time ours = median_time(our_runs, runs), peers = median_time(their_runs, runs);
     const double speed_up = report_solution_time(&p, ours, peer_names[settings], peers);
-    bench_target(speed_up, 0.8, "that total, with %" PRId64 " iterations against %" PRId64,
-                 ours.iterations, peers.iterations);
+    bench_target(speed_up, 0.8, "that total against BoomerAMG");
 
     boomer_system_free(theirs);
     posed_system_free(&p);
@@ -207,9 +211,11 @@ int main(int argc, char **argv)
         product *= race(&b, comm, divided_shape(system_shapes[k], chosen.divisor), chosen.runs);
         ++count;
     }
-    bench_target(pow(product, 1.0 / count), 1.5,
-                 "set-up plus solve against BoomerAMG, geometric mean of %d, with mpirun -n %d",
-                 count, tv_comm_size(comm));
+    const double mean = pow(product, 1.0 / count);
+    bench_summary("with mpirun -n %d, set-up plus solve is %.2f times as fast as BoomerAMG's, in "
+                  "the geometric mean",
+                  tv_comm_size(comm), mean);
+    bench_target(mean, 1.5, "that mean");
     tv_context_free(b.context);
     tv_comm_free(comm);
     BENCH_CALL(HYPRE_Finalize());

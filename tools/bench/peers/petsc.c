@@ -3,7 +3,7 @@
  * The threads are left out if rank 0 is bound to fewer cores than that. Then both assemble matrices
  * from element triplets, on the ranks.
  *
- *   mpirun -n 2 --bind-to none tools/tallvec-bench-petsc [-repeat 5] [-side 100] */
+ *   mpirun -n 2 --bind-to none tools/tallvec-bench-petsc [-repeat 5] [-side 100] [--targets] */
 #include "config.h"
 
 #ifdef HAVE_PETSC
@@ -30,13 +30,13 @@ typedef struct petsc_form {
 } petsc_form;
 
 static const petsc_form petsc_forms[] = {
-    {"AIJ", MATMPIAIJ},
-    {"AIJ; single reduction", MATMPIAIJ, .single_reduction = true},
-    {"AIJ; scaled matrix", MATMPIAIJ, .scaled = true},
-    {"SELL", MATMPISELL},
-    {"SELL; scaled matrix", MATMPISELL, .scaled = true},
-    {"SBAIJ", MATMPISBAIJ},
-    {"SBAIJ; scaled matrix", MATMPISBAIJ, .scaled = true},
+    {"AIJ", MATAIJ},
+    {"AIJ; single reduction", MATAIJ, .single_reduction = true},
+    {"AIJ; scaled matrix", MATAIJ, .scaled = true},
+    {"SELL", MATSELL},
+    {"SELL; scaled matrix", MATSELL, .scaled = true},
+    {"SBAIJ", MATSBAIJ},
+    {"SBAIJ; scaled matrix", MATSBAIJ, .scaled = true},
 };
 
 typedef struct ours {
@@ -168,10 +168,13 @@ static Mat in_format(Mat a, MatType format)
     BENCH_CALL(MatCreate(MPI_COMM_WORLD, &copy));
     BENCH_CALL(MatSetSizes(copy, end - first, end - first, PETSC_DETERMINE, PETSC_DETERMINE));
     BENCH_CALL(MatSetType(copy, format));
+    BENCH_CALL(MatSeqAIJSetPreallocation(copy, LONGEST_ROW, NULL));
+    BENCH_CALL(MatSeqSELLSetPreallocation(copy, LONGEST_ROW, NULL));
+    BENCH_CALL(MatSeqSBAIJSetPreallocation(copy, 1, LONGEST_ROW, NULL));
     BENCH_CALL(MatMPIAIJSetPreallocation(copy, LONGEST_ROW, NULL, LONGEST_ROW, NULL));
     BENCH_CALL(MatMPISELLSetPreallocation(copy, LONGEST_ROW, NULL, LONGEST_ROW / 2, NULL));
     BENCH_CALL(MatMPISBAIJSetPreallocation(copy, 1, LONGEST_ROW, NULL, LONGEST_ROW, NULL));
-    const bool is_upper = strcmp(format, MATMPISBAIJ) == 0;
+    const bool is_upper = strcmp(format, MATSBAIJ) == 0;
     for (PetscInt row = first; row < end; ++row) {
         PetscInt count = 0;
         const PetscInt *columns = NULL;
@@ -342,6 +345,10 @@ int main(int argc, char **argv)
     BENCH_CALL(PetscInitialize(&argc, &argv, NULL, NULL));
     const int runs = option("-repeat", DEFAULT_RUNS, 1, INT_MAX);
     const int side = option("-side", DEFAULT_SIDE, SMALL_SIDE, LARGEST_SIDE);
+    PetscBool wants_targets = PETSC_FALSE;
+    BENCH_CALL(PetscOptionsHasName(NULL, NULL, "--targets", &wants_targets));
+    if (wants_targets)
+        bench_show_targets();
     BENCH_CALL(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
     BENCH_TV(tv_comm_create(&p.comm, MPI_COMM_WORLD));
     BENCH_TV(tv_context_create(&b.context, TV_BACKEND_HOST, 0));
