@@ -18,4 +18,14 @@ AS_IF([test "$enable_fortran" = no], [fortran_summary="no (turned off)"; FC=no],
 AS_IF([test "$enable_fortran$have_fortran" = yesno],
   [AC_MSG_ERROR([Fortran was asked for, but: $fortran_summary])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
+
+# Only an example uses OpenACC.
+AS_IF([test "$have_fortran" = yes], [
+  AC_LANG_PUSH([Fortran])
+  AX_CHECK_LINK_FLAG([-fopenacc], [have_openacc=yes], [], [], [AC_LANG_PROGRAM([], [[
+      use openacc
+!\$acc parallel
+!\$acc end parallel]])])
+  AC_LANG_POP([Fortran])])
+AM_CONDITIONAL([HAVE_OPENACC], [test "$have_openacc" = yes])
 ])
