@@ -88,6 +88,22 @@ __device__ bool tvk_add_by_short_cut(tvk_plain_sums<TVK_AMAX, T, 1> &sums, const
     return true;
 }
 
+/* Only a batch's extreme counts, and that is found without leaving single precision. */
+template <tvk_reduction REDUCTION, class T, class Pack, int COUNT>
+__device__ std::enable_if_t<REDUCTION == TVK_MAX || REDUCTION == TVK_MIN, bool>
+tvk_add_by_short_cut(tvk_plain_sums<REDUCTION, T, 1> &sums, const Pack (&x)[COUNT])
+{
+    auto extreme = tvk_re(x[0].element[0]);
+    tvk_for_elements(x, [&](T element) {
+        const auto value = tvk_re(element);
+        const bool is_beyond = REDUCTION == TVK_MAX ? value > extreme : value < extreme;
+        extreme = is_beyond | (value != value) ? value : extreme;
+    });
+    const T term = tvk_from_parts(extreme, 0, x[0].element);
+    sums.add(0, term, term);
+    return true;
+}
+
 template <class Sums, class Pack, int COUNT>
 __device__ void tvk_add_packs(Sums &sums, int result, const Pack (&x)[COUNT],
                               const Pack (&y)[COUNT])

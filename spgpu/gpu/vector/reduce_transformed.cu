@@ -18,10 +18,11 @@ const void *tvk_written_by(const tvk_reduce_task &task, const alignment &)
 template <bool BINNED, tvk_reduction REDUCTION, tvk_transform TRANSFORM, class T>
 struct transform_pass {
     static constexpr bool CROWDED = BINNED && tvk_binned_parts(REDUCTION, tvk_type_code<T>) == 2;
-    static constexpr int RESULTS = 1, DEPTH = tvk_transform_reads_y(TRANSFORM) || CROWDED ? 2 : 4;
+    static constexpr int RESULTS = 1, DEPTH = TRANSFORM != TVK_TRANSFORM_NONE || CROWDED ? 2 : 4;
     static constexpr int WAVES = BINNED ? 1 : 2;
     using element = T;
-    using Sums = tvk_sums<BINNED, REDUCTION, T>;
+    using Sums = std::conditional_t<tvk_transform_writes_z(TRANSFORM), tvk_flags,
+                                    tvk_sums<BINNED, REDUCTION, T>>;
     const T *x, *y;
     T *z;
     bool wide, masked;
