@@ -53,12 +53,16 @@ tvk_gather tvi_compose_gather(tvi_setup *setup, int64_t count, tvk_integers pick
 void tvi_sum_terms(tvi_setup *setup, tv_type type, const tvk_gather *gather, tvk_terms terms,
                    void *sums)
 {
+    const int64_t teams = tvk_divide_up(gather->count, TVK_TEAM_LANES);
     if (gather->sources.data && !gather->starts.data)
         TVI_FOR_EACH_TYPED(setup, pick_terms, type,
                            tvk_divide_up(gather->count, TVK_PICKS_PER_TEAM), .gather = *gather,
                            .terms = terms, .sums = sums);
+    else if (gather->all_sums_short)
+        TVI_FOR_EACH_TYPED(setup, sum_short_terms, type, teams, .gather = *gather, .terms = terms,
+                           .sums = sums);
     else
-        TVI_FOR_EACH_TYPED(setup, sum_terms, type, tvk_divide_up(gather->count, TVK_TEAM_LANES),
+        TVI_FOR_EACH_TYPED(setup, sum_terms, type, teams,
                            .gather = *gather, .terms = terms, .sums = sums);
 }
 
@@ -68,9 +72,21 @@ void tvi_release_gather(tvi_setup *setup, const tvk_gather *gather)
     tvi_release(setup, gather->sources.data);
 }
 
+static bool has_long_sum(tvi_setup *setup, const tvk_gather *gather)
+{
+    if (!gather->starts.data)
+        return false;
+    int64_t *found = tvi_counters(setup, sizeof *found);
+    TVI_FOR_EACH(setup, find_long_sum, gather->count, .gather = *gather, .found = found);
+    const bool has_one = tvi_fetch_one(setup, found, 0) != 0;
+    tvi_release(setup, found);
+    return has_one;
+}
+
 tvi_kept_gather tvi_keep_gather(tvi_setup *setup, const tvk_gather *gather)
 {
     tvi_kept_gather kept = {.gather = *gather};
+    kept.gather.all_sums_short = !has_long_sum(setup, gather);
     kept.starts = tvi_keep(setup, gather->starts.data);
     kept.sources = tvi_keep(setup, gather->sources.data);
     if (tvi_setup_failed(setup))

@@ -36,6 +36,7 @@ typedef struct tvk_gather {
     int64_t terms; /* how many there are to choose from */
     int64_t source_count;
     tvk_integers starts, sources;
+    bool all_sums_short; /* if known: none has more than TVK_LONG_SUM terms */
 } tvk_gather;
 
 enum { TVK_ARGUMENT_BYTES = 384, TVK_MOST_FETCHED = 16 };

@@ -31,7 +31,9 @@
     X(list_groups, ITEM, ANY_TYPE) \
     X(count_composed, ITEM, ANY_TYPE) \
     X(compose, ITEM, ANY_TYPE) \
+    X(find_long_sum, ITEM, ANY_TYPE) \
     X(pick_terms, TEAM, EACH_TYPE) \
+    X(sum_short_terms, TEAM, EACH_TYPE) \
     X(sum_terms, TEAM, EACH_TYPE) \
     /* import.h */ \
     X(read_row_starts, ITEM, ANY_TYPE) \

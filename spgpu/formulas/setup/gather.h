@@ -107,7 +107,7 @@ typedef struct tvk_sum_terms_args {
     tvk_gather gather;
     tvk_terms terms;
     void *sums;
-} tvk_sum_terms_args, tvk_pick_terms_args;
+} tvk_sum_terms_args, tvk_sum_short_terms_args, tvk_pick_terms_args;
 
 /* A GPU's thread starts this many loads before it uses one, or it would not fill the bus. The host
  * prefetches so many terms ahead instead. */
@@ -119,6 +119,22 @@ enum { TVK_TERMS_AT_ONCE = 1, TVK_TERMS_AHEAD = 512 };
 
 /* A whole team loads the terms of a sum that has more than this many. */
 enum { TVK_LONG_SUM = 48 };
+
+TVK_FORMULA bool tvk_is_long_sum(const tvk_gather *gather, int64_t sum)
+{
+    return tvk_first_source(gather, sum + 1) - tvk_first_source(gather, sum) > TVK_LONG_SUM;
+}
+
+typedef struct tvk_find_long_sum_args {
+    tvk_gather gather;
+    int64_t *found;
+} tvk_find_long_sum_args;
+
+TVK_FORMULA void tvk_find_long_sum(const tvk_find_long_sum_args *args, int64_t sum)
+{
+    if (tvk_is_long_sum(&args->gather, sum))
+        tvk_raise(args->found, 1);
+}
 
 enum { TVK_PICKS_PER_LANE = 4, TVK_PICKS_PER_TEAM = TVK_PICKS_PER_LANE * TVK_TEAM_LANES };
 

@@ -123,7 +123,21 @@ TVK_FORMULA bool TYPED_BODY(tvk_sum_in_turn)(const tvk_sum_terms_args *args, int
 }
 #endif
 
-/* Each lane of a team takes one sum. A long one would hold up the others, so all help with it. */
+/* Each lane of a team takes one sum. */
+TVK_FORMULA void TYPED_BODY(tvk_sum_short_terms)(const tvk_sum_terms_args *args, int64_t team)
+{
+    const int64_t first = team * TVK_TEAM_LANES;
+#ifndef __CUDACC__
+    if (TYPED_BODY(tvk_sum_in_turn)(args, first))
+        return;
+#endif
+    TVK_EACH_LANE(k)
+        if (first + tvk_lane(k) < args->gather.count)
+            TYPED_BODY(tvk_sum_one)(args, first + tvk_lane(k));
+}
+
+/* The same, but a long sum would hold up the other lanes, so all help with it. On a GPU, being
+ * ready for that costs short sums 5% to 10%. */
 TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64_t team)
 {
     const int64_t first = team * TVK_TEAM_LANES;
@@ -135,9 +149,7 @@ TVK_FORMULA void TYPED_BODY(tvk_sum_terms)(const tvk_sum_terms_args *args, int64
     TVK_EACH_LANE(k) {
         const int64_t item = first + tvk_lane(k);
         const bool exists = item < args->gather.count;
-        is_long[k] = exists && tvk_first_source(&args->gather, item + 1) -
-                                       tvk_first_source(&args->gather, item) >
-                                   TVK_LONG_SUM;
+        is_long[k] = exists && tvk_is_long_sum(&args->gather, item);
         if (exists && !is_long[k])
             TYPED_BODY(tvk_sum_one)(args, item);
     }
