@@ -166,20 +166,40 @@ static const char *why_not_enough(const tv_solver *solver, const tvi_progress *c
                : "";
 }
 
+typedef struct subject {
+    char text[80];
+} subject;
+
+static subject subject_for(const tv_solver *solver, int64_t column)
+{
+    subject which = {"the solve"};
+    if (solver->result_count > 1)
+        (void)snprintf(which.text, sizeof which.text, "right-hand side %" PRId64 " of %" PRId64,
+                       column + 1, solver->result_count);
+    return which;
+}
+
+void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb, const char *cause)
+{
+    const tv_result result = solver->results[column];
+    const subject which = subject_for(solver, column);
+    tvi_set_error("tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
+                  "(tolerance %.3g): %s",
+                  which.text, verb, result.iterations, result.residual,
+                  tvi_tolerance_of(solver, &solver->progress[column]), cause);
+}
+
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
 {
     const tvi_progress *failed = &solver->progress[column];
     const tv_result result = solver->results[column];
-    char which[80] = "the solve";
-    if (solver->r->columns > 1)
-        (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
-                       solver->r->columns);
+    const subject which = subject_for(solver, column);
     if (tvi_has_no_tolerance(solver) && result.outcome == TV_OUTCOME_MAX_ITERATIONS)
         return TVI_FAIL(
             TV_ERROR_CONVERGENCE,
             "tv_solve: %s ran the %" PRId64 " iteration%s asked for, since the tolerance "
             "is 0, and left a relative residual of %.3g",
-            which, result.iterations, result.iterations == 1 ? "" : "s", result.residual);
+            which.text, result.iterations, result.iterations == 1 ? "" : "s", result.residual);
 
     const char *cause = plain_cause(failed);
     if (!cause) {
@@ -188,10 +208,8 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
         cause = likely_cause(solver, failed, has_zero_sums);
         TVI_TRY(solver->run.status);
     }
-    return TVI_FAIL(TV_ERROR_CONVERGENCE,
-                    "tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
-                    "(tolerance %.3g): %s%s%s",
-                    which, tvi_what_happened(result.outcome), result.iterations, result.residual,
-                    tvi_tolerance_of(solver, failed), why_not_enough(solver, failed), cause,
+    tvi_state_failure(solver, column, tvi_what_happened(result.outcome),
+                      why_not_enough(solver, failed));
+    return TVI_FAIL(TV_ERROR_CONVERGENCE, "%s%s%s", tv_last_error(), cause,
                     multigrid_advice(solver, result.outcome, cause));
 }

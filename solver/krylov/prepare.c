@@ -156,9 +156,13 @@ tv_status tvi_set_up(const char *call, tv_solver *solver, int64_t columns)
     TVI_TRY(tvi_prepare_null_space(call, solver));
 
     /* The rows are measured in the work space, whose shape may then turn out to be another. */
-    tv_multivec ones = tvi_column_range(solver->r, 0, 1);
-    tv_multivec sums = tvi_column_range(solver->first_guess, 0, 1);
-    TVI_TRY(tvi_measure_rows(call, &solver->rows, solver->matrix, &solver->run, &ones, &sums));
+    if (tvi_needs_row_weights(&solver->rows, solver->matrix)) {
+        const tvi_linop a = tvi_matrix_operator(solver->matrix);
+        tv_multivec scratch = tvi_column_range(solver->r, 0, 1);
+        tv_multivec norms = tvi_column_range(solver->first_guess, 0, 1);
+        tvi_take_row_norms(&a, &solver->run, &scratch, &norms);
+        TVI_TRY(tvi_weigh_rows(call, &solver->rows, solver->matrix, &solver->run, &norms, &scratch));
+    }
     return renew_work_space(solver, columns);
 }
 

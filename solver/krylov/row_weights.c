@@ -34,22 +34,23 @@ static tv_status largest_scaled_norm(const tv_precond *v, tvi_run *run, tv_multi
 }
 
 /* The units are mixed if some row far outweighs its diagonal entry, and none does once both sides
- * are divided by the diagonal's roots. `sums` holds S, and is overwritten. */
+ * are divided by the diagonal's roots. */
 static tv_status weigh_by_units(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
-                                tv_multivec *diagonal, tv_multivec *sums)
+                                const tv_multivec *norms, tv_multivec *scratch)
 {
     const tvi_linop op = tvi_matrix_operator(a);
     double largest = 0;
-    TVI_THEN(run->status, op.ops->diagonal(&op, diagonal));
-    TVI_THEN(run->status, tv_divide(tv_real(1), sums, diagonal, sums));
-    TVI_TRY(tvi_global_amax(run, sums, &largest));
+    TVI_THEN(run->status, op.ops->diagonal(&op, scratch));
+    TVI_THEN(run->status, tv_divide(tv_real(1), norms, scratch, scratch));
+    TVI_TRY(tvi_global_amax(run, scratch, &largest));
     if (largest <= MIXED_UNITS || !isfinite(largest))
         return TV_OK;
 
     tv_precond *by_roots = NULL;
-    TVI_THEN(run->status, tvi_root_of_abs(diagonal));
-    tv_status status = set_to_inverse(call, &by_roots, a, run, diagonal);
-    TVI_THEN(status, largest_scaled_norm(by_roots, run, sums, &largest));
+    TVI_THEN(run->status, op.ops->diagonal(&op, scratch));
+    TVI_THEN(run->status, tvi_root_of_abs(scratch));
+    tv_status status = set_to_inverse(call, &by_roots, a, run, scratch);
+    TVI_THEN(status, largest_scaled_norm(by_roots, run, scratch, &largest));
     if (status == TV_OK && largest <= TVI_WEIGHTED_ALLOWANCE) {
         rows->inverse_norms = rows->weights;
         rows->weights = by_roots;
@@ -60,12 +61,12 @@ static tv_status weigh_by_units(const char *call, tvi_row_weights *rows, tv_matr
 }
 
 static tv_status choose_weights(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
-                                tv_multivec *scratch, tv_multivec *sums)
+                                const tv_multivec *norms, tv_multivec *scratch)
 {
     tv_precond_free(rows->inverse_norms);
     rows->inverse_norms = NULL;
-    TVI_TRY(set_to_inverse(call, &rows->weights, a, run, sums));
-    return weigh_by_units(call, rows, a, run, scratch, sums);
+    TVI_TRY(set_to_inverse(call, &rows->weights, a, run, norms));
+    return weigh_by_units(call, rows, a, run, norms, scratch);
 }
 
 void tvi_free_row_weights(tvi_row_weights *rows)
@@ -75,27 +76,35 @@ void tvi_free_row_weights(tvi_row_weights *rows)
     rows->weights = rows->inverse_norms = NULL;
 }
 
-tv_status tvi_measure_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
-                           tv_multivec *ones, tv_multivec *sums)
+void tvi_take_row_norms(const tvi_linop *a, tvi_run *run, tv_multivec *ones, tv_multivec *norms)
+{
+    const double least_normal = tvk_is_single(a->type) ? FLT_MIN : DBL_MIN;
+    TVI_THEN(run->status, tv_fill(tv_real(1), ones));
+    tvi_multiply_moduli(a, run, ones, norms);
+    TVI_THEN(run->status, tvi_replace_small(tv_real(least_normal), ones, tv_real(1), norms));
+}
+
+bool tvi_needs_row_weights(const tvi_row_weights *rows, tv_matrix *a)
 {
     const tvi_linop op = tvi_matrix_operator(a);
-    if (!op.ops->multiply ||
-        (rows->version == op.version && rows->reproducible == op.context->reproducible))
-        return TV_OK;
-    const double least_normal = tvk_is_single(op.type) ? FLT_MIN : DBL_MIN;
-    TVI_THEN(run->status, tv_fill(tv_real(1), ones));
-    tvi_multiply_moduli(&op, run, ones, sums);
-    TVI_THEN(run->status, tvi_replace_small(tv_real(least_normal), ones, tv_real(1), sums));
-    TVI_THEN(run->status, tv_divide(tv_real(1), ones, sums, ones));
+    return op.ops->multiply &&
+           (rows->version != op.version || rows->reproducible != op.context->reproducible);
+}
+
+tv_status tvi_weigh_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
+                         const tv_multivec *norms, tv_multivec *scratch)
+{
+    const tvi_linop op = tvi_matrix_operator(a);
+    TVI_THEN(run->status, tv_reciprocal(norms, scratch));
     double largest = 0, largest_inverse = 0;
-    TVI_TRY(tvi_global_amax(run, sums, &largest));
-    TVI_TRY(tvi_global_amax(run, ones, &largest_inverse));
-    TVI_TRY(tvi_global_norms(run, 0, sums));
+    TVI_TRY(tvi_global_amax(run, norms, &largest));
+    TVI_TRY(tvi_global_amax(run, scratch, &largest_inverse));
+    TVI_TRY(tvi_global_norms(run, 0, norms));
     rows->norm = tvi_norm_at(run, 0);
     rows->spread = largest * largest_inverse;
 
     const bool uneven = rows->spread > TVI_WEIGHTED_ALLOWANCE;
-    const tv_status status = uneven ? choose_weights(call, rows, a, run, ones, sums) : TV_OK;
+    const tv_status status = uneven ? choose_weights(call, rows, a, run, norms, scratch) : TV_OK;
     if (!uneven || status != TV_OK)
         tvi_free_row_weights(rows);
     rows->version = status == TV_OK ? op.version : TVI_UNVERSIONED;

@@ -23,10 +23,15 @@ typedef struct tvi_row_weights {
     tv_precond *weights, *inverse_norms;
 } tvi_row_weights;
 
-/* Measures the rows, unless that has been done for these values. `ones` and `sums` are one column
- * each, and are overwritten. Collective. */
-tv_status tvi_measure_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
-                           tv_multivec *ones, tv_multivec *sums);
+/* The step that sets one column to S, and another to ones. */
+void tvi_take_row_norms(const tvi_linop *a, tvi_run *run, tv_multivec *ones, tv_multivec *norms);
+
+/* Whether `a` has rows, and they have not been weighed with these values. */
+bool tvi_needs_row_weights(const tvi_row_weights *rows, tv_matrix *a);
+
+/* Fills in `rows`, given S in `norms`. Overwrites `scratch`, which is one column. Collective. */
+tv_status tvi_weigh_rows(const char *call, tvi_row_weights *rows, tv_matrix *a, tvi_run *run,
+                         const tv_multivec *norms, tv_multivec *scratch);
 
 void tvi_free_row_weights(tvi_row_weights *rows);
 

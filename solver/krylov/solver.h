@@ -159,6 +159,9 @@ bool tvi_precond_runs_solver(const tv_precond *m, const tv_solver *solver);
 /* TV_ERROR_CONVERGENCE with the message for a column that has failed. Collective. */
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column);
 
+/* Sets the error to the opening of such a message, from the column's result, and then `cause`. */
+void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb, const char *cause);
+
 /* Parts of such messages: a verb for an outcome, and the cause of a residual at the rounding. */
 const char *tvi_what_happened(tv_outcome outcome);
 const char *tvi_precision_cause(const tv_solver *solver);

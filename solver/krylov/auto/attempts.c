@@ -140,19 +140,6 @@ static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *
            "needs a preconditioner that is made for its equations";
 }
 
-static void state_cause(const tv_solver *solver, const char *cause)
-{
-    const int64_t column = first_unsolved(solver);
-    char which[80] = "the solve";
-    if (solver->result_count > 1)
-        (void)snprintf(which, sizeof which, "right-hand side %" PRId64 " of %" PRId64, column + 1,
-                       solver->result_count);
-    tvi_set_error("tv_solve: %s did not converge, at iteration %" PRId64
-                  " with a relative residual of %.3g (tolerance %.3g): %s",
-                  which, solver->results[column].iterations, solver->results[column].residual,
-                  solver->tolerance, cause);
-}
-
 static bool is_first_of_its_pair(const tvi_attempts *attempts, int number)
 {
     const tvi_rung rung = attempts->list[number].rung;
@@ -174,7 +161,7 @@ tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *l
 {
     const char *cause = common_cause(attempts, ladder, solver);
     if (cause)
-        state_cause(solver, cause);
+        tvi_state_failure(solver, first_unsolved(solver), "did not converge", cause);
     else
         tvi_set_error("%s", explanation);
     for (int k = 0; k < attempts->count && attempts->count > 1; ++k)

@@ -39,14 +39,6 @@ static tv_status look_at_symmetry(tv_solver *solver, surveyor *s, tvi_survey *su
     return TV_OK;
 }
 
-/* The norms are 1 where a row is empty. */
-static void take_row_norms(surveyor *s)
-{
-    TVI_THEN(s->run.status, tv_fill(tv_real(1), &s->ones));
-    tvi_multiply_moduli(s->a, &s->run, &s->ones, &s->norms);
-    TVI_THEN(s->run.status, tvi_replace_small(tv_real(0), &s->ones, tv_real(1), &s->norms));
-}
-
 /* Counts the rows whose product with s->ones, which it overwrites, is almost nothing. It leaves
  * each product's share of its row's norm in s->scratch. */
 static tv_status count_small_sums(surveyor *s, double *count)
@@ -140,9 +132,10 @@ static tv_status look_at_entries(const char *call, tv_solver *solver, surveyor *
     s->ones = tvi_column_range(vectors, 0, 1);
     s->norms = tvi_column_range(vectors, 1, 1);
     s->scratch = tvi_column_range(vectors, 2, 1);
-    TVI_TRY(tvi_measure_rows(call, &solver->rows, solver->matrix, &s->run, &s->ones, &s->norms));
+    tvi_take_row_norms(s->a, &s->run, &s->ones, &s->norms);
+    if (tvi_needs_row_weights(&solver->rows, solver->matrix))
+        TVI_TRY(tvi_weigh_rows(call, &solver->rows, solver->matrix, &s->run, &s->norms, &s->scratch));
     survey->has_mixed_units = solver->rows.inverse_norms != NULL;
-    take_row_norms(s);
     TVI_TRY(look_at_row_sums(s, survey));
     return look_at_diagonal(s, survey);
 }
