@@ -7,6 +7,11 @@
 /* The rows of a singular matrix in single precision sum to zero only up to their rounding. */
 static const double SINGLE_ROUNDING_SHARE = 0x1p-21;
 
+/* The inverse of a nearly singular matrix would be indefinite once it is rounded to single
+ * precision. So if a diagonal entry times that of the inverse is above this, the diagonal first
+ * grows by that share, and the Krylov method finds the few modes that the inverse then misses. */
+static const double NEARLY_SINGULAR = 0x1p18, SINGLE_SHIFT = 0x1p-22;
+
 /* Replaces this rank's items by those of all ranks, which `all` has as its ghosts. */
 static void *gather_items(tvi_amg_builder *builder, const tvi_amg_space *all, void *own,
                           size_t item_bytes)
@@ -49,26 +54,53 @@ void tvi_amg_gather(tvi_amg_builder *builder, tvi_amg_level *level, tv_type type
         s->nodes.a.columns = tvi_amg_new_space(builder, NULL, rows / s->modes.count);
 }
 
-/* Replaces a dense matrix, stored by rows, by its inverse. It is scaled by its rows' sizes
- * meanwhile, so that one bound tells the pivots that are mere rounding: a singular matrix has
- * those. */
-static void invert_rows(const tvi_amg_builder *builder, int64_t n, const double *sizes,
-                        void *values, double complex *work)
-{
-    const tv_type type = builder->type;
-    const double least_pivot =
-        builder->has_single_entries ? SINGLE_ROUNDING_SHARE : TVK_ROUNDING_SHARE;
+/* The last level as a dense matrix, stored by rows. It is inverted with its rows' sizes scaled to
+ * 1, so that one bound tells the pivots that are mere rounding: a singular matrix has those. */
+typedef struct last_level {
+    const tvi_amg_builder *builder;
+    int64_t n;
+    void *values;
     double scales[TVI_AMG_INVERTED_ROWS];
+    double complex *work, *inverse;
+} last_level;
+
+static double complex scaled_entry(const last_level *a, int64_t i, int64_t j)
+{
+    return tvi_load_scalar(a->builder->type, a->values, i * a->n + j) * a->scales[i] * a->scales[j];
+}
+
+static void invert_shifted(const last_level *a, double shift)
+{
+    const double least_pivot =
+        a->builder->has_single_entries ? SINGLE_ROUNDING_SHARE : TVK_ROUNDING_SHARE;
+    for (int64_t i = 0; i < a->n; ++i)
+        for (int64_t j = 0; j < a->n; ++j)
+            a->work[i * a->n + j] = scaled_entry(a, i, j) * (i == j ? 1 + shift : 1);
+    tvi_small_invert(a->n, a->work, least_pivot, a->inverse);
+}
+
+static bool is_nearly_singular(const last_level *a)
+{
+    for (int64_t i = 0; i < a->n; ++i)
+        if (tvi_square(scaled_entry(a, i, i)) * tvi_square(a->inverse[i * a->n + i]) >
+            NEARLY_SINGULAR * NEARLY_SINGULAR)
+            return true;
+    return false;
+}
+
+/* Replaces the values by those of the inverse, which a cycle of that type is to use. */
+static void invert_rows(last_level *a, const double *sizes, tv_type cycle_type)
+{
+    const int64_t n = a->n;
     for (int64_t i = 0; i < n; ++i)
-        scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
+        a->scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
+    invert_shifted(a, 0);
+    if (tvk_is_single(cycle_type) && is_nearly_singular(a))
+        invert_shifted(a, SINGLE_SHIFT);
     for (int64_t i = 0; i < n; ++i)
         for (int64_t j = 0; j < n; ++j)
-            work[i * n + j] = tvi_load_scalar(type, values, i * n + j) * scales[i] * scales[j];
-    double complex *inverse = work + n * n;
-    tvi_small_invert(n, work, least_pivot, inverse);
-    for (int64_t i = 0; i < n; ++i)
-        for (int64_t j = 0; j < n; ++j)
-            tvi_store_scalar(type, values, i * n + j, inverse[i * n + j] * scales[i] * scales[j]);
+            tvi_store_scalar(a->builder->type, a->values, i * n + j,
+                             a->inverse[i * n + j] * a->scales[i] * a->scales[j]);
 }
 
 void tvi_amg_store_inverse(tvi_amg_builder *builder, tvi_amg_level *level, tv_type type,
@@ -86,8 +118,14 @@ void tvi_amg_store_inverse(tvi_amg_builder *builder, tvi_amg_level *level, tv_ty
     TVI_THEN(setup->status, values ? TV_OK : TV_ERROR_MEMORY);
     tvi_download(setup, system->sizes, n * (int64_t)sizeof *sizes, sizes);
     tvi_download(setup, dense.rows.values, n * n * (int64_t)tv_type_size(builder->type), values);
-    if (!tvi_setup_failed(setup) && values)
-        invert_rows(builder, n, sizes, values, values + n * n);
+    if (!tvi_setup_failed(setup) && values) {
+        last_level last = {.builder = builder,
+                           .n = n,
+                           .values = values,
+                           .work = values + n * n,
+                           .inverse = values + 2 * n * n};
+        invert_rows(&last, sizes, type);
+    }
     dense.rows.values = tvi_upload(setup, values, n * n, tv_type_size(builder->type));
     free(values);
     tvi_amg_store(builder, &level->a, type, &dense, n, NULL, system->norms.own);
