@@ -161,7 +161,8 @@ tv_status tvi_set_up(const char *call, tv_solver *solver, int64_t columns)
         tv_multivec scratch = tvi_column_range(solver->r, 0, 1);
         tv_multivec norms = tvi_column_range(solver->first_guess, 0, 1);
         tvi_take_row_norms(&a, &solver->run, &scratch, &norms);
-        TVI_TRY(tvi_weigh_rows(call, &solver->rows, solver->matrix, &solver->run, &norms, &scratch));
+        TVI_TRY(
+            tvi_weigh_rows(call, &solver->rows, solver->matrix, &solver->run, &norms, &scratch));
     }
     return renew_work_space(solver, columns);
 }

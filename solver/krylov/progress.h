@@ -70,6 +70,7 @@ typedef struct tvi_progress {
     bool uses_weights;
     double allowance;      /* then, the multiple of the tolerance that its weighted runs aim at */
     bool estimate_was_low; /* one has reached the goal when the residual had not */
+    bool has_tested_mean;  /* see floating.h */
 
     /* What has been seen, for the message. */
     bool indefinite, singular;

@@ -43,6 +43,7 @@ static void run_method(tv_solver *solver, tv_multivec *x)
 
 tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multivec *x)
 {
+    solver->b = b;
     TVI_TRY(tvi_begin_columns(solver, b, x));
     if (solver->is_inner)
         tvi_measure_zero(solver, b);

@@ -104,6 +104,7 @@ struct tv_solver {
     void *work;
 
     /* Of the solve in progress. */
+    const tv_multivec *b;
     tvi_run_kind run_kind;
     bool is_inner; /* it is another solver's preconditioner */
     bool is_silent;
@@ -160,7 +161,8 @@ bool tvi_precond_runs_solver(const tv_precond *m, const tv_solver *solver);
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column);
 
 /* Sets the error to the opening of such a message, from the column's result, and then `cause`. */
-void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb, const char *cause);
+void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb,
+                       const char *cause);
 
 /* Parts of such messages: a verb for an outcome, and the cause of a residual at the rounding. */
 const char *tvi_what_happened(tv_outcome outcome);

@@ -1,5 +1,6 @@
 #include "solver/krylov/steps.h"
 
+#include "solver/krylov/floating.h"
 #include "spgpu/ops/krylov.h"
 
 /* A residual that stays this far above its least for long is not coming back. */
@@ -85,15 +86,32 @@ void tvi_tell_monitor(const tv_solver *solver, int64_t column, double residual)
         solver->monitor(solver->monitor_data, column, iteration, residual);
 }
 
+/* The test takes several passes, and its answer stays the same, so a column has it only once.
+ * Where columns share their directions, ending one so early can make the others break down. */
+static bool lacks_solution(tv_solver *solver, int64_t j)
+{
+    tvi_progress *column = &solver->progress[j];
+    if (column->has_tested_mean || solver->method->couples_columns)
+        return false;
+    column->has_tested_mean = true;
+    if (!tvi_mean_is_out_of_reach(solver, j))
+        return false;
+    column->singular = true;
+    return true;
+}
+
 /* Residuals may rise for a long time and still converge: CG's by the root of the condition number,
  * and BiCGStab's by far more while a disturbance crosses the grid. So the rules are lenient. */
-static bool has_diverged(tv_solver *solver, const tvi_progress *column)
+static bool has_diverged(tv_solver *solver, int64_t j)
 {
+    tvi_progress *column = &solver->progress[j];
     const double growth = column->estimate / column->lowest.residual;
     const int64_t waited = column->result.iterations - column->lowest.iteration;
     if (growth * tvk_epsilon(solver->a.type) > fmax(solver->rows.spread, 1))
         return true;
     if (solver->method->needs_hermitian) {
+        if (growth > FAR_ABOVE && lacks_solution(solver, j))
+            return true;
         if (growth <= FAR_ABOVE && waited < ASYMMETRIC_PATIENCE)
             return false;
         return tvi_is_asymmetric(solver, HOPELESS_ASYMMETRY);
@@ -136,7 +154,7 @@ bool tvi_count_iteration(tv_solver *solver, int64_t column, double r_norm)
     check_pace(solver, progress);
     if (r_norm < progress->lowest.residual) {
         progress->lowest = (tvi_mark){r_norm, iteration};
-    } else if (tvi_may_give_up(solver) && has_diverged(solver, progress)) {
+    } else if (tvi_may_give_up(solver) && has_diverged(solver, column)) {
         progress->result.outcome = TV_OUTCOME_DIVERGED;
         return false;
     }

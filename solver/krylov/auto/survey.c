@@ -134,7 +134,8 @@ static tv_status look_at_entries(const char *call, tv_solver *solver, surveyor *
     s->scratch = tvi_column_range(vectors, 2, 1);
     tvi_take_row_norms(s->a, &s->run, &s->ones, &s->norms);
     if (tvi_needs_row_weights(&solver->rows, solver->matrix))
-        TVI_TRY(tvi_weigh_rows(call, &solver->rows, solver->matrix, &s->run, &s->norms, &s->scratch));
+        TVI_TRY(
+            tvi_weigh_rows(call, &solver->rows, solver->matrix, &s->run, &s->norms, &s->scratch));
     survey->has_mixed_units = solver->rows.inverse_norms != NULL;
     TVI_TRY(look_at_row_sums(s, survey));
     return look_at_diagonal(s, survey);

@@ -69,6 +69,34 @@ static void a_rounded_neumann_matrix_counts_as_singular(const fixture *f)
     check_kind(f, "rounded", grid_matrix(f->type, g), (recipe){.from_solution = true});
 }
 
+/* Single precision cannot hold the inverse of such a matrix's last level. */
+static void a_nearly_singular_matrix_takes_few_iterations(const fixture *f)
+{
+    for (int digits = 10; digits <= 12; ++digits) {
+        const grid g = {2, SIDE, FREE, .shift = powl(10, -digits)};
+        check_kind(f, "nearly singular", grid_matrix(f->type, g), (recipe){.from_solution = true});
+    }
+}
+
+/* With the shift the residual rises just as far, but there is a solution. */
+static void cg_soon_gives_up_on_the_mean_of_b(const fixture *f)
+{
+    csr m = grid_matrix(f->type, (grid){2, 30, FREE, .jump = 1e4, .factor = 0.1L});
+    problem p = problem_create(f, &m, (recipe){0});
+    assert_ok(tv_add_constant(tv_real(0.1), p.b, p.b));
+    assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "rows sum to zero");
+    tv_result result;
+    assert_ok(tv_solver_result(p.solver, 0, &result));
+    assert_int_equal(result.outcome, TV_OUTCOME_DIVERGED);
+    assert_in_range(result.iterations, 1, MOST_ITERATIONS);
+
+    assert_ok(tv_matrix_add_to_diagonal(p.a, tv_real(1e-9), NULL));
+    assert_ok(tv_solver_set_tolerance(p.solver, 1e-3));
+    assert_ok(tv_solve(p.solver, p.b, p.x));
+    problem_free(&p);
+    csr_free(&m);
+}
+
 /* Without its rotations, elasticity takes more. */
 static void check_elasticity(const fixture *f, int dimensions, int64_t side)
 {
@@ -213,6 +241,8 @@ static void a_dense_matrix_is_solved(const fixture *f)
 const test_case kind_cases[] = {
     CASE(each_kind_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
     CASE(a_rounded_neumann_matrix_counts_as_singular, ON_BOTH, REAL_TYPES),
+    CASE(a_nearly_singular_matrix_takes_few_iterations, ON_BOTH, DOUBLE_ONLY),
+    CASE(cg_soon_gives_up_on_the_mean_of_b, ON_BOTH, DOUBLE_ONLY),
     CASE(plane_elasticity_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
     CASE(solid_elasticity_takes_few_iterations, ON_BOTH, FLOATING_TYPES),
     CASE(one_vector_undoes_a_diagonal_scaling, ON_BOTH, FLOATING_TYPES),

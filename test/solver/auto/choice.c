@@ -265,6 +265,15 @@ static void a_tolerance_below_rounding_ends_it(const fixture *f)
     assert_ok(tv_solver_set_tolerance(p.solver, (double)epsilon_of(f->type) / 100));
     assert_fails(solve_from_zero(&p), TV_ERROR_CONVERGENCE, "raise the tolerance");
     assert_in_range(tv_solver_attempts(p.solver), 1, 2);
+
+    double b_norm = 0;
+    float single_b_norm = 0;
+    assert_ok(is_single(f->type) ? tv_global_nrm2(test_comm(), p.b, &single_b_norm)
+                                 : tv_global_nrm2(test_comm(), p.b, &b_norm));
+    assert_ok(tv_solver_set_tolerance(p.solver, 1e-30));
+    assert_ok(tv_solver_set_absolute_tolerance(p.solver, 2e-20 * (b_norm + single_b_norm)));
+    assert_fails(solve_from_zero(&p), TV_ERROR_CONVERGENCE, "did not converge");
+    assert_non_null(strstr(tv_last_error(), "(tolerance 2e-20)"));
     problem_free(&p);
     csr_free(&m);
 }
