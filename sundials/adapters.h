@@ -24,6 +24,7 @@ typedef struct tvs_family {
     int64_t members;
     tv_layout *layout;   /* keeps the communicator alive */
     tv_multivec *anchor; /* has no rows, and keeps the context alive */
+    tv_multivec *norms;  /* one row, for those of an array of vectors; NULL until it is needed */
     tv_status status;    /* of the first failure */
     bool failed_alone;   /* whether only this rank may know of that */
     char message[1024];

@@ -112,6 +112,65 @@ static sunrealtype masked_rms_norm(N_Vector x, N_Vector w, N_Vector mask)
     return root_mean(reduce(MASKED_NORM, GLOBAL, x, w, mask), x);
 }
 
+/* Gives a view of the first `count` of the family's norms, for tv_multivec_free. */
+static tv_status reserve_norms(tvs_family *family, int count, tv_multivec **norms)
+{
+    tv_status status = TV_OK;
+    if (tv_multivec_columns(family->norms) < count) {
+        tv_multivec_free(family->norms);
+        status = tv_multivec_create(&family->norms, tv_multivec_context(family->anchor), TVS_REAL,
+                                    1, count);
+    }
+    return status == TV_OK ? tv_multivec_view_columns(norms, family->norms, 0, count) : status;
+}
+
+static tv_status queue_local_norm(N_Vector x, N_Vector w, N_Vector mask, tv_multivec *norms, int k)
+{
+    if (mask && !OF(mask))
+        return tv_fail(TV_ERROR_ARGUMENT, "N_VWrmsNormMaskVectorArray: the mask has no elements");
+    tv_multivec *norm = NULL;
+    tv_status status = tv_multivec_view_columns(&norm, norms, k, 1);
+    if (status == TV_OK)
+        status = tv_weighted_nrm2_into(unless_failed(x), OF(w), OF(mask), norm);
+    tv_multivec_free(norm);
+    return status;
+}
+
+/* Each rank's norms make its one row of a multivector, whose global norms are those of the whole
+ * vectors. So all of them take one wait and one reduction over the ranks. */
+static int norms_together(int count, N_Vector *x, N_Vector *w, N_Vector mask, sunrealtype *results)
+{
+    tv_multivec *norms = NULL;
+    (void)tvs_note(x[0], reserve_norms(tvs_family_of(x[0]), count, &norms));
+    for (int k = 0; k < count; ++k)
+        (void)tvs_note(x[0], queue_local_norm(x[k], w[k], mask, norms, k));
+    const tv_status status =
+        tv_global_nrm2(tvs_comm_of(x[0]), unless_failed(x[0]) ? norms : NULL, results);
+    tv_multivec_free(norms);
+    for (int k = 0; k < count; ++k)
+        results[k] = status == TV_OK ? root_mean(results[k], x[k]) : NAN;
+    return note(GLOBAL, x[0], status);
+}
+
+/* `mask` may be NULL. The reproducible mode cannot round each rank's norm on the way. */
+static int masked_rms_norms(int count, N_Vector *x, N_Vector *w, N_Vector mask,
+                            sunrealtype *results)
+{
+    if (count < 1)
+        return TVS_OPERATION_FAILED;
+    const tvs_family *family = tvs_family_of(x[0]);
+    if (!tv_context_is_reproducible(tv_multivec_context(family->anchor)))
+        return norms_together(count, x, w, mask, results);
+    for (int k = 0; k < count; ++k)
+        results[k] = mask ? masked_rms_norm(x[k], w[k], mask) : rms_norm(x[k], w[k]);
+    return tvs_code(family->status);
+}
+
+static int rms_norms(int count, N_Vector *x, N_Vector *w, sunrealtype *results)
+{
+    return masked_rms_norms(count, x, w, NULL, results);
+}
+
 static sunrealtype local_squares(N_Vector x, N_Vector w)
 {
     return squared(reduce(WEIGHTED_NORM, LOCAL, x, w, NULL));
@@ -203,6 +262,8 @@ void tvs_set_reductions(N_Vector_Ops ops)
     ops->nvinvtest = inverts;
     ops->nvconstrmask = meets_constraints;
     ops->nvdotprodmulti = dots;
+    ops->nvwrmsnormvectorarray = rms_norms;
+    ops->nvwrmsnormmaskvectorarray = masked_rms_norms;
 
     ops->nvdotprodlocal = local_dot;
     ops->nvmaxnormlocal = local_max_norm;

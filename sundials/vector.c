@@ -20,6 +20,12 @@ static sunindextype length(N_Vector v)
     return (sunindextype)tv_layout_global_rows(tvs_family_of(v)->layout);
 }
 
+static void space(N_Vector v, sunindextype *reals, sunindextype *integers)
+{
+    *reals = length(v);
+    *integers = 0;
+}
+
 static N_Vector_ID identify(N_Vector v)
 {
     (void)v;
@@ -51,6 +57,7 @@ static void leave_family(tvs_family *family)
         return;
     tv_layout_free(family->layout);
     tv_multivec_free(family->anchor);
+    tv_multivec_free(family->norms);
     free(family);
 }
 
@@ -123,6 +130,23 @@ static int unpack(N_Vector v, void *buffer)
     return tvs_note(v, tv_write_as(N_VGetMultivec_Tallvec(v), TVS_REAL, buffer, local_length(v)));
 }
 
+/* This rank's elements, one to a line, with the digits to read them back exactly. */
+static void print_to_file(N_Vector v, FILE *file)
+{
+    sunrealtype *elements = calloc((size_t)local_length(v) + 1, sizeof *elements);
+    if (!elements)
+        (void)tvs_note(v, tv_fail(TV_ERROR_MEMORY, "N_VPrint: no memory for the elements"));
+    else if (pack(v, elements) == 0)
+        for (sunindextype i = 0; i < local_length(v); ++i)
+            (void)fprintf(file, "%.17g\n", (double)elements[i]);
+    free(elements);
+}
+
+static void print(N_Vector v)
+{
+    print_to_file(v, stdout);
+}
+
 static N_Vector new_member(tvs_family *family, SUNContext suncontext)
 {
     N_Vector v = N_VNewEmpty(suncontext);
@@ -140,6 +164,7 @@ static N_Vector new_member(tvs_family *family, SUNContext suncontext)
     v->ops->nvclone = clone;
     v->ops->nvcloneempty = clone_empty;
     v->ops->nvdestroy = destroy;
+    v->ops->nvspace = space;
     v->ops->nvgetcommunicator = communicator;
     v->ops->nvgetlength = length;
 #if SUNDIALS_VERSION_MAJOR >= 7 || SUNDIALS_VERSION_MINOR >= 5
@@ -148,9 +173,14 @@ static N_Vector new_member(tvs_family *family, SUNContext suncontext)
     v->ops->nvgetarraypointer = host_array;
     v->ops->nvgetdevicearraypointer = device_array;
     v->ops->nvsetarraypointer = set_array;
+#if SUNDIALS_VERSION_MAJOR >= 7 && SUNDIALS_VERSION_MINOR >= 9
+    v->ops->nvsetdevicearraypointer = set_array;
+#endif
     v->ops->nvbufsize = buffer_size;
     v->ops->nvbufpack = pack;
     v->ops->nvbufunpack = unpack;
+    v->ops->nvprint = print;
+    v->ops->nvprintfile = print_to_file;
     tvs_set_arithmetic(v->ops);
     tvs_set_reductions(v->ops);
     return v;

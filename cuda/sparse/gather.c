@@ -62,8 +62,8 @@ void tvi_sum_terms(tvi_setup *setup, tv_type type, const tvk_gather *gather, tvk
         TVI_FOR_EACH_TYPED(setup, sum_short_terms, type, teams, .gather = *gather, .terms = terms,
                            .sums = sums);
     else
-        TVI_FOR_EACH_TYPED(setup, sum_terms, type, teams,
-                           .gather = *gather, .terms = terms, .sums = sums);
+        TVI_FOR_EACH_TYPED(setup, sum_terms, type, teams, .gather = *gather, .terms = terms,
+                           .sums = sums);
 }
 
 void tvi_release_gather(tvi_setup *setup, const tvk_gather *gather)

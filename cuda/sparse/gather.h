@@ -33,7 +33,8 @@ typedef struct tvi_kept_gather {
     tvi_storage *starts, *sources;
 } tvi_kept_gather;
 
-/* Also finds out whether its sums are all short, for which it waits. Gives none if the set-up fails.
+/* Also finds out whether its sums are all short, for which it waits. Gives none if the set-up
+ * fails.
  */
 tvi_kept_gather tvi_keep_gather(tvi_setup *setup, const tvk_gather *gather);
 void tvi_kept_gather_free(tvi_kept_gather *kept);
