@@ -59,7 +59,6 @@ contains
 
         call set_wells(injected=1.0_real64, pumped=0.9_real64)
         call solver%create(a, TV_METHOD_CG, TV_PRECONDITIONER_AMG)
-        call solver%set_max_iterations(100)
         call solver%solve(b, x, stat=stat, errmsg=message)
         if (stat /= TV_ERROR_CONVERGENCE) error stop "this system has no solution"
         if (comm%rank() == 0) print "(a)", trim(message)
