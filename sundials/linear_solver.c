@@ -4,6 +4,7 @@
  * magnitude. Scaling the system by them would spoil its symmetry and its preconditioner. So the
  * solver works on A itself, towards the reduction that the weighted norm needs. If that norm then
  * has not fallen far enough, it goes on towards a tighter goal. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -28,6 +29,7 @@ typedef struct content {
     N_Vector weights; /* SUNDIALS's, or NULL */
     sunrealtype residual_norm;
     int iterations, flag;
+    bool starts_from_zero; /* the next solve does */
 } content;
 
 static content *content_of(SUNLinearSolver s)
@@ -52,6 +54,12 @@ static int set_weights(SUNLinearSolver s, N_Vector of_equations, N_Vector of_unk
 {
     (void)of_unknowns;
     content_of(s)->weights = of_equations;
+    return 0;
+}
+
+static int set_zero_guess(SUNLinearSolver s, int is_zero)
+{
+    content_of(s)->starts_from_zero = is_zero;
     return 0;
 }
 
@@ -123,6 +131,9 @@ static int solve(SUNLinearSolver s, SUNMatrix a, N_Vector x, N_Vector b, sunreal
         SUNMatGetMatrix_Tallvec(a) == own->a
             ? measure(own, b, &b_norm)
             : tv_fail(TV_ERROR_ARGUMENT, "SUNLinSolSolve: this solver was made for another matrix");
+    if (status == TV_OK && own->starts_from_zero && OF(x) != OF(b))
+        (void)tv_fill(tv_real(0), OF(x)); /* if this fails, so does the solve, on all ranks */
+    own->starts_from_zero = false;
     if (status == TV_OK)
         status = reach_tolerance(own, x, b, b_norm, tolerance);
     own->flag = flag_for(status, own->residual_norm < b_norm);
@@ -170,6 +181,11 @@ static tv_status make_locally(SUNLinearSolver *made, N_Vector y, tv_matrix *a,
                        !OF(y) ? "y is not from N_VMake_Tallvec"
                        : !a   ? "a is not from SUNMatrix_Tallvec"
                               : "suncontext is NULL");
+    const int64_t rows = tv_layout_local_rows(tv_matrix_layout(a));
+    if (tv_multivec_rows(OF(y)) != rows)
+        return tv_fail(TV_ERROR_ARGUMENT,
+                       "SUNLinSol_Tallvec: y has %" PRId64 " rows on this rank, but a has %" PRId64,
+                       tv_multivec_rows(OF(y)), rows);
     SUNLinearSolver s = SUNLinSolNewEmpty(suncontext);
     content *own = calloc(1, sizeof *own);
     if (!s || !own) {
@@ -182,6 +198,7 @@ static tv_status make_locally(SUNLinearSolver *made, N_Vector y, tv_matrix *a,
     s->ops->gettype = type_of;
     s->ops->getid = identify;
     s->ops->setscalingvectors = set_weights;
+    s->ops->setzeroguess = set_zero_guess;
     s->ops->solve = solve;
     s->ops->numiters = iterations_of;
     s->ops->resnorm = residual_norm_of;

@@ -86,7 +86,8 @@ static void success_is_by_the_weighted_norm(const fixture *f)
         SUNLinearSolver s =
             SUNLinSol_Tallvec(c.x, c.matrix, method, TV_PRECONDITIONER_JACOBI, test_suncontext);
         assert_int_equal(SUNLinSolSetScalingVectors(s, weights, weights), 0);
-        N_VConst(0, c.x);
+        N_VConst(NAN, c.x);
+        assert_int_equal(SUNLinSolSetZeroGuess(s, SUNTRUE), 0);
         assert_int_equal(SUNLinSolSolve(s, c.matrix, c.x, c.b, tolerance), 0);
         assert_int_equal(SUNMatMatvec(c.matrix, c.x, c.work), 0);
         N_VLinearSum(1, c.b, -1, c.work, c.work);
@@ -95,6 +96,8 @@ static void success_is_by_the_weighted_norm(const fixture *f)
         tv_result last;
         assert_ok(tv_solver_result(SUNLinSolGetSolver_Tallvec(s), 0, &last));
         assert_true(SUNLinSolNumIters(s) > last.iterations);
+        assert_int_equal(SUNLinSolSolve(s, c.matrix, c.x, c.b, 2 * tolerance), 0);
+        assert_int_equal(SUNLinSolNumIters(s), 0); /* x is the first guess again */
         SUNLinSolFree(s);
     }
     N_VDestroy(weights);
@@ -107,6 +110,11 @@ static void failures_get_sundials_s_flags(const fixture *f)
     assert_null(
         SUNLinSol_Tallvec(c.x, NULL, TV_METHOD_CG, TV_PRECONDITIONER_NONE, test_suncontext));
     assert_non_null(strstr(tv_last_error(), "a is not from SUNMatrix_Tallvec"));
+    N_Vector longer = new_vector(f, tv_layout_local_rows(c.layout) + is_last_rank());
+    assert_null(
+        SUNLinSol_Tallvec(longer, c.matrix, TV_METHOD_CG, TV_PRECONDITIONER_NONE, test_suncontext));
+    assert_non_null(strstr(tv_last_error(), "rows on this rank, but a has"));
+    N_VDestroy(longer);
     SUNLinearSolver s = SUNLinSol_Tallvec(c.x, c.matrix, TV_METHOD_GMRES, TV_PRECONDITIONER_JACOBI,
                                           test_suncontext);
     assert_true(SUNLinSolSolve(s, NULL, c.x, c.b, 1) < 0);
