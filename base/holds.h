@@ -15,6 +15,11 @@ static inline void tvi_hold(tvi_holds *holds)
     atomic_fetch_add(&holds->others, 1);
 }
 
+static inline bool tvi_is_only_hold(tvi_holds *holds)
+{
+    return atomic_load(&holds->others) == 0;
+}
+
 /* Gives up a hold. If that was the last, the caller frees the object. */
 static inline bool tvi_release_last(tvi_holds *holds)
 {

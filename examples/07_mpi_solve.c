@@ -55,7 +55,7 @@ int main(void)
     int threading;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     check(tv_comm_create(&comm, MPI_COMM_WORLD));
-    check(tv_context_create(&context, TV_BACKEND_AUTO, 0));
+    check(tv_context_create(&context, TV_BACKEND_AUTO, tv_comm_device(comm, TV_BACKEND_AUTO)));
     check(tv_layout_create_even(&layout, comm, POINTS));
     tv_matrix *a = rod_matrix(context, layout);
 

@@ -18,7 +18,7 @@ program mpi_solve
 
     call MPI_Init_thread(MPI_THREAD_FUNNELED, threading)
     call comm%create(MPI_COMM_WORLD)
-    call context%create()
+    call context%create(device=comm%device())
     call layout%create_even(comm, POINTS)
     call make_rod_matrix()
 

@@ -18,7 +18,7 @@ program mpi_cg
 
     call MPI_Init()
     call comm%create(MPI_COMM_WORLD)
-    call context%create()
+    call context%create(device=comm%device())
     call layout%create_even(comm, N**2)
     call build_matrix(layout%first_row(), layout%local_rows())
 

@@ -66,7 +66,7 @@ int main(void)
     int threading;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     check(tv_comm_create(&comm, MPI_COMM_WORLD));
-    check(tv_context_create(&context, TV_BACKEND_AUTO, 0));
+    check(tv_context_create(&context, TV_BACKEND_AUTO, tv_comm_device(comm, TV_BACKEND_AUTO)));
     make_mesh();
     evaluate(0);
 

@@ -34,7 +34,7 @@ program mpi_diffusion
 
     call MPI_Init_thread(MPI_THREAD_FUNNELED, threading)
     call comm%create(MPI_COMM_WORLD)
-    call context%create()
+    call context%create(device=comm%device())
 
     ! This rank's part of the mesh. Its elements also touch nodes that other ranks own.
     nodes = [(n, n=1, SIDE**2)]

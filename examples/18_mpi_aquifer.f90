@@ -21,7 +21,7 @@ program mpi_aquifer
 
     call MPI_Init_thread(MPI_THREAD_FUNNELED, threading)
     call comm%create(MPI_COMM_WORLD)
-    call context%create()
+    call context%create(device=comm%device())
     call layout%create_even(comm, CELLS)
     rows = int(layout%local_rows())
 

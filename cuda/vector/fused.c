@@ -93,8 +93,8 @@ tv_status tv_axpby_nrm2_into(tv_coef alpha, const tv_multivec *x, tv_coef beta, 
     return axpby_reduce_into(__func__, TVK_NRM2, (tvi_update){alpha, x, beta, y}, y, results);
 }
 
-static tv_status check_pairs(const char *call, int64_t count, tv_multivec *const *x,
-                             tv_multivec *const *y)
+tv_status tvi_check_pairs(const char *call, int64_t count, tv_multivec *const *x,
+                          tv_multivec *const *y)
 {
     if (count < 1)
         return TVI_REFUSE("%s: count is %" PRId64 ", but must be at least 1", call, count);
@@ -108,10 +108,13 @@ static tv_status check_pairs(const char *call, int64_t count, tv_multivec *const
     return TV_OK;
 }
 
-/* `first` is the task of the first pair, aimed at the results if the partials have no memory. */
-static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec *const *x,
-                              tv_multivec *const *y, tvi_partials partials)
+tv_status tvi_submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec *const *x,
+                           tv_multivec *const *y, tvi_partials partials)
 {
+    const size_t result_bytes =
+        first.keeps_partials
+            ? tvi_partial_bytes(tvi_partials_for(TVK_DOT, x[0]->context, first.type, 1))
+            : tv_type_size(first.type);
     for (int64_t done = 0; done < count; done += TVK_MAX_PAIRS) {
         tvk_fused_task task = {first, .pairs = tvk_min(count - done, TVK_MAX_PAIRS)};
         for (int p = 0; p < task.pairs; ++p) {
@@ -119,8 +122,7 @@ static tv_status submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec 
             task.y[p] = tvi_columns(y[done + p]);
         }
         if (first.results.data)
-            task.reduce.results.data =
-                (char *)first.results.data + done * (int64_t)tv_type_size(first.type);
+            task.reduce.results.data = (char *)first.results.data + done * (int64_t)result_bytes;
         TVI_TRY(submit(x[0]->context, &task,
                        partials.data ? tvi_partials_range(partials, done, 0).data : NULL, count));
     }
@@ -132,11 +134,11 @@ tv_status tvi_dots(tvi_call call, int64_t count, tv_multivec *const *x, tv_multi
 {
     TVI_TRACE(call.name);
     tvi_partials partials = {0};
-    tv_status status = check_pairs(call.name, count, x, y);
+    tv_status status = tvi_check_pairs(call.name, count, x, y);
     const int64_t sums = status == TV_OK ? count * x[0]->columns : 0;
     TVI_THEN(status,
              tvi_expect_partials(call.name, TVK_DOT, x[0], sums, host_type, results, &partials));
-    TVI_THEN(status, submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials));
+    TVI_THEN(status, tvi_submit_pairs(tvi_reduce_task(TVK_DOT, x[0], y[0]), count, x, y, partials));
     TVI_TRY(tvi_call_merge_checked(call, status, status == TV_OK ? x[0] : NULL, partials));
     tvi_finish_partials(partials, host_type, results);
     return TV_OK;
@@ -152,12 +154,12 @@ tv_status tv_dots_into(int64_t count, tv_multivec *const *x, tv_multivec *const 
                        tv_multivec *results)
 {
     TVI_TRACE(__func__);
-    TVI_TRY(check_pairs(__func__, count, x, y));
+    TVI_TRY(tvi_check_pairs(__func__, count, x, y));
     tvk_reduce_task first = tvi_reduce_task(TVK_DOT, x[0], y[0]);
     TVI_TRY(tvi_aim_at_results(__func__, "x", x[0], count, results, &first));
     for (int64_t k = 0; k < count; ++k) {
         TVI_TRY(tvi_check_apart(__func__, "x", x[k], "results", results));
         TVI_TRY(tvi_check_apart(__func__, "y", y[k], "results", results));
     }
-    return submit_pairs(first, count, x, y, (tvi_partials){0});
+    return tvi_submit_pairs(first, count, x, y, (tvi_partials){0});
 }

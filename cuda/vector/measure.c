@@ -47,7 +47,7 @@ static tv_status take_output(const char *call, tvi_measure m, tvk_columns *colum
     return TV_OK;
 }
 
-static tv_status make_task(const char *call, tvi_measure m, tvk_reduce_task *task)
+tv_status tvi_measure_task(const char *call, tvi_measure m, tvk_reduce_task *task)
 {
     const measure_form *form = &forms[m.kind];
     TVI_TRY(tvi_check_reduction(call, m.x, m.x));
@@ -76,7 +76,7 @@ tv_status tvi_measure_to_host(tvi_call call, tvi_measure measure, tv_type host_t
     const tv_multivec *x = measure.x;
     tvk_reduce_task task;
     tvi_partials partials = {0};
-    tv_status status = make_task(call.name, measure, &task);
+    tv_status status = tvi_measure_task(call.name, measure, &task);
     TVI_THEN(status, tvi_expect_partials(call.name, task.reduction, x, x->columns, host_type,
                                          results, &partials));
     if (tvk_transform_writes_z(forms[measure.kind].transform))
@@ -92,12 +92,12 @@ static tv_status to_host(const char *call, tvi_measure measure, tv_type host_typ
     return tvi_measure_to_host((tvi_call){call}, measure, host_type, results);
 }
 
-static tv_status to_device(const char *call, tvi_measure m, tv_multivec *results)
+tv_status tvi_measure_to_device(const char *call, tvi_measure m, tv_multivec *results)
 {
     TVI_TRACE(call);
     const measure_form *form = &forms[m.kind];
     tvk_reduce_task task;
-    TVI_TRY(make_task(call, m, &task));
+    TVI_TRY(tvi_measure_task(call, m, &task));
     TVI_TRY(tvi_aim_at_results(call, "x", m.x, 1, results, &task));
     TVI_TRY(tvi_check_same_or_apart(call, "x", m.x, "results", results));
     if (m.y)
@@ -114,7 +114,7 @@ tv_status tv_sum_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_sum_into(const tv_multivec *x, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_SUM, x}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_SUM, x}, results);
 }
 
 tv_status tv_max_as(const tv_multivec *x, tv_type host_type, void *results)
@@ -124,7 +124,7 @@ tv_status tv_max_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_max_into(const tv_multivec *x, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_MAX, x}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_MAX, x}, results);
 }
 
 tv_status tv_min_as(const tv_multivec *x, tv_type host_type, void *results)
@@ -134,7 +134,7 @@ tv_status tv_min_as(const tv_multivec *x, tv_type host_type, void *results)
 
 tv_status tv_min_into(const tv_multivec *x, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_MIN, x}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_MIN, x}, results);
 }
 
 tv_status tv_weighted_nrm2_as(const tv_multivec *x, const tv_multivec *weights,
@@ -147,7 +147,8 @@ tv_status tv_weighted_nrm2_as(const tv_multivec *x, const tv_multivec *weights,
 tv_status tv_weighted_nrm2_into(const tv_multivec *x, const tv_multivec *weights,
                                 const tv_multivec *mask, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_WEIGHTED_NRM2, x, weights, mask}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_WEIGHTED_NRM2, x, weights, mask},
+                                 results);
 }
 
 tv_status tv_min_quotient_as(const tv_multivec *x, const tv_multivec *y, tv_type host_type,
@@ -158,7 +159,7 @@ tv_status tv_min_quotient_as(const tv_multivec *x, const tv_multivec *y, tv_type
 
 tv_status tv_min_quotient_into(const tv_multivec *x, const tv_multivec *y, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_MIN_QUOTIENT, x, y}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_MIN_QUOTIENT, x, y}, results);
 }
 
 tv_status tv_reciprocal_test_as(const tv_multivec *x, tv_multivec *y, tv_type host_type,
@@ -170,7 +171,7 @@ tv_status tv_reciprocal_test_as(const tv_multivec *x, tv_multivec *y, tv_type ho
 
 tv_status tv_reciprocal_test_into(const tv_multivec *x, tv_multivec *y, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_RECIPROCAL_TEST, x, .z = y}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_RECIPROCAL_TEST, x, .z = y}, results);
 }
 
 tv_status tv_constraint_mask_as(const tv_multivec *x, const tv_multivec *constraints,
@@ -183,5 +184,6 @@ tv_status tv_constraint_mask_as(const tv_multivec *x, const tv_multivec *constra
 tv_status tv_constraint_mask_into(const tv_multivec *x, const tv_multivec *constraints,
                                   tv_multivec *mask, tv_multivec *results)
 {
-    return to_device(__func__, (tvi_measure){TVI_CONSTRAINT_MASK, x, constraints, mask}, results);
+    return tvi_measure_to_device(__func__, (tvi_measure){TVI_CONSTRAINT_MASK, x, constraints, mask},
+                                 results);
 }

@@ -20,6 +20,12 @@ typedef struct tvi_measure {
     const tv_multivec *x, *y, *z;
 } tvi_measure;
 
+/* Checks the operands, and gives the task, not yet aimed. */
+tv_status tvi_measure_task(const char *call, tvi_measure m, tvk_reduce_task *task);
+
+/* The local `_into` form. */
+tv_status tvi_measure_to_device(const char *call, tvi_measure m, tv_multivec *results);
+
 /* The waiting form. */
 tv_status tvi_measure_to_host(tvi_call call, tvi_measure measure, tv_type host_type, void *results);
 

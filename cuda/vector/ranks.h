@@ -105,6 +105,13 @@ typedef struct tvi_inner_product {
 tv_status tvi_axpby_reduce_task(const char *call, tvk_reduction reduction, tvi_update u,
                                 const tv_multivec *z, tvk_fused_task *task);
 
+/* The steps of tv_dots. `first` is the task of the first pair, which is aimed at the device's
+ * memory if the partials have none. */
+tv_status tvi_check_pairs(const char *call, int64_t count, tv_multivec *const *x,
+                          tv_multivec *const *y);
+tv_status tvi_submit_pairs(tvk_reduce_task first, int64_t count, tv_multivec *const *x,
+                           tv_multivec *const *y, tvi_partials partials);
+
 /* The waiting forms of the public functions of the same names. */
 tv_status tvi_axpby_reduce(tvi_call call, tvk_reduction reduction, tvi_update update,
                            const tv_multivec *z, tv_type host_type, void *results);

@@ -32,6 +32,10 @@ void tv_comm_free(tv_comm *comm);
 int tv_comm_rank(const tv_comm *comm);
 int tv_comm_size(const tv_comm *comm);
 
+/* This rank's device for tv_context_create: its number among the communicator's ranks on its node,
+ * modulo tv_device_count. It is 0 if there is no device, which tv_context_create then reports. */
+int tv_comm_device(const tv_comm *comm, tv_backend backend);
+
 /* The Fortran handle of tallvec's duplicate, which MPI_Comm_f2c turns into C's; -1 for NULL.
  * Compare it or duplicate it, but send nothing on it. */
 int tv_comm_fortran_handle(const tv_comm *comm);

@@ -28,6 +28,9 @@ tv_status tv_global_axpby_nrm2_as(tv_comm *comm, tv_coef alpha, const tv_multive
     tv_global_dots_as(comm, count, x, y, TV_TYPE_OF(results), results)
 tv_status tv_global_dots_as(tv_comm *comm, int64_t count, tv_multivec *const *x,
                             tv_multivec *const *y, tv_type host_type, void *results);
+/* As the `_into` forms of global.h, this need not wait. */
+tv_status tv_global_dots_into(tv_comm *comm, int64_t count, tv_multivec *const *x,
+                              tv_multivec *const *y, tv_multivec *results);
 
 #define tv_global_gram(comm, x, y, g, g_ld) tv_global_gram_as(comm, x, y, TV_TYPE_OF(g), g, g_ld)
 tv_status tv_global_gram_as(tv_comm *comm, const tv_multivec *x, const tv_multivec *y,

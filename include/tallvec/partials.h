@@ -24,7 +24,7 @@ void tv_partials_free(tv_partials *partials);
  * partials to the list. The 1 x k multivector `results` is written by the next merge, and not
  * before. These calls are local and do not wait. A failure is returned, and fails that merge too.
  *
- * The list has room for 50 results, one for each column of a reduction, and grows if need be, but
+ * The list has room for 50 results, one for each element of a `results`, and grows if need be, but
  * not while a graph is being recorded.
  */
 tv_status tv_partials_dot(tv_partials *partials, const tv_multivec *x, const tv_multivec *y,
@@ -37,6 +37,19 @@ tv_status tv_partials_axpby_dot(tv_partials *partials, tv_coef alpha, const tv_m
                                 tv_multivec *results);
 tv_status tv_partials_axpby_nrm2(tv_partials *partials, tv_coef alpha, const tv_multivec *x,
                                  tv_coef beta, tv_multivec *y, tv_multivec *results);
+/* Here `results` is count x k. */
+tv_status tv_partials_dots(tv_partials *partials, int64_t count, tv_multivec *const *x,
+                           tv_multivec *const *y, tv_multivec *results);
+
+/* The same for the calls of measure.h. */
+tv_status tv_partials_sum(tv_partials *partials, const tv_multivec *x, tv_multivec *results);
+tv_status tv_partials_max(tv_partials *partials, const tv_multivec *x, tv_multivec *results);
+tv_status tv_partials_min(tv_partials *partials, const tv_multivec *x, tv_multivec *results);
+tv_status tv_partials_weighted_nrm2(tv_partials *partials, const tv_multivec *x,
+                                    const tv_multivec *weights, const tv_multivec *mask,
+                                    tv_multivec *results);
+tv_status tv_partials_min_quotient(tv_partials *partials, const tv_multivec *x,
+                                   const tv_multivec *y, tv_multivec *results);
 
 /* Merges the list over the ranks, writes the results in its order, and empties it, also on failure.
  * All ranks must have added the same kinds and numbers of columns. Collective.

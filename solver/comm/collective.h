@@ -62,6 +62,9 @@ tv_status tvi_comm_max(tv_comm *comm, tv_status status, int count, int64_t *valu
 tv_status tvi_comm_merge(tv_comm *comm, tv_status status, int group_count,
                          const tvi_partials *groups);
 
+/* The summands that make up an array of partials. */
+tvk_summands tvi_summands_of(tvi_partials partials);
+
 /* Makes room for exchanges of up to `columns` columns, the same on all ranks. Not collective, and
  * free, if there is room already: it then returns `status` as it is. */
 tv_status tvi_halo_reserve(tv_halo *halo, tv_status status, int64_t columns);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cuda/runtime/checks.h"
+#include "solver/comm/alarm.h"
 #include "solver/comm/transport.h"
 
 tv_comm *tvi_comm_hold(tv_comm *comm)
@@ -16,6 +17,7 @@ void tv_comm_free(tv_comm *comm)
 {
     if (!comm || !tvi_release_last(&comm->holds))
         return;
+    tvi_alarm_free(comm);
     if (comm->partials)
         comm->free_partials(comm->partials);
     tvi_nccl_free(comm->nccl);
@@ -32,6 +34,14 @@ int tv_comm_rank(const tv_comm *comm)
 int tv_comm_size(const tv_comm *comm)
 {
     return comm ? comm->size : 1;
+}
+
+int tv_comm_device(const tv_comm *comm, tv_backend backend)
+{
+    int devices = 0;
+    if (!comm || tv_device_count(backend, &devices) != TV_OK || devices == 0)
+        return 0;
+    return comm->rank_on_node % devices;
 }
 
 int tv_comm_fortran_handle(const tv_comm *comm)
@@ -58,6 +68,7 @@ int64_t tvi_failure_word(tv_comm *comm, tv_status *status)
 {
     if (comm->deferred.status != TV_OK)
         *status = tvi_failure_take(&comm->deferred);
+    TVI_THEN(*status, tvi_alarm_status(comm));
     return *status == TV_OK ? 0 : comm->size - comm->rank;
 }
 
@@ -66,6 +77,8 @@ tv_status tvi_share_failure(tv_comm *comm, tv_status status, int64_t failure_wor
     if (failure_word == 0)
         return TV_OK;
     tvi_failure failure = {TV_OK};
+    if (comm->alarm.transport)
+        TVI_TRY(tvi_alarm_settle(comm, &status, &failure_word));
     tvi_failure_note(&failure, status);
     TVI_TRY(
         comm->control->broadcast(comm, comm->size - (int)failure_word, sizeof failure, &failure));

@@ -35,6 +35,11 @@ typedef struct tvi_control {
     tv_status (*receive)(tv_comm *comm, int rank, int bytes, void *data);
     tv_status (*swap)(tv_comm *comm, tvi_swap swap);
 
+    /* Neither waits. The first goes to all other ranks. The second takes in one alarm, if any has
+     * come, and then sets *rank to its sender. */
+    tv_status (*send_alarm)(tv_comm *comm);
+    tv_status (*hear_alarm)(tv_comm *comm, int *rank);
+
     tv_status (*create_channels)(tvi_channels **channels, tv_comm *comm, size_t element_bytes,
                                  const int64_t *outgoing_starts, const int64_t *incoming_starts);
     void (*free_channels)(tvi_channels *channels);
@@ -55,12 +60,22 @@ void tvi_failure_note(tvi_failure *failure, tv_status status);
 /* Gives the status, with its message set again, and forgets the failure. */
 tv_status tvi_failure_take(tvi_failure *failure);
 
+/* The state of alarm.h. */
+typedef struct tvi_alarm {
+    const struct tvi_transport *transport; /* NULL, on all ranks, until one in queue order starts */
+    struct tvi_watched *watched;
+    tvi_failure failure; /* what has broken the communicator */
+    bool has_raised;
+    int heard; /* from so many ranks */
+} tvi_alarm;
+
 enum { TVI_FIRST_MERGE_BYTES = 8192 };
 
-/* The fields other than `rank`, `fortran_handle` and `deferred` are alike on all ranks. */
+/* The fields other than the rank's numbers, `fortran_handle`, `deferred` and `alarm` are alike on
+ * all ranks. */
 struct tv_comm {
     tvi_holds holds;
-    int rank, size;
+    int rank, size, rank_on_node;
     int fortran_handle;
     const tvi_control *control;
     struct tvi_mpi *mpi;
@@ -77,6 +92,7 @@ struct tv_comm {
     bool wanted_by_environment;
     const struct tvi_transport *transports[2]; /* for the host and for a GPU, once checked */
     struct tvi_nccl *nccl;
+    tvi_alarm alarm;
     struct tv_partials *partials; /* of the calls in global.h that deliver to the device */
     void (*free_partials)(struct tv_partials *partials);
 };
@@ -86,8 +102,9 @@ static inline bool tvi_is_single_rank(const tv_comm *comm)
     return !comm || comm->size == 1;
 }
 
-/* Begins any message that carries a status. *status becomes a deferred failure, if there is one.
- * The result is this rank's word in a maximum that finds the lowest rank that failed. */
+/* Begins any message that carries a status. *status becomes a deferred failure, or that which
+ * has broken the communicator, if there is one. The result is this rank's word in a maximum that
+ * finds the lowest rank that failed. */
 int64_t tvi_failure_word(tv_comm *comm, tv_status *status);
 
 /* Given that maximum, hands that rank's status and message to all. */
@@ -96,9 +113,6 @@ tv_status tvi_share_failure(tv_comm *comm, tv_status status, int64_t failure_wor
 /* Gives comm->deferred_columns, for the ranks to compare, and starts it anew. */
 uint32_t tvi_take_deferred_columns(tv_comm *comm);
 tv_status tvi_refuse_deferred_columns(void);
-
-/* The summands that make up an array of partials. */
-tvk_summands tvi_summands_of(tvi_partials partials);
 
 /* The number of values in a merge and a hash of their kinds, for the ranks to compare. Start from
  * zero, and take in each group. */

@@ -2,12 +2,19 @@
 #include <stdlib.h>
 
 #include "cuda/runtime/checks.h"
+#include "solver/comm/alarm.h"
 #include "solver/comm/transport.h"
 
 #if TV_HAVE_MPI
 
 /* MPI promises tags up to 32767. */
-enum { TAG_PLAIN, TAG_SWAP, FIRST_CHANNEL_TAG, CHANNEL_TAGS = 32768 - FIRST_CHANNEL_TAG };
+enum {
+    TAG_PLAIN,
+    TAG_SWAP,
+    TAG_ALARM,
+    FIRST_CHANNEL_TAG,
+    CHANNEL_TAGS = 32768 - FIRST_CHANNEL_TAG
+};
 
 struct tvi_mpi {
     MPI_Comm ranks;
@@ -44,11 +51,34 @@ static void close_mpi(tv_comm *comm)
         (void)MPI_Comm_free(&comm->mpi->ranks);
 }
 
+/* The analyser knows no end of a request but MPI_Wait.
+ * NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
+enum { TESTS_PER_LOOK = 256 };
+
+/* A rank's GPU may die while its host waits here for others, which wait for that GPU. */
+static tv_status wait_watchfully(tv_comm *comm, MPI_Request *request)
+{
+    for (int64_t tests = 1;; ++tests) {
+        int is_done = 0;
+        TVI_TRY(CALL(MPI_Test, request, &is_done, MPI_STATUS_IGNORE));
+        if (is_done)
+            return TV_OK;
+        if (tests % TESTS_PER_LOOK == 0)
+            tvi_alarm_look(comm);
+    }
+}
+
 static tv_status combine(tv_comm *comm, tvi_combination how, int count, int64_t *values)
 {
     const bool is_sum = how == TVI_SUM_INT64;
-    return CALL(MPI_Allreduce, MPI_IN_PLACE, values, count, is_sum ? MPI_UINT64_T : MPI_INT64_T,
-                is_sum ? MPI_SUM : MPI_MAX, comm->mpi->ranks);
+    MPI_Datatype type = is_sum ? MPI_UINT64_T : MPI_INT64_T;
+    MPI_Op op = is_sum ? MPI_SUM : MPI_MAX;
+    if (!comm->alarm.transport)
+        return CALL(MPI_Allreduce, MPI_IN_PLACE, values, count, type, op, comm->mpi->ranks);
+    MPI_Request request = MPI_REQUEST_NULL;
+    TVI_TRY(
+        CALL(MPI_Iallreduce, MPI_IN_PLACE, values, count, type, op, comm->mpi->ranks, &request));
+    return wait_watchfully(comm, &request);
 }
 
 static tv_status gather(tv_comm *comm, int bytes, void *all)
@@ -81,11 +111,42 @@ static tv_status receive_bytes(tv_comm *comm, int rank, int bytes, void *data)
 
 static tv_status swap_bytes(tv_comm *comm, tvi_swap swap)
 {
-    return CALL(MPI_Sendrecv, swap.outgoing, swap.outgoing ? swap.outgoing_bytes : 0, MPI_BYTE,
-                swap.outgoing ? swap.rank : MPI_PROC_NULL, TAG_SWAP, swap.incoming,
-                swap.incoming ? swap.incoming_bytes : 0, MPI_BYTE,
-                swap.incoming ? swap.rank : MPI_PROC_NULL, TAG_SWAP, comm->mpi->ranks,
-                MPI_STATUS_IGNORE);
+    MPI_Request receiving = MPI_REQUEST_NULL, sending = MPI_REQUEST_NULL;
+    if (swap.incoming)
+        TVI_TRY(CALL(MPI_Irecv, swap.incoming, swap.incoming_bytes, MPI_BYTE, swap.rank, TAG_SWAP,
+                     comm->mpi->ranks, &receiving));
+    if (swap.outgoing)
+        TVI_TRY(CALL(MPI_Isend, swap.outgoing, swap.outgoing_bytes, MPI_BYTE, swap.rank, TAG_SWAP,
+                     comm->mpi->ranks, &sending));
+    TVI_TRY(wait_watchfully(comm, &receiving));
+    return wait_watchfully(comm, &sending);
+}
+
+/* The messages are empty, so no buffer has to outlast them. */
+static tv_status send_alarm(tv_comm *comm)
+{
+    for (int rank = 0; rank < comm->size && mpi_is_running(); ++rank) {
+        if (rank == comm->rank)
+            continue;
+        MPI_Request request = MPI_REQUEST_NULL;
+        TVI_TRY(CALL(MPI_Isend, NULL, 0, MPI_BYTE, rank, TAG_ALARM, comm->mpi->ranks, &request));
+        TVI_TRY(CALL(MPI_Request_free, &request));
+    }
+    return TV_OK;
+}
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static tv_status hear_alarm(tv_comm *comm, int *rank)
+{
+    int has_come = 0;
+    MPI_Status alarm;
+    if (mpi_is_running())
+        TVI_TRY(CALL(MPI_Iprobe, MPI_ANY_SOURCE, TAG_ALARM, comm->mpi->ranks, &has_come, &alarm));
+    if (!has_come)
+        return TV_OK;
+    *rank = alarm.MPI_SOURCE;
+    return CALL(MPI_Recv, NULL, 0, MPI_BYTE, *rank, TAG_ALARM, comm->mpi->ranks, MPI_STATUS_IGNORE);
 }
 
 typedef struct channel {
@@ -188,17 +249,30 @@ static const tvi_control mpi_control = {
     .send = send_bytes,
     .receive = receive_bytes,
     .swap = swap_bytes,
+    .send_alarm = send_alarm,
+    .hear_alarm = hear_alarm,
     .create_channels = create_channels,
     .free_channels = free_channels,
     .start_channels = start_channels,
     .wait_for_channels = wait_for_channels,
 };
 
+static tv_status find_rank_on_node(tv_comm *comm)
+{
+    MPI_Comm node = MPI_COMM_NULL;
+    TVI_TRY(
+        CALL(MPI_Comm_split_type, comm->mpi->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    const tv_status status = CALL(MPI_Comm_rank, node, &comm->rank_on_node);
+    (void)MPI_Comm_free(&node);
+    return status;
+}
+
 static tv_status prepare(tv_comm *comm)
 {
     struct tvi_mpi *mpi = comm->mpi;
     TVI_TRY(CALL(MPI_Comm_rank, mpi->ranks, &comm->rank));
     TVI_TRY(CALL(MPI_Comm_size, mpi->ranks, &comm->size));
+    TVI_TRY(find_rank_on_node(comm));
     comm->merge_bytes = TVI_FIRST_MERGE_BYTES;
     comm->merge_room = tvi_allocate(2, TVI_FIRST_MERGE_BYTES);
     return comm->merge_room ? TV_OK : TV_ERROR_MEMORY;

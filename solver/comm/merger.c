@@ -129,6 +129,21 @@ tv_status tvi_merge_on_device(const tvi_merger *merger, tv_status status, int gr
                                         : merge_on_host(merger, status, all);
 }
 
+tv_status tvi_finish_on_device(tvi_partials partials, const tv_multivec *results)
+{
+    const tv_context *context = results->context;
+    const tvk_finish_task task = {.reduction = partials.reduction,
+                                  .binned = partials.binned,
+                                  .partials = partials.data,
+                                  .rows = results->rows,
+                                  .columns = results->columns,
+                                  .result_type = results->type,
+                                  .results = tvi_columns(results)};
+    if (partials.count == 0)
+        return TV_OK;
+    return context->backend->exchange->finish(context->queue->handle, &task);
+}
+
 /* NCCL needs a stream capture, and either all ranks replay its messages or none. */
 tv_status tvi_merger_record(tvi_merger *merger, tv_status status, tv_graph **graph,
                             tv_status (*work)(void *), void *argument)

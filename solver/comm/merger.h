@@ -35,6 +35,9 @@ bool tvi_merger_is_queued(const tvi_merger *merger);
 tv_status tvi_merge_on_device(const tvi_merger *merger, tv_status status, int group_count,
                               const tvk_summands *groups);
 
+/* The final step of partials on the device, one for each element of `results`. Local. */
+tv_status tvi_finish_on_device(tvi_partials partials, const tv_multivec *results);
+
 /* tvi_graph_record for work with merges and halos in it. Collective: all ranks get a graph, or all
  * get the same failure. */
 tv_status tvi_merger_record(tvi_merger *merger, tv_status status, tv_graph **graph,

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "cuda/runtime/checks.h"
 #include "cuda/transfer/transfer.h"
+#include "solver/comm/alarm.h"
 
 static const struct {
     const char *name;
@@ -66,17 +67,28 @@ bool tvi_wants_queue_order(const tv_comm *comm)
     return wanted && wanted->is_queued;
 }
 
+/* Nobody waits for the messages of a recording that fails. */
+tv_status tvi_post(tv_comm *comm, const tv_context *context, const tv_queue *side_queue,
+                   const tvk_message_task *task)
+{
+    TVI_TRY(tvi_alarm_status(comm));
+    const tv_status status = context->backend->exchange->post(
+        context->queue->handle, side_queue ? side_queue->handle : NULL, task);
+    if (status == TV_OK || context->recording)
+        return status;
+    tvi_alarm_raise(comm, status);
+    return tvi_alarm_status(comm);
+}
+
 tv_status tvi_post_exchange(const tvi_exchange *exchange,
                             tv_status (*post)(const tvk_message_task *task, void *stream))
 {
-    const tv_context *context = exchange->context;
     const tvk_message_task task = {.post = post,
                                    .plan = (void *)exchange->route,
                                    .outgoing = exchange->outgoing.device,
                                    .incoming = exchange->incoming.device,
                                    .count = exchange->width};
-    return context->backend->exchange->post(context->queue->handle, exchange->side_queue->handle,
-                                            &task);
+    return tvi_post(exchange->route->comm, exchange->context, exchange->side_queue, &task);
 }
 
 tv_status tvi_join_exchange(const tvi_exchange *exchange)
@@ -220,9 +232,13 @@ tv_status tvi_transport_start(const char *call, tv_comm *comm, tv_context *conte
     const tvi_transport *chosen = NULL;
     TVI_THEN(status, tvi_check_not_recording(call, context));
     TVI_THEN(status, choose(comm, context, &chosen));
+    if (tvi_wants_queue_order(comm))
+        TVI_THEN(status, tvi_alarm_watch(comm, context));
     int64_t is_new = status == TV_OK && !*started_for(comm, context);
     TVI_TRY(tvi_comm_max(comm, status, 1, &is_new));
     TVI_TRY(status);
+    if (chosen->is_queued)
+        comm->alarm.transport = chosen;
     if (is_new)
         status = open_and_check(comm, context, chosen);
     if (status == TV_ERROR_MPI && comm->wanted == TV_TRANSPORT_AUTO) {

@@ -39,6 +39,11 @@ typedef struct tvi_transport {
     /* Only in queue order. `all` is device memory with so many bytes for each rank, and this rank's
      * are in place. */
     tv_status (*gather)(tv_comm *comm, tv_context *context, int64_t bytes, void *all);
+
+    /* For alarm.h; both may be NULL. The first fails if messages under way have. The second makes
+     * them end, and does not wait. */
+    tv_status (*check)(const tv_comm *comm);
+    void (*abort)(tv_comm *comm);
 } tvi_transport;
 
 extern const tvi_transport tvi_staged_transport, tvi_direct_transport, tvi_queued_transport,
@@ -55,8 +60,12 @@ bool tvi_wants_queue_order(const tv_comm *comm);
 tv_status tvi_transport_start(const char *call, tv_comm *comm, tv_context *context,
                               tv_status status, const tvi_transport **transport);
 
-/* For a transport in queue order: `post` for the messages of an exchange, with the route as the
- * plan and the width as the count; and the `finish` that goes with it. */
+/* For a transport in queue order: the back end's `post`, whose failure raises the alarm. */
+tv_status tvi_post(tv_comm *comm, const tv_context *context, const tv_queue *side_queue,
+                   const tvk_message_task *task);
+
+/* The same for the messages of an exchange, with the route as the plan and the width as the count;
+ * and the `finish` that goes with it. */
 tv_status tvi_post_exchange(const tvi_exchange *exchange,
                             tv_status (*post)(const tvk_message_task *task, void *stream));
 tv_status tvi_join_exchange(const tvi_exchange *exchange);

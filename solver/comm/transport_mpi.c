@@ -165,7 +165,7 @@ static tv_status post_gather(const tvk_message_task *task, void *stream)
 static tv_status gather_queued(tv_comm *comm, tv_context *context, int64_t bytes, void *all)
 {
     const tvk_message_task task = {post_gather, comm, .incoming = all, .count = bytes};
-    return context->backend->exchange->post(context->queue->handle, NULL, &task);
+    return tvi_post(comm, context, NULL, &task);
 }
 
 const tvi_transport tvi_queued_transport = {.id = TV_TRANSPORT_QUEUED,

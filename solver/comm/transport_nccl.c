@@ -1,7 +1,11 @@
 /* NCCL, whose messages are kernels on a stream. It is loaded when it is asked for, so neither the
  * build nor a program that does not ask needs it. */
+#include "config.h"
+
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "solver/comm/transport.h"
 
@@ -10,13 +14,15 @@ typedef struct nccl_id {
     char bytes[128];
 } nccl_id;
 
-enum { NCCL_SUCCESS = 0, NCCL_BYTE = 0 };
+enum { NCCL_SUCCESS = 0, NCCL_IN_PROGRESS = 7, NCCL_BYTE = 0 };
 
 typedef struct nccl_functions {
     const char *(*GetErrorString)(int result);
     int (*GetUniqueId)(nccl_id *id);
     int (*CommInitRank)(void **comm, int ranks, nccl_id id, int rank);
     int (*CommDestroy)(void *comm);
+    int (*CommAbort)(void *comm);
+    int (*CommGetAsyncError)(void *comm, int *result);
     int (*GroupStart)(void);
     int (*GroupEnd)(void);
     int (*Send)(const void *data, size_t count, int type, int rank, void *comm, void *stream);
@@ -28,6 +34,8 @@ typedef struct tvi_nccl {
     nccl_functions call;
     void *comm; /* NULL until it is opened */
     int gpu;
+    bool is_aborted, has_aborter;
+    pthread_t aborter;
 } tvi_nccl;
 
 static tv_status checked(const tvi_nccl *nccl, int result, const char *function)
@@ -46,8 +54,8 @@ static bool load(nccl_functions *call)
     void *library = dlopen("libnccl.so.2", RTLD_NOW);
 #define FIND(function) (*(void **)&call->function = dlsym(library, "nccl" #function))
     return library && FIND(GetErrorString) && FIND(GetUniqueId) && FIND(CommInitRank) &&
-           FIND(CommDestroy) && FIND(GroupStart) && FIND(GroupEnd) && FIND(Send) && FIND(Recv) &&
-           FIND(AllGather);
+           FIND(CommDestroy) && FIND(CommAbort) && FIND(CommGetAsyncError) && FIND(GroupStart) &&
+           FIND(GroupEnd) && FIND(Send) && FIND(Recv) && FIND(AllGather);
 }
 
 static tv_status probe(tv_comm *comm, const tv_context *context)
@@ -87,8 +95,9 @@ static tv_status join_ranks(void *argument)
 
 static void close_nccl(tvi_nccl *nccl)
 {
-    if (nccl->comm)
-        (void)nccl->call.CommDestroy(nccl->comm);
+    if (!nccl->comm || nccl->is_aborted)
+        return;
+    (void)nccl->call.CommDestroy(nccl->comm);
     nccl->comm = NULL;
 }
 
@@ -109,10 +118,48 @@ static tv_status open_nccl(tv_comm *comm, tv_context *context)
     return status;
 }
 
+static tv_status check_messages(const tv_comm *comm)
+{
+    const tvi_nccl *nccl = comm->nccl;
+    int result = NCCL_SUCCESS;
+    if (nccl->comm)
+        TVI_TRY(CALL(nccl, CommGetAsyncError, nccl->comm, &result));
+    return result == NCCL_IN_PROGRESS ? TV_OK : checked(nccl, result, "CommGetAsyncError");
+}
+
+static void *run_abort(void *argument)
+{
+    const tvi_nccl *nccl = argument;
+    (void)nccl->call.CommAbort(nccl->comm);
+    return NULL;
+}
+
+/* ncclCommAbort ends the kernels at once. But it returns only when all graphs with messages in them
+ * have been freed, so it gets a thread of its own. */
+static void abort_messages(tv_comm *comm)
+{
+    tvi_nccl *nccl = comm->nccl;
+    nccl->is_aborted = true;
+    nccl->has_aborter = nccl->comm && pthread_create(&nccl->aborter, NULL, run_abort, nccl) == 0;
+}
+
+/* The graphs of a dead GPU are never freed, so there the abort may never return. */
+static bool has_joined_aborter(const tvi_nccl *nccl)
+{
+    enum { PATIENCE_SECONDS = 3 };
+    const struct timespec limit = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
+    return pthread_timedjoin_np(nccl->aborter, NULL, &limit) == 0;
+}
+
 void tvi_nccl_free(tvi_nccl *nccl)
 {
-    if (nccl)
-        close_nccl(nccl);
+    if (!nccl)
+        return;
+    if (nccl->has_aborter && !has_joined_aborter(nccl)) {
+        (void)pthread_detach(nccl->aborter); /* and `nccl` stays, for it */
+        return;
+    }
+    close_nccl(nccl);
     free(nccl);
 }
 
@@ -161,7 +208,7 @@ static tv_status post_gather(const tvk_message_task *task, void *stream)
 static tv_status gather(tv_comm *comm, tv_context *context, int64_t bytes, void *all)
 {
     const tvk_message_task task = {post_gather, comm, .incoming = all, .count = bytes};
-    return context->backend->exchange->post(context->queue->handle, NULL, &task);
+    return tvi_post(comm, context, NULL, &task);
 }
 
 const tvi_transport tvi_nccl_transport = {.id = TV_TRANSPORT_NCCL,
@@ -170,4 +217,6 @@ const tvi_transport tvi_nccl_transport = {.id = TV_TRANSPORT_NCCL,
                                           .open = open_nccl,
                                           .start = start,
                                           .finish = tvi_join_exchange,
-                                          .gather = gather};
+                                          .gather = gather,
+                                          .check = check_messages,
+                                          .abort = abort_messages};

@@ -1,6 +1,7 @@
-/* Global reductions that deliver to the device: a list of local partials, and its merge. */
+/* A list of local partials on the device, and its merge. */
+#include "solver/distributed/global_partials.h"
+
 #include <stdlib.h>
-#include <tallvec/partials.h>
 
 #include "cuda/runtime/checks.h"
 #include "cuda/transfer/transfer.h"
@@ -137,105 +138,31 @@ tv_status tv_partials_create(tv_partials **partials, tv_context *context, tv_com
     return TV_OK;
 }
 
-/* Makes room for the partials of a checked task on x, and aims the task at it. */
-static tv_status aim(const char *call, tv_partials *list, const tv_multivec *x,
-                     const tv_multivec *results, tvk_reduce_task *task)
+tv_status tvi_partials_add(const char *call, tv_partials *list, const tv_multivec *x, int64_t rows,
+                           const tv_multivec *results, tvk_reduce_task *task)
 {
     if (x->context != list->context)
         return TVI_REFUSE("%s: the operands and the partials belong to different contexts", call);
-    TVI_TRY(tvi_aim_at_results(call, "x", x, 1, results, task));
+    TVI_TRY(tvi_aim_at_results(call, "x", x, rows, results, task));
     const tvi_partials partials =
-        tvi_partials_for(task->reduction, x->context, x->type, x->columns);
+        tvi_partials_for(task->reduction, x->context, x->type, rows * x->columns);
     const int64_t needed = list->used_bytes + (int64_t)tvi_partials_bytes(partials);
     if (needed > list->room_bytes)
         TVI_TRY(grow_room(call, list, 2 * needed));
     if (list->count == list->most_entries)
         TVI_TRY(grow_entries(list));
     task->keeps_partials = true;
-    task->results = (tvk_columns){(char *)tvi_storage_data(list->room) + list->used_bytes, 1};
+    task->results = (tvk_columns){(char *)tvi_storage_data(list->room) + list->used_bytes, rows};
     tvi_hold(&results->storage->holds);
     list->entries[list->count++] = (entry){partials, *results};
     list->used_bytes = needed;
     return TV_OK;
 }
 
-static tv_status add_plain(const char *call, tv_partials *list, tvk_reduction reduction,
-                           const tv_multivec *x, const tv_multivec *y, tv_multivec *results)
-{
-    TVI_TRY(tvi_check_reduction(call, x, y));
-    tvk_reduce_task task = tvi_reduce_task(reduction, x, y);
-    TVI_TRY(aim(call, list, x, results, &task));
-    if (x->columns == 0)
-        return TV_OK;
-    return x->context->backend->reduce->run(x->context->queue->handle, &task, NULL);
-}
-
-static tv_status add_fused(const char *call, tv_partials *list, tvk_reduction reduction,
-                           tvi_update update, const tv_multivec *z, tv_multivec *results)
-{
-    tvk_fused_task task;
-    TVI_TRY(tvi_axpby_reduce_task(call, reduction, update, z, &task));
-    TVI_TRY(aim(call, list, z, results, &task.reduce));
-    if (z->columns == 0)
-        return TV_OK;
-    return z->context->backend->reduce->fused(z->context->queue->handle, &task, NULL, 0);
-}
-
-/* Keeps a failure for the merge. */
-static tv_status noted(tv_partials *list, tv_status status)
+tv_status tvi_partials_note(tv_partials *list, tv_status status)
 {
     tvi_failure_note(&list->failure, status);
     return status;
-}
-
-static tv_status plain(const char *call, tv_partials *list, tvk_reduction reduction,
-                       const tv_multivec *x, const tv_multivec *y, tv_multivec *results)
-{
-    TVI_TRACE(call);
-    TVI_TRY(tvi_check_pointer(call, "partials", list));
-    return noted(list, add_plain(call, list, reduction, x, y, results));
-}
-
-static tv_status fused(const char *call, tv_partials *list, tvk_reduction reduction,
-                       tvi_update update, const tv_multivec *z, tv_multivec *results)
-{
-    TVI_TRACE(call);
-    TVI_TRY(tvi_check_pointer(call, "partials", list));
-    return noted(list, add_fused(call, list, reduction, update, z, results));
-}
-
-tv_status tv_partials_dot(tv_partials *partials, const tv_multivec *x, const tv_multivec *y,
-                          tv_multivec *results)
-{
-    return plain(__func__, partials, TVK_DOT, x, y, results);
-}
-
-tv_status tv_partials_nrm2(tv_partials *partials, const tv_multivec *x, tv_multivec *results)
-{
-    return plain(__func__, partials, TVK_NRM2, x, x, results);
-}
-
-tv_status tv_partials_amax(tv_partials *partials, const tv_multivec *x, tv_multivec *results)
-{
-    return plain(__func__, partials, TVK_AMAX, x, x, results);
-}
-
-tv_status tv_partials_asum(tv_partials *partials, const tv_multivec *x, tv_multivec *results)
-{
-    return plain(__func__, partials, TVK_ASUM, x, x, results);
-}
-
-tv_status tv_partials_axpby_dot(tv_partials *partials, tv_coef alpha, const tv_multivec *x,
-                                tv_coef beta, tv_multivec *y, const tv_multivec *z,
-                                tv_multivec *results)
-{
-    return fused(__func__, partials, TVK_DOT, (tvi_update){alpha, x, beta, y}, z, results);
-}
-
-tv_status tv_partials_axpby_nrm2(tv_partials *partials, tv_coef alpha, const tv_multivec *x,
-                                 tv_coef beta, tv_multivec *y, tv_multivec *results)
-{
-    return fused(__func__, partials, TVK_NRM2, (tvi_update){alpha, x, beta, y}, y, results);
 }
 
 /* Lets the entries' partials lie one after the other from `memory` on. */
@@ -309,19 +236,9 @@ static tv_status merge_in_queue_order(const char *call, tv_partials *list, tv_st
 
 static tv_status finish_entries(tv_partials *list)
 {
-    const tv_context *context = list->context;
     place_entries(list, tvi_storage_data(list->room));
-    for (int k = 0; k < list->count; ++k) {
-        const entry *e = &list->entries[k];
-        const tvk_finish_task task = {.reduction = e->partials.reduction,
-                                      .binned = e->partials.binned,
-                                      .partials = e->partials.data,
-                                      .columns = e->partials.count,
-                                      .result_type = e->results.type,
-                                      .results = tvi_columns(&e->results)};
-        if (task.columns > 0)
-            TVI_TRY(context->backend->exchange->finish(context->queue->handle, &task));
-    }
+    for (int k = 0; k < list->count; ++k)
+        TVI_TRY(tvi_finish_on_device(list->entries[k].partials, &list->entries[k].results));
     return TV_OK;
 }
 
@@ -349,8 +266,10 @@ tv_status tv_partials_merge(tv_partials *partials)
 }
 
 /* A list serves one queue of one context, since nothing orders the work of two. */
-static tv_status prepare_own_list(const char *call, tv_comm *comm, tv_context *context)
+tv_status tvi_prepare_own_partials(const char *call, tv_comm *comm, const tv_multivec *x)
 {
+    TVI_TRY(tvi_check_pointer(call, "x", x));
+    tv_context *context = x->context;
     const tv_partials *old = comm->partials;
     if (old && old->context == context && old->queue_serial == context->queue->serial)
         return TV_OK;
@@ -364,36 +283,9 @@ static tv_status prepare_own_list(const char *call, tv_comm *comm, tv_context *c
     return status;
 }
 
-static tv_status reduce_into(const char *call, tv_comm *comm, tvk_reduction reduction,
-                             const tv_multivec *x, const tv_multivec *y, tv_multivec *results)
+tv_status tvi_merge_own_partials(const char *call, tv_comm *comm, tv_status status)
 {
-    if (tvi_is_single_rank(comm))
-        return tvi_reduce_into(call, reduction, x, y, results);
-    TVI_TRACE(call);
-    tv_status status = tvi_check_pointer(call, "x", x);
-    TVI_THEN(status, prepare_own_list(call, comm, x->context));
-    if (status != TV_OK)
+    if (status != TV_OK && !comm->partials)
         return merge(call, &(tv_partials){comm}, status);
-    return merge(call, comm->partials, add_plain(call, comm->partials, reduction, x, y, results));
-}
-
-tv_status tv_global_dot_into(tv_comm *comm, const tv_multivec *x, const tv_multivec *y,
-                             tv_multivec *results)
-{
-    return reduce_into(__func__, comm, TVK_DOT, x, y, results);
-}
-
-tv_status tv_global_nrm2_into(tv_comm *comm, const tv_multivec *x, tv_multivec *results)
-{
-    return reduce_into(__func__, comm, TVK_NRM2, x, x, results);
-}
-
-tv_status tv_global_amax_into(tv_comm *comm, const tv_multivec *x, tv_multivec *results)
-{
-    return reduce_into(__func__, comm, TVK_AMAX, x, x, results);
-}
-
-tv_status tv_global_asum_into(tv_comm *comm, const tv_multivec *x, tv_multivec *results)
-{
-    return reduce_into(__func__, comm, TVK_ASUM, x, x, results);
+    return merge(call, comm->partials, status);
 }

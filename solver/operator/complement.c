@@ -1,25 +1,29 @@
 #include "solver/operator/complement.h"
 
-#include <stdlib.h>
-
 #include "cuda/dense/block.h"
 
 static void free_room(tvi_complement *complement)
 {
     tv_multivec_free(complement->parts);
     tv_multivec_free(complement->scratch);
-    free(complement->parts_on_host);
+    tvi_storage_free(complement->partials);
+    tvi_merger_free(&complement->merger);
     complement->parts = complement->scratch = NULL;
-    complement->parts_on_host = NULL;
+    complement->partials = NULL;
 }
 
+/* It serves both modes. Collective. */
 static tv_status allocate_room(tvi_complement *complement, const tvi_linop *op, int64_t columns)
 {
+    tv_context *context = op->context;
+    tv_comm *comm = complement->sums.comm;
     const int64_t count = complement->basis->columns;
-    TVI_TRY(tv_multivec_create(&complement->parts, op->context, op->type, count, columns));
-    TVI_TRY(tvi_vector_for(op, columns, &complement->scratch));
-    complement->parts_on_host = tvi_allocate(count * columns, tv_type_size(op->type));
-    return complement->parts_on_host ? TV_OK : TV_ERROR_MEMORY;
+    const int64_t bytes = count * columns * TVK_MAX_BINNED_PARTS * (int64_t)sizeof(tvk_binned);
+    tv_status status = tv_multivec_create(&complement->parts, context, op->type, count, columns);
+    TVI_THEN(status, tvi_vector_for(op, columns, &complement->scratch));
+    if (tv_comm_size(comm) > 1)
+        TVI_THEN(status, tvi_storage_create(&complement->partials, context, bytes, NULL));
+    return tvi_merger_reserve(&complement->merger, comm, context, status, bytes);
 }
 
 tv_status tvi_complement_reserve(tvi_complement *complement, const tvi_linop *op, int64_t columns)
@@ -56,22 +60,50 @@ void tvi_take_null_parts(const tvi_complement *complement, tvi_run *run, const t
     run->status = tvi_comm_merge(run->comm, run->status, 1, &partials);
 }
 
+/* This rank's partials of N^H y, on the device. A pass over y serves several null vectors. */
+static tv_status take_partials(const tv_multivec *basis, const tv_multivec *y,
+                               tvi_partials partials)
+{
+    const tv_context *context = y->context;
+    for (int64_t first = 0; first < basis->columns; first += TVK_MAX_PAIRS) {
+        tvk_fused_task task = {.reduce = tvi_reduce_task(TVK_DOT, y, y),
+                               .pairs = tvk_min(basis->columns - first, TVK_MAX_PAIRS)};
+        for (int p = 0; p < task.pairs; ++p) {
+            const tv_multivec vector = tvi_column_range(basis, first + p, 1);
+            task.x[p] = (tvk_columns){tvi_columns(&vector).data, .pitch = 0};
+            task.y[p] = tvi_columns(y);
+        }
+        task.reduce.x = task.x[0];
+        task.reduce.keeps_partials = true;
+        task.reduce.results =
+            (tvk_columns){tvi_partials_range(partials, first, 0).data, basis->columns};
+        TVI_TRY(context->backend->reduce->fused(context->queue->handle, &task, NULL, 0));
+    }
+    return TV_OK;
+}
+
+/* The step parts = N^H y, over several ranks. */
+static void merge_null_parts(const tvi_complement *complement, tvi_run *run, const tv_multivec *y,
+                             tv_multivec *parts)
+{
+    tvi_partials partials =
+        tvi_partials_for(TVK_DOT, y->context, y->type, parts->rows * parts->columns);
+    partials.data = tvi_storage_data(complement->partials);
+    TVI_THEN(run->status, take_partials(complement->basis, y, partials));
+    const tvk_summands sums = tvi_summands_of(partials);
+    run->status = tvi_merge_on_device(&complement->merger, run->status, 1, &sums);
+    TVI_THEN(run->status, tvi_finish_on_device(partials, parts));
+}
+
 void tvi_project_out(const tvi_complement *complement, tvi_run *run, tv_multivec *y)
 {
     const tv_multivec *basis = complement->basis;
-    const tv_coef minus_one = tv_real(-1), one = tv_real(1);
-    if (tv_comm_size(run->comm) == 1) {
-        tv_multivec parts = tvi_column_range(complement->parts, 0, y->columns);
+    tv_multivec parts = tvi_column_range(complement->parts, 0, y->columns);
+    if (tv_comm_size(run->comm) == 1)
         TVI_THEN(run->status, tv_gram_into(basis, y, &parts));
-        TVI_THEN(run->status, tv_update_from(minus_one, basis, &parts, one, y));
-        return;
-    }
-    tvi_take_null_parts(complement, run, y);
-    if (run->status != TV_OK)
-        return;
-    void *parts = complement->parts_on_host;
-    tvi_finish_partials(partials_for(complement, y), y->type, parts);
-    run->status = tv_update_as(minus_one, basis, y->type, parts, basis->columns, one, y);
+    else
+        merge_null_parts(complement, run, y, &parts);
+    TVI_THEN(run->status, tv_update_from(tv_real(-1), basis, &parts, tv_real(1), y));
 }
 
 static tvi_linop unprojected(const tvi_linop *op)
@@ -105,6 +137,15 @@ static void apply_between_projections(const tvi_linop *op, tvi_run *run, const t
     apply_and_project(op, run, &projected, y);
 }
 
+/* A dot (x, L x) that the product ends in is (x, P L x) too, since P x = x. */
+static void multiply_and_project(const tvi_linop *op, tvi_run *run, tvk_sparse_task task,
+                                 const tv_multivec *x, tv_multivec *y)
+{
+    const tvi_linop inner = unprojected(op);
+    inner.ops->multiply(&inner, run, task, x, y);
+    tvi_project_out(op->complement, run, y);
+}
+
 static void multiply_moduli(const tvi_linop *op, tvi_run *run, const tv_multivec *x, tv_multivec *y)
 {
     const tvi_linop inner = unprojected(op);
@@ -116,17 +157,17 @@ static tvi_linop wrap(const tvi_complement *complement, tvi_linop op, const tvi_
     op.unprojected_ops = op.ops;
     op.ops = ops;
     op.complement = complement;
-    if (tv_comm_size(tv_layout_comm(op.row_layout)) > 1)
-        op.traits &= ~TV_TRAIT_RECORDABLE;
     return op;
 }
 
 tvi_linop tvi_projected_after(const tvi_complement *complement, tvi_linop op)
 {
     static const tvi_linop_ops without_rows = {.reserve = reserve, .apply = apply_and_project};
-    static const tvi_linop_ops with_rows = {
-        .reserve = reserve, .apply = apply_and_project, .multiply_moduli = multiply_moduli};
-    return wrap(complement, op, op.ops->multiply_moduli ? &with_rows : &without_rows);
+    static const tvi_linop_ops with_rows = {.reserve = reserve,
+                                            .apply = apply_and_project,
+                                            .multiply = multiply_and_project,
+                                            .multiply_moduli = multiply_moduli};
+    return wrap(complement, op, op.ops->multiply ? &with_rows : &without_rows);
 }
 
 tvi_linop tvi_projected_around(const tvi_complement *complement, tvi_linop op)

@@ -95,7 +95,7 @@ TVK_FORMULA void tvk_merge_summand(const tvk_merge_task *task, int64_t k, int ra
 
 TVK_FORMULA void tvk_finish_result(const tvk_finish_task *task, int64_t k)
 {
-    const int64_t place = k * task->results.pitch;
+    const int64_t place = k % task->rows + k / task->rows * task->results.pitch;
     if (task->binned)
         tvk_binned_finish(task->reduction, task->binned,
                           (const tvk_binned *)task->partials + k * task->binned, task->result_type,

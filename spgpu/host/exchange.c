@@ -23,7 +23,7 @@ static void merge_summands(const void *untyped)
 static void finish_results(const void *untyped)
 {
     const tvk_finish_task *task = untyped;
-    for (int64_t k = 0; k < task->columns; ++k)
+    for (int64_t k = 0; k < task->rows * task->columns; ++k)
         tvk_finish_result(task, k);
 }
 
@@ -73,5 +73,28 @@ static tv_status join(tvk_queue *queue, tvk_queue *side)
     return TV_OK;
 }
 
-const tvk_exchange_ops tvk_host_exchange_ops = {
-    .pack = pack, .merge = merge, .finish = finish, .regroup = regroup, .post = post, .join = join};
+static tv_status watch(tvk_device *device, tvk_watch *added)
+{
+    (void)device, (void)added;
+    return TV_OK;
+}
+
+static void unwatch(tvk_device *device, tvk_watch *removed)
+{
+    (void)device, (void)removed;
+}
+
+static void look(tvk_device *device)
+{
+    (void)device;
+}
+
+const tvk_exchange_ops tvk_host_exchange_ops = {.pack = pack,
+                                                .merge = merge,
+                                                .finish = finish,
+                                                .regroup = regroup,
+                                                .post = post,
+                                                .join = join,
+                                                .watch = watch,
+                                                .unwatch = unwatch,
+                                                .look = look};

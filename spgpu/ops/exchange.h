@@ -26,12 +26,12 @@ typedef struct tvk_merge_task {
     bool failed; /* this rank brings NaN, and its summands are not read */
 } tvk_merge_task;
 
-/* The final step of one partial for each column of `results`. */
+/* The final step of one partial for each element of `results`, in column order. */
 typedef struct tvk_finish_task {
     tvk_reduction reduction;
     int binned; /* how many tvk_binned make a partial, or 0 if it is a tvk_partial */
     const void *partials;
-    int64_t columns;
+    int64_t rows, columns;
     tv_type result_type;
     tvk_columns results;
 } tvk_finish_task;
@@ -57,6 +57,17 @@ typedef struct tvk_message_task {
     int64_t count;
 } tvk_message_task;
 
+/* What keeps a device from waiting for ever for the messages of a rank that has failed. */
+typedef struct tvk_watch {
+    struct tvk_watch *next; /* the back end's own */
+    void *owner;
+    /* Called again and again while the host waits for messages, with the device's own status. It
+     * may abort them. */
+    void (*look)(void *owner, tv_status device_status);
+    /* Fails once it has. So do then the wait for those messages, and all posts and replays. */
+    tv_status (*status)(const void *owner);
+} tvk_watch;
+
 typedef struct tvk_exchange_ops {
     /* Writes the summands to the first message. */
     tv_status (*pack)(tvk_queue *queue, const tvk_merge_task *task);
@@ -69,6 +80,12 @@ typedef struct tvk_exchange_ops {
      * work, until `join`. A graph can take them in only as TVK_RECORD_ANY_WORK. */
     tv_status (*post)(tvk_queue *queue, tvk_queue *side, const tvk_message_task *task);
     tv_status (*join)(tvk_queue *queue, tvk_queue *side);
+
+    /* `unwatch` first waits for the messages. `look` has all watches look once. The host's messages
+     * are over when they have been posted, so it has nothing to watch. */
+    tv_status (*watch)(tvk_device *device, tvk_watch *watch);
+    void (*unwatch)(tvk_device *device, tvk_watch *watch);
+    void (*look)(tvk_device *device);
 } tvk_exchange_ops;
 
 extern const tvk_exchange_ops tvk_host_exchange_ops, tvk_gpu_exchange_ops;

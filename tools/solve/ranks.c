@@ -33,7 +33,6 @@ tv_status start_ranks(ranks *all)
     MPI_Comm_rank(MPI_COMM_WORLD, &all->rank);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &all->on_node);
-    MPI_Comm_rank(node, &all->place_on_node);
     MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
     MPI_Comm_free(&node);
     limit_threads(&cores, all->on_node);
@@ -63,9 +62,7 @@ void end_ranks(ranks *all)
 
 tv_status create_context(tv_context **context, const ranks *all, tv_backend backend)
 {
-    int devices = 0;
-    tv_status status = tv_device_count(backend, &devices);
-    if (status == TV_OK)
-        status = tv_context_create(context, backend, devices ? all->place_on_node % devices : 0);
+    const tv_status status =
+        tv_context_create(context, backend, tv_comm_device(all->comm, backend));
     return tv_comm_agree(all->comm, status);
 }

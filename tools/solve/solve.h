@@ -72,7 +72,7 @@ void protect_results(void);
 typedef struct ranks {
     tv_comm *comm;
     int rank; /* known even if the communicator could not be made */
-    int on_node, place_on_node;
+    int on_node;
 } ranks;
 
 /* Starts MPI, and shares the node's cores among its ranks. */

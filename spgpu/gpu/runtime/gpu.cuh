@@ -24,6 +24,8 @@ struct tvk_driver {
     decltype(cuPointerGetAttributes) *pointer_attributes;
 };
 
+enum { TVK_MESSAGE_MARKS = 8 };
+
 struct tvk_device {
     int number, multiprocessors;
     bool has_fast_double_mma, has_pools, has_cooperative_launch, has_early_launch;
@@ -35,6 +37,9 @@ struct tvk_device {
     cudaMemPool_t pool;
     cudaMemPool_t setup_pool; /* NULL until a set-up needs it */
     struct tvk_staging *staging;
+    struct tvk_watch *watches;
+    cudaEvent_t message_marks[TVK_MESSAGE_MARKS]; /* a ring, behind the latest messages */
+    int64_t pending_marks;                        /* how many were set since the last wait */
 };
 
 /* Scratch memory belongs to a queue, so that reductions on different queues can run at once. Its
@@ -139,8 +144,20 @@ class tvk_device_scope : tvk_error_scope
     if (!scope_.entered())                                                                         \
     return scope_.status()
 
+/* Work that may hold messages between ranks is queued between the first two calls. The third comes
+ * before any call of CUDA's that may wait, and fails if messages were aborted. Without a watch they
+ * do nothing. */
+tv_status tvk_admit_messages(tvk_device *device);
+tv_status tvk_mark_messages(tvk_device *device, cudaStream_t stream);
+tv_status tvk_await_messages(tvk_device *device);
+
+/* Entries of the back end's table. */
+tv_status tvk_gpu_watch(tvk_device *device, struct tvk_watch *watch);
+void tvk_gpu_unwatch(tvk_device *device, struct tvk_watch *watch);
+void tvk_gpu_look(tvk_device *device);
+
 /* cudaDeviceSynchronize, in a way that spares the captures of the library's other contexts. */
-tv_status tvk_wait_for_device(const tvk_device *device);
+tv_status tvk_wait_for_device(tvk_device *device);
 
 /* Memory for the work that is queued between the two calls. It is stream-ordered if the device has
  * pools; otherwise freeing it waits, and it cannot be part of a graph. */

@@ -101,8 +101,9 @@ tv_status tvk_gpu_end_graph(tvk_graph **graph, tvk_queue *queue)
 tv_status tvk_gpu_replay_graph(tvk_queue *queue, tvk_graph *graph)
 {
     TVK_ENTER(queue->device);
+    TVI_TRY(tvk_admit_messages(queue->device));
     TVK_CUDA(cudaGraphLaunch((cudaGraphExec_t)graph, queue->stream));
-    return TV_OK;
+    return tvk_mark_messages(queue->device, queue->stream);
 }
 
 void tvk_gpu_free_graph(tvk_device *device, tvk_graph *graph)

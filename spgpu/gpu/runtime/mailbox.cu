@@ -10,6 +10,7 @@ constexpr int LOOKS_PER_QUERY = 1 << 16;
 tv_status tvk_mailbox_open(tvk_queue *queue, int64_t words)
 {
     if (words > queue->mailbox_words) {
+        TVI_TRY(tvk_await_messages(queue->device));
         const int64_t capacity = tvk_max(words, MIN_WORDS);
         double *larger = nullptr;
         TVK_CUDA(cudaHostAlloc(&larger, capacity * sizeof *larger, cudaHostAllocMapped));
@@ -48,8 +49,10 @@ static tv_status wait_for_words(tvk_queue *queue, int64_t words)
  * managed memory only while no kernel runs, as under WSL, the words are never enough. */
 tv_status tvk_mailbox_wait(tvk_queue *queue, int64_t words, const void *written)
 {
-    const tvk_device *device = queue->device;
+    tvk_device *device = queue->device;
+    const tv_status messages = tvk_await_messages(device);
     if (!device->has_concurrent_managed || (written && !tvk_is_device_only(device, written)))
         TVK_CUDA(cudaStreamSynchronize(queue->stream));
-    return wait_for_words(queue, words);
+    TVI_TRY(wait_for_words(queue, words)); /* also after an abort, lest they come later */
+    return messages;
 }

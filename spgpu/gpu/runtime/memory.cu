@@ -31,6 +31,7 @@ static tv_status available(tvk_device *device, int64_t *bytes)
 static tv_status allocate(void **memory, tvk_device *device, tv_memory_kind kind, size_t bytes)
 {
     TVK_ENTER(device);
+    TVI_TRY(tvk_await_messages(device));
     if (kind == TV_MEMORY_DEVICE)
         return check_allocation(cudaMalloc(memory, bytes), memory, "device", bytes);
     if (kind == TV_MEMORY_PINNED) {
@@ -56,6 +57,7 @@ static tv_status free_memory(tvk_device *device, tv_memory_kind kind, void *memo
     const tvk_device_scope scope(device);
     if (!scope.entered())
         return TV_OK;
+    (void)tvk_await_messages(device);
     if (kind == TV_MEMORY_PINNED)
         TVK_CUDA(cudaFreeHost(memory));
     else
@@ -152,7 +154,7 @@ tv_status tvk_allocate_temporary(void **memory, tvk_queue *queue, size_t bytes)
         return TVI_FAIL(
             TV_ERROR_RECORDING,
             "on a GPU without memory pools, temporary memory cannot be part of a graph");
-    return check_allocation(cudaMalloc(memory, bytes), memory, "device", bytes);
+    return allocate(memory, queue->device, TV_MEMORY_DEVICE, bytes);
 }
 
 /* This fails only with the stream, which tells. */

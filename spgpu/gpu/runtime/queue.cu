@@ -9,6 +9,7 @@ static void free_queue(tvk_queue *queue)
 {
     const tvk_device_scope scope(queue->device);
     if (scope.entered()) {
+        (void)tvk_await_messages(queue->device);
         /* An adopted stream may be gone already, so it is not asked. */
         if (queue->owns_home)
             (void)cudaStreamSynchronize(queue->home);
@@ -63,8 +64,9 @@ static tv_status create(tvk_queue **queue, tvk_device *device, void *const *stre
 static tv_status wait_for_queue(tvk_queue *queue)
 {
     TVK_ENTER(queue->device);
+    const tv_status messages = tvk_await_messages(queue->device);
     TVK_CUDA(cudaStreamSynchronize(queue->stream));
-    return TV_OK;
+    return messages;
 }
 
 static tv_status mark(tvk_queue *queue)

@@ -213,6 +213,8 @@ tv_status tvk_move(tvk_queue *queue, const tvk_transfer_task &task, tvk_memory s
                    tvk_memory target)
 {
     const auto either_is = [=](tvk_memory memory) { return source == memory || target == memory; };
+    if (either_is(tvk_memory::partly_pinned) || either_is(tvk_memory::pageable))
+        TVI_TRY(tvk_await_messages(queue->device));
     if (either_is(tvk_memory::partly_pinned)) {
         /* Queued work may still be writing the pinned part. */
         TVK_CUDA(cudaStreamSynchronize(queue->stream));
@@ -257,9 +259,11 @@ static tv_status start(tvk_queue *queue, const tvk_transfer_task *task)
         TVI_TRY(move_between_gpus(queue, located, source.gpu, target.gpu));
     else
         TVI_TRY(tvk_move(queue, located, source.memory, target.memory));
-    if (task->wait)
-        TVK_CUDA(cudaStreamSynchronize(queue->stream));
-    return TV_OK;
+    if (!task->wait)
+        return TV_OK;
+    const tv_status messages = tvk_await_messages(queue->device);
+    TVK_CUDA(cudaStreamSynchronize(queue->stream));
+    return messages;
 }
 
 const tvk_transfer_ops tvk_gpu_transfer_ops = {start, tvk_gpu_transpose};

@@ -56,8 +56,9 @@ tv_status wait_beside_capture()
 
 } // namespace
 
-tv_status tvk_wait_for_device(const tvk_device *device)
+tv_status tvk_wait_for_device(tvk_device *device)
 {
+    TVI_TRY(tvk_await_messages(device));
     cudaError_t error = cudaSuccess;
     if (!wait_unless_capturing(device, [&] { error = cudaDeviceSynchronize(); }))
         return wait_beside_capture();

@@ -70,6 +70,7 @@ tv_status tvk_gpu_setup_allocate(void **memory, tvk_queue *queue, size_t bytes)
 {
     TVK_ENTER(queue->device);
     TVI_TRY(tvk_need_stream(queue, "temporary memory"));
+    TVI_TRY(tvk_await_messages(queue->device));
     TVI_TRY(need_pool(queue->device));
     const cudaMemPool_t pool = queue->device->setup_pool;
     const cudaError_t error = pool ? cudaMallocFromPoolAsync(memory, bytes, pool, queue->home)

@@ -33,7 +33,7 @@ __global__ void merge_kernel(const __grid_constant__ tvk_merge_task task)
 
 __global__ void finish_kernel(const __grid_constant__ tvk_finish_task task)
 {
-    if (item_of_thread() < task.columns)
+    if (item_of_thread() < task.rows * task.columns)
         tvk_finish_result(&task, item_of_thread());
 }
 
@@ -60,7 +60,7 @@ tv_status merge(tvk_queue *queue, const tvk_merge_task *task)
 tv_status finish(tvk_queue *queue, const tvk_finish_task *task)
 {
     TVK_ENTER(queue->device);
-    const dim3 grid(tvk_divide_up(task->columns, THREADS));
+    const dim3 grid(tvk_divide_up(task->rows * task->columns, THREADS));
     return tvk_launch(queue, finish_kernel, grid, THREADS, *task);
 }
 
@@ -77,15 +77,19 @@ tv_status post(tvk_queue *queue, tvk_queue *side, const tvk_message_task *task)
 {
     TVK_ENTER(queue->device);
     TVI_TRY(tvk_need_stream(queue, "messages between ranks"));
-    if (!side)
-        return task->post(task, queue->stream);
+    TVI_TRY(tvk_admit_messages(queue->device));
+    if (!side) {
+        TVI_TRY(task->post(task, queue->stream));
+        return tvk_mark_messages(queue->device, queue->stream);
+    }
     if (!side->recorder)
         TVK_CUDA(cudaStreamCreateWithFlags(&side->recorder, cudaStreamNonBlocking));
     TVK_CUDA(cudaEventRecord(side->marker, queue->stream));
     TVK_CUDA(cudaStreamWaitEvent(side->recorder, side->marker));
     const tv_status status = task->post(task, side->recorder);
     TVK_CUDA(cudaEventRecord(side->marker, side->recorder));
-    return status;
+    TVI_TRY(status);
+    return tvk_mark_messages(queue->device, side->recorder);
 }
 
 tv_status join(tvk_queue *queue, tvk_queue *side)
@@ -98,4 +102,5 @@ tv_status join(tvk_queue *queue, tvk_queue *side)
 
 } // namespace
 
-const tvk_exchange_ops tvk_gpu_exchange_ops = {pack, merge, finish, regroup, post, join};
+const tvk_exchange_ops tvk_gpu_exchange_ops = {
+    pack, merge, finish, regroup, post, join, tvk_gpu_watch, tvk_gpu_unwatch, tvk_gpu_look};

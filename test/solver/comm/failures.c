@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "solver/comm/control.h"
 #include "solver/comm/merger.h"
 #include "test/solver/comm/topics.h"
 
@@ -23,6 +24,17 @@ static void the_choice_is_checked(const fixture *f)
         assert_refused(tv_comm_set_transport(comm, TV_TRANSPORT_STAGED), "has started already");
     }
     tv_comm_free(comm);
+}
+
+/* All ranks of a test are on one node. */
+static void ranks_take_the_devices_in_turn(const fixture *f)
+{
+    int devices = 0;
+    assert_ok(tv_device_count(f->backend, &devices));
+    assert_int_equal(tv_comm_device(test_comm(), f->backend), test_rank() % devices);
+    assert_int_equal(test_comm() ? test_comm()->rank_on_node : 0, test_rank());
+    assert_int_equal(tv_comm_device(NULL, f->backend), 0);
+    assert_int_equal(tv_comm_device(test_comm(), TV_BACKEND_HOST + 1), 0);
 }
 
 #if TV_HAVE_MPI
@@ -157,6 +169,7 @@ static void a_failed_rank_spoils_the_sums_on_the_device(const fixture *f)
 
 const test_case failure_cases[] = {
     CASE(the_choice_is_checked, ON_HOST, DOUBLE_ONLY),
+    CASE(ranks_take_the_devices_in_turn, ON_BOTH, DOUBLE_ONLY),
 #if TV_HAVE_MPI
     CASE(the_environment_overrides_the_choice, ON_HOST, DOUBLE_ONLY),
 #endif

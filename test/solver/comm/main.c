@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "test/solver/comm/topics.h"
 
@@ -68,7 +69,8 @@ static void channels_close(const fixture *f)
         tv_comm_free(c->comm);
 }
 
-tv_matrix *ring_matrix(const fixture *f, tv_comm *comm, int64_t rows)
+tv_matrix *periodic_matrix(const fixture *f, tv_comm *comm, int64_t rows, double diagonal,
+                           int distance)
 {
     tv_layout *layout = NULL;
     assert_ok(tv_layout_create(&layout, comm, rows));
@@ -78,8 +80,8 @@ tv_matrix *ring_matrix(const fixture *f, tv_comm *comm, int64_t rows)
     void *values = calloc(3 * rows, tv_type_size(f->type));
     for (int64_t k = 0; k < 3 * rows; ++k) {
         starts[k / 3 + 1] = k + 1;
-        indices[k] = (first + k / 3 + k % 3 - 1 + all) % all;
-        store_value(f->type, values, k, k % 3 == 1 ? 4 : -1);
+        indices[k] = (first + k / 3 + (k % 3 - 1) * distance + all) % all;
+        store_value(f->type, values, k, k % 3 == 1 ? diagonal : -1);
     }
     tv_matrix *a = NULL;
     assert_ok(tv_matrix_create_as(&a, f->context, layout, starts, indices, f->type, values, 0));
@@ -88,6 +90,11 @@ tv_matrix *ring_matrix(const fixture *f, tv_comm *comm, int64_t rows)
     free(values);
     tv_layout_free(layout);
     return a;
+}
+
+tv_matrix *ring_matrix(const fixture *f, tv_comm *comm, int64_t rows)
+{
+    return periodic_matrix(f, comm, rows, 4, 1);
 }
 
 tv_multivec *random_rows(const fixture *f, int64_t rows, int64_t columns, int seed)
@@ -108,10 +115,21 @@ void assert_same_bits(const tv_multivec *x, const tv_multivec *y)
     free(expected);
 }
 
-int main(void)
+static const char *wanted_words = "";
+
+static bool is_wanted(const char *name)
 {
+    return strstr(name, wanted_words) != NULL;
+}
+
+/* With an argument, it runs only the cases whose names hold that. */
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        wanted_words = argv[1];
+    choose_cases(is_wanted);
     const test_case last[] = {CASE(channels_close, ON_BOTH, DOUBLE_ONLY), {0}};
-    const test_case *topics[] = {same_bits_cases, partials_cases, failure_cases,
-                                 traffic_cases,   last,           NULL};
+    const test_case *topics[] = {
+        same_bits_cases, partials_cases, failure_cases, traffic_cases, last, alarm_cases, NULL};
     return unsetenv("TALLVEC_TRANSPORT") || run_topics(topics);
 }

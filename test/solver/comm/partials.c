@@ -76,6 +76,64 @@ static void no_columns_and_more_than_the_first_room(const fixture *f)
     check_columns(f, MOST_COLUMNS);
 }
 
+static void assert_has_results(tv_multivec *got, const double complex *expected, int64_t count)
+{
+    value values[32];
+    for (int64_t k = 0; k < count; ++k)
+        values[k] = load_value(tv_multivec_type(got), expected, k);
+    check_holds(got, values, count, __FILE__, __LINE__);
+    assert_ok(tv_fill(tv_real(0), got));
+}
+
+/* Both forms that deliver to the device, against the one that waits. */
+#define assert_same_forms(name, got, ...)                                                          \
+    do {                                                                                           \
+        double complex expected[32];                                                               \
+        const int64_t count = tv_multivec_rows(got) * tv_multivec_columns(got);                    \
+        assert_ok(tv_global_##name##_as(c->comm, __VA_ARGS__, tv_multivec_type(got), expected));   \
+        assert_ok(tv_global_##name##_into(c->comm, __VA_ARGS__, got));                             \
+        assert_has_results(got, expected, count);                                                  \
+        assert_ok(tv_partials_##name(list, __VA_ARGS__, got));                                     \
+        assert_ok(tv_partials_merge(list));                                                        \
+        assert_has_results(got, expected, count);                                                  \
+    } while (0)
+
+/* The pairs are more than one pass takes. With three ranks or more, rank 1 has no rows. */
+static void measures_and_dots_have_those_bits_too(const fixture *f)
+{
+    enum { PAIRS = 6, COLUMNS = 2 };
+    const int64_t rows = test_rank() == 1 && test_ranks() > 2 ? 0 : ROWS;
+    tv_multivec *x[PAIRS + 1], *dots = NULL, *sums = NULL, *reals = NULL;
+    for (int k = 0; k <= PAIRS; ++k)
+        x[k] = random_rows(f, rows, COLUMNS, k);
+    assert_ok(tv_multivec_create(&dots, f->context, f->type, PAIRS, COLUMNS));
+    assert_ok(tv_multivec_create(&sums, f->context, f->type, 1, COLUMNS));
+    assert_ok(tv_multivec_create(&reals, f->context, tv_type_real(f->type), 1, COLUMNS));
+    for (const channel *c = channels_for(f); c->transport; ++c) {
+        tv_partials *list = NULL;
+        assert_ok(tv_partials_create(&list, f->context, c->comm));
+        for (int reproducible = 0; reproducible < 2; ++reproducible) {
+            assert_ok(tv_context_set_reproducible(f->context, reproducible));
+            assert_same_forms(dots, dots, PAIRS, x, x + 1);
+            assert_same_forms(sum, sums, x[0]);
+            assert_same_forms(weighted_nrm2, reals, x[0], x[1], x[2]);
+        }
+        if (!is_complex(f->type)) {
+            assert_same_forms(max, reals, x[0]);
+            assert_same_forms(min, reals, x[0]);
+            assert_same_forms(min_quotient, reals, x[0], x[1]);
+        }
+        assert_refused(tv_global_dots_into(c->comm, PAIRS - is_last_rank(), x, x, dots),
+                       "must be 5 x 2");
+        assert_refused(
+            tv_global_weighted_nrm2_into(c->comm, x[0], is_last_rank() ? NULL : x[1], NULL, reals),
+            "weights is NULL");
+        tv_partials_free(list);
+    }
+    free_all(x, PAIRS + 1);
+    FREE_ALL(dots, sums, reals);
+}
+
 /* The power method, with a product, two fused passes and one merge in each step. */
 typedef struct power {
     tv_matrix *a;
@@ -145,6 +203,7 @@ static void an_iteration_is_one_graph(const fixture *f)
 const test_case partials_cases[] = {
     CASE(have_the_bits_of_the_waiting_calls, ON_BOTH, FLOATING_TYPES),
     CASE(no_columns_and_more_than_the_first_room, ON_BOTH, DOUBLE_ONLY),
+    CASE(measures_and_dots_have_those_bits_too, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),
     CASE(an_iteration_is_one_graph, ON_BOTH, DOUBLE_ONLY),
     {0},
 };

@@ -88,8 +88,49 @@ static void solves(const fixture *f)
     check_solves(f, TV_METHOD_CG, TV_PRECONDITIONER_JACOBI);
 }
 
+/* The matrix couples rows that lie PIECES apart, so that each remainder has a null vector. They are
+ * more than one pass takes. */
+static tv_multivec *singular_solution(const fixture *f, tv_comm *comm)
+{
+    enum { PIECES = 5, OWN = 2 * PIECES };
+    value indicators[OWN * PIECES];
+    for (int k = 0; k < OWN * PIECES; ++k)
+        indicators[k] = k % PIECES == k / OWN;
+    tv_matrix *a = periodic_matrix(f, comm, OWN, 2, PIECES);
+    tv_multivec *null = multivec_of(f, OWN, PIECES, indicators);
+    tv_multivec *b = random_rows(f, OWN, 2, 1), *x = random_rows(f, OWN, 2, 2);
+    tv_solver *solver = NULL;
+    assert_ok(tv_solver_create(&solver, a, TV_METHOD_CG, TV_PRECONDITIONER_JACOBI));
+    assert_ok(tv_solver_set_null_space(solver, null));
+    assert_ok(tv_solver_set_tolerance(solver, 1e-3));
+    assert_ok(tv_solve(solver, b, x));
+
+    double complex parts[PIECES * 2];
+    assert_ok(tv_global_gram_as(comm, null, x, f->type, parts, PIECES));
+    for (int k = 0; k < PIECES * 2; ++k)
+        assert_true(cabsl(load_value(f->type, parts, k)) < 0.1);
+    tv_solver_free(solver);
+    tv_matrix_free(a);
+    FREE_ALL(null, b);
+    return x;
+}
+
+static void solves_with_a_null_space(const fixture *f)
+{
+    assert_ok(tv_context_set_reproducible(f->context, is_complex(f->type)));
+    const channel *staged = channels_for(f);
+    tv_multivec *expected = singular_solution(f, staged->comm);
+    for (const channel *c = staged + 1; c->transport; ++c) {
+        tv_multivec *x = singular_solution(f, c->comm);
+        assert_same_bits(x, expected);
+        tv_multivec_free(x);
+    }
+    tv_multivec_free(expected);
+}
+
 const test_case same_bits_cases[] = {
     CASE(halos_in_both_directions, ON_BOTH, 1 << TV_INT32 | 1 << TV_CDOUBLE),
     CASE(solves, ON_BOTH, DOUBLE_ONLY),
+    CASE(solves_with_a_null_space, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),
     {0},
 };

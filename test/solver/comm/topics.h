@@ -6,7 +6,8 @@
 #include "test/support/sample.h"
 
 /* Each ends with an empty case. */
-extern const test_case same_bits_cases[], partials_cases[], failure_cases[], traffic_cases[];
+extern const test_case same_bits_cases[], partials_cases[], failure_cases[], traffic_cases[],
+    alarm_cases[];
 
 /* All ranks, with one transport. The staged one comes first. */
 typedef struct channel {
@@ -24,6 +25,10 @@ tv_comm *new_comm(void);
 
 /* Each rank owns `rows` rows of a periodic matrix, with 4 on its diagonal and -1 beside it. */
 tv_matrix *ring_matrix(const fixture *f, tv_comm *comm, int64_t rows);
+
+/* The same with `diagonal`, and -1 that many columns away. */
+tv_matrix *periodic_matrix(const fixture *f, tv_comm *comm, int64_t rows, double diagonal,
+                           int distance);
 
 /* Random numbers of all magnitudes, the same in each call with that seed, and others on each rank.
  */

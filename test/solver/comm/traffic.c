@@ -36,6 +36,13 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
     return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
 }
 
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request)
+{
+    count_reduction(count, datatype);
+    return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+}
+
 int MPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                   int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
@@ -43,20 +50,16 @@ int MPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, voi
     return PMPI_Allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,
-                 void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
-                 MPI_Comm comm, MPI_Status *status)
-{
-    count_reduction(sendcount, sendtype);
-    return PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype,
-                         source, recvtag, comm, status);
-}
-
+/* A halo's messages have datatypes of their own. */
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    ++so_far.messages;
-    so_far.message_bytes += bytes_of(count, datatype);
+    if (datatype == MPI_BYTE) {
+        count_reduction(count, datatype);
+    } else {
+        ++so_far.messages;
+        so_far.message_bytes += bytes_of(count, datatype);
+    }
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
@@ -157,9 +160,9 @@ static void count_waits(tv_context *context)
 
 enum { SIDE = 8, FACE = SIDE * SIDE, LAYERS = 128, BAR_ROWS = FACE * LAYERS };
 
-/* The 7-point Laplacian on a bar, of which each rank has LAYERS layers. Only its first layer is
+/* The 7-point Laplacian on a bar, of which each rank has LAYERS layers. At most its first layer is
  * held, so that no method converges while it is counted. */
-static tv_matrix *bar_matrix(const fixture *f, tv_comm *comm)
+static tv_matrix *bar_matrix(const fixture *f, tv_comm *comm, bool is_held)
 {
     static int64_t starts[BAR_ROWS + 1], indices[7 * BAR_ROWS];
     static double values[7 * BAR_ROWS];
@@ -169,7 +172,7 @@ static tv_matrix *bar_matrix(const fixture *f, tv_comm *comm)
     for (int64_t i = 0; i < BAR_ROWS; ++i) {
         const int64_t row = (int64_t)test_rank() * BAR_ROWS + i, diagonal = count++;
         indices[diagonal] = row;
-        values[diagonal] = row < FACE;
+        values[diagonal] = is_held && row < FACE;
         for (int k = 0; k < 6; ++k) {
             const int64_t step = k % 2 ? 1 : -1, at = row / strides[k / 2] % extents[k / 2] + step;
             if (at < 0 || at == extents[k / 2])
@@ -206,28 +209,34 @@ typedef struct counted_solver {
     tv_preconditioner preconditioner;
     int first, more;
     int exchanges, reductions; /* as the manual gives them */
+    bool has_null_space;
 } counted_solver;
 
-static void count_iterations(const fixture *f, const channel *c, tv_matrix *a, counted_solver s)
+static void count_iterations(const fixture *f, const channel *c, counted_solver s)
 {
+    tv_matrix *a = bar_matrix(f, c->comm, !s.has_null_space);
     tv_multivec *b = random_rows(f, BAR_ROWS, 1, 1), *x = random_rows(f, BAR_ROWS, 1, 2);
     tv_solver *solver = NULL;
     assert_ok(tv_solver_create(&solver, a, s.method, s.preconditioner));
     assert_ok(tv_solver_set_tolerance(solver, 0));
+    if (s.has_null_space)
+        assert_ok(tv_solver_set_constant_null_space(solver));
     (void)traffic_of(solver, b, x, 1);
     const traffic shorter = traffic_of(solver, b, x, s.first);
     const traffic longer = traffic_of(solver, b, x, s.first + s.more);
 #define EACH(field) ((double)(longer.field - shorter.field) / s.more)
-    printf("# %s with %s, %s: %.2f halo messages of %.0f bytes, %.2f reductions of %.0f bytes, "
+    printf("# %s with %s%s, %s: %.2f halo messages of %.0f bytes, %.2f reductions of %.0f bytes, "
            "%.2f waits\n",
            tv_method_name(s.method), tv_preconditioner_name(s.preconditioner),
-           tv_transport_name(c->transport), EACH(messages), EACH(message_bytes), EACH(reductions),
-           EACH(reduction_bytes), EACH(waits));
+           s.has_null_space ? " and a null space" : "", tv_transport_name(c->transport),
+           EACH(messages), EACH(message_bytes), EACH(reductions), EACH(reduction_bytes),
+           EACH(waits));
     assert_near(EACH(messages), s.exchanges, 0.05);
     assert_near(EACH(reductions), s.reductions, 0.25);
     if (s.method != TV_METHOD_BLOCK_CG)
         assert_near(EACH(waits), c->is_queued ? 0 : s.exchanges + s.reductions, 0.2);
     tv_solver_free(solver);
+    tv_matrix_free(a);
     FREE_ALL(b, x);
 }
 
@@ -243,14 +252,12 @@ static void iterations_send_and_wait_as_documented(const fixture *f)
         {TV_METHOD_MINRES, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 3},
         {TV_METHOD_BLOCK_CG, TV_PRECONDITIONER_JACOBI, 10, 20, 1, 6},
         {TV_METHOD_CG, TV_PRECONDITIONER_AMG, 2, 5, 5, 3},
+        {TV_METHOD_CG, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 5, .has_null_space = true},
     };
     count_waits(f->context);
-    for (const channel *c = channels_for(f); c->transport; ++c) {
-        tv_matrix *a = bar_matrix(f, c->comm);
+    for (const channel *c = channels_for(f); c->transport; ++c)
         for (size_t k = 0; k < COUNT_OF(solvers); ++k)
-            count_iterations(f, c, a, solvers[k]);
-        tv_matrix_free(a);
-    }
+            count_iterations(f, c, solvers[k]);
     f->context->backend = real;
 }
 #endif

@@ -49,21 +49,22 @@ int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype da
     return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-/* On up to four ranks, each sends its last partner one message in a merge. */
-int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,
-                 void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
-                 MPI_Comm comm, MPI_Status *status)
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request)
 {
-    const int last_partner = test_rank() >= 2 && test_ranks() == 3 ? 0 : test_rank() ^ 1;
-    so_far.reductions += dest == last_partner;
-    return PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype,
-                         source, recvtag, comm, status);
+    ++so_far.reductions;
+    return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
+/* Only a merge sends plain bytes. On up to four ranks, each sends its last partner one message. */
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    ++so_far.messages;
+    const int last_partner = test_rank() >= 2 && test_ranks() == 3 ? 0 : test_rank() ^ 1;
+    if (datatype == MPI_BYTE)
+        so_far.reductions += dest == last_partner;
+    else
+        ++so_far.messages;
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
