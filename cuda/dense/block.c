@@ -84,10 +84,11 @@ static tv_status check_update(const char *call, const tvi_update *u, const tv_mu
     return convert_coefs(call, u, &unused);
 }
 
-/* Where a Gram matrix goes: to a multivector, or else to partials. */
+/* Where a Gram matrix goes: to a multivector, to sums on the device, or else to partials. */
 typedef struct target {
     tv_multivec *g;
     tvi_partials partials;
+    tvk_columns sums;
 } target;
 
 static tvk_block_task make_task(const tv_multivec *x, const tv_multivec *y)
@@ -104,8 +105,8 @@ static tv_status submit_with_gram(tvk_block_task *task, const tv_multivec *z, co
                                   target to)
 {
     task->gram = tvi_same_elements(z, y) ? TVK_GRAM_YY : TVK_GRAM_XY;
-    if (to.g)
-        task->g = tvi_columns(to.g);
+    task->g = to.g ? tvi_columns(to.g) : to.sums;
+    task->g_in_double = to.sums.data != NULL;
     return y->context->backend->block->run(y->context->queue->handle, task, to.partials.data);
 }
 
@@ -115,8 +116,8 @@ static tv_status submit_as_dots(const tv_multivec *z, const tv_multivec *y, targ
     tvk_fused_task task = {tvi_reduce_task(TVK_DOT, y, y), .gram = true, .pairs = z->columns,
                            .x = {tvi_columns(z)}, .y = {tvi_columns(y)}};
     task.reduce.result_type = y->type;
-    if (to.g)
-        task.reduce.results = tvi_columns(to.g);
+    task.reduce.results = to.g ? tvi_columns(to.g) : to.sums;
+    task.reduce.keeps_partials = to.sums.data != NULL;
     return y->context->backend->reduce->fused(y->context->queue->handle, &task, to.partials.data,
                                               z->columns);
 }
@@ -130,6 +131,8 @@ static tv_status take_gram(const tv_multivec *z, const tv_multivec *y, target to
     }
     if (to.g)
         return tv_fill(tv_real(0), to.g);
+    if (to.sums.data)
+        return TV_OK;
     memset(to.partials.data, 0,
            tvi_partials_bytes(tvi_partials_range(to.partials, 0, z->columns * y->columns)));
     return tv_context_wait(y->context);
@@ -177,6 +180,13 @@ tv_status tvi_block_step(const tvi_update *update, tvi_host_matrix c, const tv_m
     const tv_status status = run_update(update, (tvk_columns){copy, update->x->columns}, z, to);
     const tv_status waited = tv_context_wait(context); /* c and its copy are free again */
     return status != TV_OK ? status : waited;
+}
+
+tv_status tvi_block_step_into(const tvi_update *update, const tv_multivec *c, const tv_multivec *z,
+                              const tv_multivec *y, tvk_columns sums)
+{
+    const target to = {.sums = sums};
+    return update ? run_update(update, tvi_columns(c), z, to) : take_gram(z, y, to);
 }
 
 void tvi_store_sums(tvi_partials sums, int64_t rows, int64_t columns, tvi_host_matrix matrix)

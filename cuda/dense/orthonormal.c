@@ -171,8 +171,7 @@ static void factor(const work *w)
     for (int64_t j = 0; j < w->k; ++j)
         for (int64_t i = 0; i < w->k; ++i)
             AT(w->c, i, j) = w->lengths[i] > 0 ? AT(w->c, i, j) / w->lengths[i] : 0;
-    tvi_small_multiply(&(tvi_small){w->k, w->k, w->r}, false, &(tvi_small){w->k, w->k, w->m},
-                       &(tvi_small){.values = w->spare});
+    tvi_small_multiply(w->k, w->r, w->m, w->spare);
     memcpy(w->m, w->spare, bytes);
 }
 

@@ -32,20 +32,6 @@ static inline double tvi_modulus(double complex z)
     return tvk_modulus_cdouble((tvk_cdouble){creal(z), cimag(z)});
 }
 
-/* The Euclidean norm of an array. */
-static inline double tvi_length(int64_t count, const double complex *x)
-{
-    double length = 0;
-    for (int64_t i = 0; i < count; ++i)
-        length = tvi_modulus(length + tvi_modulus(x[i]) * I);
-    return length;
-}
-
-static inline bool tvi_is_in_range(tv_type type, double complex value)
-{
-    return tvi_modulus(value) <= tvk_largest(type);
-}
-
 /* A power of two near a positive norm times 2^shift, which `type` can hold and invert. */
 static inline double tvi_unit_near(tv_type type, double norm, int shift)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/unfused.h"
+#include "spgpu/formulas/small.h"
 
 #define AT(matrix, i, j) (matrix)[(i) + (j)*n]
 
@@ -19,37 +20,11 @@ void tvi_small_identity(int64_t n, double complex *a)
         AT(a, j, j) = 1;
 }
 
-void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tvi_small *product)
+void tvi_small_multiply(int64_t n, const double complex *a, const double complex *b,
+                        double complex *product)
 {
-    product->rows = adjoint ? a->columns : a->rows;
-    product->columns = b->columns;
-    memset(product->values, 0,
-           (size_t)(product->rows * product->columns) * sizeof *product->values);
-    for (int64_t j = 0; j < b->columns; ++j)
-        for (int64_t k = 0; k < b->rows; ++k)
-            for (int64_t i = 0; i < product->rows; ++i)
-                TVI_AT(product, i, j) +=
-                    (adjoint ? conj(TVI_AT(a, k, i)) : TVI_AT(a, i, k)) * TVI_AT(b, k, j);
-}
-
-void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x)
-{
-    for (int64_t k = 0; k < g->rows; ++k) {
-        for (int64_t i = k + 1; i < g->rows; ++i) {
-            const double complex factor = TVI_AT(g, i, k) / creal(TVI_AT(g, k, k));
-            for (int64_t j = k + 1; j < g->columns; ++j)
-                TVI_AT(g, i, j) -= factor * TVI_AT(g, k, j);
-            for (int64_t j = 0; j < x->columns; ++j)
-                TVI_AT(x, i, j) -= factor * TVI_AT(x, k, j);
-        }
-    }
-    for (int64_t j = 0; j < x->columns; ++j) {
-        for (int64_t i = x->rows - 1; i >= 0; --i) {
-            for (int64_t k = i + 1; k < x->rows; ++k)
-                TVI_AT(x, i, j) -= TVI_AT(g, i, k) * TVI_AT(x, k, j);
-            TVI_AT(x, i, j) /= creal(TVI_AT(g, i, i));
-        }
-    }
+    tvk_small_multiply((int)n, (const tvk_cdouble *)a, false, (const tvk_cdouble *)b,
+                       (tvk_cdouble *)product);
 }
 
 typedef struct place {
@@ -113,39 +88,12 @@ void tvi_small_invert(int64_t n, double complex *a, double least, double complex
 bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
                         double complex *inverse, bool *eliminated)
 {
-    clear(n, r);
-    clear(n, inverse);
-    memset(eliminated, 0, (size_t)n * sizeof *eliminated);
-    for (int64_t step = 0; step < n; ++step) {
-        int64_t p = -1;
-        double pivot = least;
-        for (int64_t j = 0; j < n; ++j) {
-            if (!eliminated[j] && creal(AT(g, j, j)) + shift > pivot) {
-                pivot = creal(AT(g, j, j)) + shift;
-                p = j;
-            }
-        }
-        if (p < 0)
-            return false;
-        const double root = sqrt(pivot);
-        eliminated[p] = true;
-        for (int64_t j = 0; j < n; ++j)
-            if (!eliminated[j])
-                AT(r, step, j) = AT(g, p, j) / root;
-        for (int64_t j = 0; j < n; ++j)
-            for (int64_t i = 0; i < n; ++i)
-                AT(g, i, j) -= conj(AT(r, step, i)) * AT(r, step, j);
-        AT(r, step, p) = root;
-
-        /* From inverse r = I, in column p. */
-        AT(inverse, p, step) = 1;
-        for (int64_t k = 0; k < step; ++k)
-            for (int64_t i = 0; i < n; ++i)
-                AT(inverse, i, step) -= AT(inverse, i, k) * AT(r, k, p);
-        for (int64_t i = 0; i < n; ++i)
-            AT(inverse, i, step) /= root;
-    }
-    return true;
+    tvk_cdouble *shifted = (tvk_cdouble *)g;
+    for (int64_t j = 0; j < n; ++j)
+        AT(shifted, j, j).re += shift;
+    const tvk_pivoting pivoting = {.least = least, .handicap = 1, .eliminated = eliminated};
+    return tvk_small_cholesky((int)n, shifted, pivoting, (tvk_cdouble *)r,
+                              (tvk_cdouble *)inverse) == n;
 }
 
 static double norm_below(int64_t n, const double complex *a, int64_t row, int64_t column)

@@ -1,5 +1,5 @@
-/* The algebra of small matrices on the host, for orthonormalisation and the Krylov methods, in
- * double complex and column order. Real input gives real results.
+/* The algebra of small n x n matrices on the host, in double complex and column order. Real input
+ * gives real results. What the GPU needs too is written in spgpu/formulas/small.h.
  *
  * These are plain loops and not LAPACK, whose rounding depends on the processor: every rank must
  * come to the same bits, or their decisions could differ. */
@@ -18,20 +18,9 @@ static inline double tvi_square(double complex z)
 
 void tvi_small_identity(int64_t n, double complex *a);
 
-/* Where the functions take a bare array instead, the matrix is n x n. */
-typedef struct tvi_small {
-    int64_t rows, columns;
-    double complex *values;
-} tvi_small;
-
-#define TVI_AT(m, i, j) (m)->values[(i) + (j) * (m)->rows]
-
-/* product = a b, or a^H b. It lies apart from both, and takes the shape that results. */
-void tvi_small_multiply(const tvi_small *a, bool adjoint, const tvi_small *b, tvi_small *product);
-
-/* x = g^-1 x for a Hermitian g, by elimination without pivoting, which suits a definite one. The
- * pivots are left on g's diagonal; if one is zero, x is not finite. */
-void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);
+/* product = a b. It lies apart from both. */
+void tvi_small_multiply(int64_t n, const double complex *a, const double complex *b,
+                        double complex *product);
 
 /* Gauss-Jordan elimination with complete pivoting, which prefers the diagonal. It ends where no
  * pivot is above `least`: the result is then the inverse of the rows and columns so far, and zero
@@ -39,8 +28,8 @@ void tvi_small_solve_hermitian(tvi_small *g, tvi_small *x);
 void tvi_small_invert(int64_t n, double complex *a, double least, double complex *inverse);
 
 /* Cholesky with diagonal pivoting: g + shift I = r^H r, where r is triangular but for the order of
- * its columns, and `inverse` is r's inverse. False if a pivot is not above `least`. Overwrites g,
- * and the n flags of `eliminated`. */
+ * its rows and columns, and `inverse` is r's inverse. False if a pivot is not above `least`.
+ * Overwrites g, and the n flags of `eliminated`. */
 bool tvi_small_cholesky(int64_t n, double complex *g, double shift, double least, double complex *r,
                         double complex *inverse, bool *eliminated);
 

@@ -1,300 +1,140 @@
 /* Block CG (O'Leary) in Dubrulle's form, which cannot break down on dependent columns: it works on
- * an orthonormal basis W of the residuals, R = W sigma, and keeps only its independent columns.
+ * an orthonormal basis W of the residuals, R = W sigma, whose dependent columns are zero.
  *
- *     W sigma = R,   P = Z = M W,   rho = W^H Z
+ *     W sigma = R,   P = 0
  *     repeat
+ *         Z = M W,   beta = rho^-1 zeta^H (W^H Z),   rho = W^H Z,   P = Z + P beta
  *         Q = A P,   alpha = (P^H Q)^-1 rho,   X = X + P alpha sigma
  *         W zeta = W - Q alpha,   sigma = zeta sigma
- *         Z = M W,   beta = rho^-1 zeta^H (W^H Z),   rho = W^H Z
- *         P = Z + P beta
  *
- * A column that has ended keeps its x, while its directions go on serving the others. */
+ * Each line of the loop takes one Gram matrix. Two would do if M were applied before W is made
+ * orthonormal, but the rounding in rho then costs some percent more iterations.
+ * spgpu/formulas/krylov/block_cg.h has the arithmetic of the small matrices. */
+#include "spgpu/formulas/krylov/block_cg.h"
+
 #include <stdlib.h>
-#include <tallvec/global_block.h>
 
 #include "cuda/dense/block.h"
-#include "cuda/dense/small.h"
-#include "solver/krylov/steps.h"
+#include "solver/krylov/iteration.h"
 
-/* Each small matrix has room for as many rows and columns as there are of X. */
-enum { SIGMA, ZETA, RHO, FACTORS, STEP, P_SQUARE, SPARE, SMALL_MATRICES };
-
+/* W lies in solver->r, and Z in Q's place. X gains Y at the end of a run, so that one graph serves
+ * every X. */
 typedef struct block_cg {
-    tv_solver *solver;
-    int64_t columns, rank; /* of X, and of W */
-    tv_multivec *p, *q;
-    bool *running;
-    tvi_small m[SMALL_MATRICES];
-    double curvature; /* the first pivot of P^H Q in this run, or 0 */
-    double largest_quotient;
-    void *typed; /* one small matrix in the element type */
+    tvi_iteration it;
+    tv_multivec *p, *q, *y;
+    tv_multivec *small, *factor, *x_factor, *z_share;
 } block_cg;
 
-static bool any_running(const block_cg *b)
+/* y = alpha x c + beta y */
+static void update(block_cg *b, double alpha, const tv_multivec *x, const tv_multivec *c,
+                   double beta, tv_multivec *y)
 {
-    for (int64_t j = 0; j < b->columns; ++j)
-        if (b->running[j])
-            return true;
-    return false;
+    TVI_THEN(b->it.solver->run.status, tv_update_from(tv_real(alpha), x, c, tv_real(beta), y));
 }
 
-static void fail_all(const block_cg *b, tv_outcome outcome)
+static int64_t gram_entry_bytes(const tv_solver *solver)
 {
-    for (int64_t j = 0; j < b->columns; ++j) {
-        if (b->running[j])
-            b->solver->progress[j].result.outcome = outcome;
-        b->running[j] = false;
-    }
+    return tvk_parts_of(solver->a.type) * tvi_sum_bytes(solver);
 }
 
-static bool has_risen(const tvi_progress *column)
+/* A step from the Gram matrix x^H y, after the update of y by b->factor unless that is NULL. */
+static void take_step(block_cg *b, int step, const tvi_update *first, const tv_multivec *x,
+                      const tv_multivec *y)
 {
-    return column->estimate > 10 * column->lowest.residual;
+    tv_solver *solver = b->it.solver;
+    tvk_pass_task task = tvi_next_pass(&b->it, TVK_BLOCK_CG_STEP);
+    task.variant = step;
+    task.sum_count = b->it.form.most_sums;
+    const tvk_columns sums = {tvk_stored_sums(&task, 0),
+                              task.column_bytes / gram_entry_bytes(solver)};
+    TVI_THEN(solver->run.status, tvi_block_step_into(first, b->factor, x, y, sums));
+    tvi_merge_and_step(&b->it, &task);
 }
 
-static void copy(const tvi_small *from, tvi_small *to)
+static void iterate(void *work)
 {
-    to->rows = from->rows;
-    to->columns = from->columns;
-    for (int64_t k = 0; k < from->rows * from->columns; ++k)
-        to->values[k] = from->values[k];
-}
+    block_cg *b = work;
+    tv_solver *solver = b->it.solver;
+    tv_multivec *w = solver->r, *z = b->q;
+    update(b, 1, w, b->factor, 0, w);
+    tvi_apply(&solver->m, &solver->run, w, z);
+    take_step(b, TVK_BCG_DIRECTION, NULL, w, z);
+    update(b, 1, b->p, b->factor, 0, b->p);
+    TVI_THEN(solver->run.status, tv_axpby(tv_per_column(b->z_share), z, tv_real(1), b->p));
 
-static void exchange(tvi_small *a, tvi_small *b)
-{
-    const tvi_small kept = *a;
-    *a = *b;
-    *b = kept;
-}
+    tvi_apply(&solver->a, &solver->run, b->p, b->q);
+    take_step(b, TVK_BCG_LENGTH, NULL, b->p, b->q);
+    update(b, 1, b->p, b->x_factor, 1, b->y);
 
-/* x = g^-1 x for a Hermitian g, which is left with its pivots; or the columns fail. As in CG, a
- * pivot without the sign of `model` is only noted. */
-static void divide(const block_cg *b, tvi_small *g, double model, tvi_small *x)
-{
-    tvi_small_solve_hermitian(g, x);
-    for (int64_t k = 0; k < g->rows; ++k) {
-        const double pivot = creal(TVI_AT(g, k, k));
-        if (pivot == 0 || !isfinite(pivot)) {
-            fail_all(b, pivot == 0 ? TV_OUTCOME_BREAKDOWN : TV_OUTCOME_NOT_FINITE);
-            return;
-        }
-        for (int64_t j = 0; j < b->columns; ++j)
-            b->solver->progress[j].indefinite |= (pivot < 0) != (model < 0);
-    }
-    for (int64_t k = 0; k < x->rows * x->columns; ++k)
-        if (!tvi_is_in_range(b->p->type, x->values[k]))
-            fail_all(b, TV_OUTCOME_NOT_FINITE);
-}
-
-/* As in CG, each pivot of P^H Q over that of P^H M^-1 P is a Rayleigh quotient of M A, and one that
- * is lost in rounding shows A to be singular. The columns to blame are those whose residuals have
- * risen; the others start again. */
-static void watch_for_singularity(block_cg *b, const tvi_small *pivots)
-{
-    bool singular = false, any_has_risen = false;
-    for (int64_t k = 0; k < b->rank; ++k) {
-        const double quotient =
-            fabs(creal(TVI_AT(pivots, k, k)) / creal(TVI_AT(&b->m[P_SQUARE], k, k)));
-        singular = singular || quotient < tvi_resolution(b->solver) * b->largest_quotient;
-        b->largest_quotient = fmax(b->largest_quotient, quotient);
-    }
-    for (int64_t j = 0; singular && j < b->columns; ++j)
-        any_has_risen = any_has_risen || (b->running[j] && has_risen(&b->solver->progress[j]));
-    for (int64_t j = 0; singular && j < b->columns; ++j) {
-        tvi_progress *progress = &b->solver->progress[j];
-        if (b->running[j] && (has_risen(progress) || !any_has_risen)) {
-            progress->result.outcome = TV_OUTCOME_BREAKDOWN;
-            progress->singular = true;
-        }
-        b->running[j] = false;
-    }
-}
-
-/* P^H M^-1 P = rho + beta^H (that of the P before) beta */
-static void update_p_square(block_cg *b, const tvi_small *rho, const tvi_small *beta)
-{
-    tvi_small *square = &b->m[P_SQUARE], *spare = &b->m[SPARE];
-    tvi_small_multiply(square, false, beta, spare);
-    tvi_small_multiply(beta, true, spare, square);
-    for (int64_t k = 0; k < rho->rows * rho->columns; ++k)
-        square->values[k] += rho->values[k];
-}
-
-static tv_multivec leading(const block_cg *b, const tv_multivec *x)
-{
-    return tvi_column_range(x, 0, b->rank);
-}
-
-/* g = x^H y, for the leading columns. */
-static tv_status gram(const block_cg *b, const tv_multivec *x, const tv_multivec *y, tvi_small *g)
-{
-    tv_solver *solver = b->solver;
-    const tv_multivec left = leading(b, x), right = leading(b, y);
-    TVI_THEN(solver->run.status,
-             tvi_block_step(NULL, (tvi_host_matrix){0}, &left, &right, solver->run.dots));
-    TVI_TRY(tvi_merge(&solver->run, tvi_partials_range(solver->run.dots, 0, b->rank * b->rank)));
-    g->rows = g->columns = b->rank;
-    for (int64_t k = 0; k < b->rank * b->rank; ++k)
-        g->values[k] = tvi_dot_at(&solver->run, k);
-    return TV_OK;
-}
-
-/* y = y + sign x c, for as many of their columns as fit c. */
-static void add_product(const block_cg *b, double sign, const tv_multivec *x, const tvi_small *c,
-                        tv_multivec *y)
-{
-    for (int64_t k = 0; k < c->rows * c->columns; ++k)
-        tvi_store_scalar(x->type, b->typed, k, c->values[k]);
-    const tv_multivec source = tvi_column_range(x, 0, c->rows);
-    tv_multivec target = tvi_column_range(y, 0, c->columns);
-    const tvi_update update = {tv_real(sign), &source, tv_real(1), &target};
-    const tvi_host_matrix typed = {x->type, b->typed, c->rows};
-    TVI_THEN(b->solver->run.status,
-             tvi_block_step(&update, typed, NULL, &target, (tvi_partials){0}));
-}
-
-/* W zeta = W, which may lower the rank. W lies in solver->r. */
-static tv_status orthonormalize(block_cg *b, tvi_small *zeta)
-{
-    tv_solver *solver = b->solver;
-    tv_multivec w = leading(b, solver->r);
-    TVI_TRY(tvi_agree(solver->run.comm, solver->run.status));
-    const tv_status status =
-        tv_global_orthonormalize_as(solver->run.comm, &w, w.type, b->typed, w.columns, &b->rank);
-    if (status == TV_ERROR_ARGUMENT) /* it refuses nothing else of such an operand */
-        fail_all(b, TV_OUTCOME_NOT_FINITE);
-    else
-        TVI_TRY(status);
-    zeta->rows = b->rank;
-    zeta->columns = w.columns;
-    for (int64_t j = 0; j < zeta->columns; ++j)
-        for (int64_t i = 0; i < zeta->rows; ++i)
-            TVI_AT(zeta, i, j) = tvi_load_scalar(w.type, b->typed, i + j * w.columns);
-    return TV_OK;
-}
-
-/* Z = M W and rho = W^H Z. Z lies in Q's place, and then changes places with P. */
-static tv_status precondition(block_cg *b, tvi_small *rho)
-{
-    const tv_multivec w = leading(b, b->solver->r);
-    tv_multivec z = leading(b, b->q), *old_p = b->p;
-    tvi_apply(&b->solver->m, &b->solver->run, &w, &z);
-    b->p = b->q;
-    b->q = old_p;
-    return gram(b, &w, &z, rho);
-}
-
-/* X = X + P alpha sigma, where sigma is in each column's unit. */
-static void update_solutions(block_cg *b, const tvi_small *alpha, tv_multivec *x)
-{
-    tvi_small *c = &b->m[SPARE];
-    tvi_small_multiply(alpha, false, &b->m[SIGMA], c);
-    for (int64_t j = 0; j < b->columns; ++j) {
-        tvi_progress *progress = &b->solver->progress[j];
-        for (int64_t i = 0; i < c->rows && b->running[j]; ++i) {
-            b->running[j] = tvi_is_in_range(x->type, TVI_AT(c, i, j) * progress->unit);
-            if (!b->running[j])
-                progress->result.outcome = TV_OUTCOME_NOT_FINITE;
-        }
-        for (int64_t i = 0; i < c->rows; ++i)
-            TVI_AT(c, i, j) = b->running[j] ? TVI_AT(c, i, j) * progress->unit : 0;
-    }
-    add_product(b, 1, b->p, c, x);
-}
-
-/* sigma = zeta sigma, whose columns are as long as the residuals. */
-static void update_residuals(block_cg *b)
-{
-    tvi_small *sigma = &b->m[SIGMA];
-    tvi_small_multiply(&b->m[ZETA], false, sigma, &b->m[SPARE]);
-    exchange(sigma, &b->m[SPARE]);
-    for (int64_t j = 0; j < b->columns; ++j) {
-        const double length = tvi_length(sigma->rows, &TVI_AT(sigma, 0, j));
-        if (b->running[j])
-            b->running[j] = tvi_count_iteration(b->solver, j, length * b->solver->progress[j].unit);
-    }
-}
-
-static tv_status iterate(block_cg *b, tv_multivec *x)
-{
-    tvi_small *rho = &b->m[RHO], *factors = &b->m[FACTORS], *step = &b->m[STEP];
-    const tv_multivec p = leading(b, b->p);
-    tv_multivec q = leading(b, b->q);
-    tvi_apply(&b->solver->a, &b->solver->run, &p, &q);
-    TVI_TRY(gram(b, &p, &q, factors));
-    copy(rho, step);
-    if (b->curvature == 0)
-        b->curvature = creal(TVI_AT(factors, 0, 0));
-    divide(b, factors, b->curvature, step);
-    watch_for_singularity(b, factors);
-    if (!any_running(b))
-        return TV_OK;
-    update_solutions(b, step, x);
-
-    add_product(b, -1, &q, step, b->solver->r);
-    TVI_TRY(orthonormalize(b, &b->m[ZETA]));
-    update_residuals(b);
-    if (!any_running(b))
-        return TV_OK;
-
-    exchange(rho, factors);
-    TVI_TRY(precondition(b, rho));
-    tvi_small_multiply(&b->m[ZETA], true, rho, step);
-    divide(b, factors, creal(TVI_AT(rho, 0, 0)), step);
-    add_product(b, 1, &p, step, b->p);
-    update_p_square(b, rho, step);
-    return TV_OK;
+    const tvi_update residuals = {tv_real(-1), b->q, tv_real(1), w};
+    take_step(b, TVK_BCG_BASIS, &residuals, w, w);
 }
 
 static tv_status run(tv_solver *solver, tv_multivec *x)
 {
     block_cg *b = solver->work;
-    b->rank = b->columns;
-    b->curvature = b->largest_quotient = 0;
-    for (int64_t j = 0; j < b->columns; ++j)
-        b->running[j] = solver->progress[j].active;
     tvi_residual_in_units(solver, 0);
-    TVI_TRY(orthonormalize(b, &b->m[SIGMA]));
-    TVI_TRY(precondition(b, &b->m[RHO]));
-    copy(&b->m[RHO], &b->m[P_SQUARE]);
-    while (any_running(b))
-        TVI_TRY(iterate(b, x));
+    TVI_TRY(tvi_begin_run(&b->it, x, TVK_RUNNING));
+    tvk_bcg_column *first = tvi_column_copy(&b->it, 0);
+    first->common.resolution = tvi_resolution(solver);
+    tvi_upload_columns(&b->it);
+    TVI_THEN(solver->run.status, tv_fill(tv_real(0), b->p));
+    TVI_THEN(solver->run.status, tv_fill(tv_real(0), b->y));
+    take_step(b, TVK_BCG_START, NULL, solver->r, solver->r);
+    const tv_status status = tvi_finish_run(&b->it);
+    if (status == TV_ERROR_CONVERGENCE) /* A function has stopped the solve, which keeps its x. */
+        solver->run.status = TV_OK;
+    else
+        TVI_TRY(status);
+    tvi_add_in_units(solver, b->y, x);
+    return status;
+}
+
+static tv_status create_operand(block_cg *b, int operand, tv_multivec **x, tv_type type,
+                                int64_t rows, int64_t columns)
+{
+    TVI_TRY(tv_multivec_create(x, b->it.solver->run.context, type, rows, columns));
+    b->it.operands[operand] = *x;
     return TV_OK;
 }
 
 static tv_status prepare(tv_solver *solver)
 {
-    const int64_t k = solver->r->columns;
     block_cg *b = solver->work = tvi_allocate(1, sizeof *b);
     if (!b)
         return TV_ERROR_MEMORY;
-    *b = (block_cg){.solver = solver,
-                    .columns = k,
-                    .running = tvi_allocate(k, sizeof *b->running),
-                    .typed = tvi_allocate(k * k, (1 + SMALL_MATRICES) * sizeof(double complex))};
-    if (!b->running || !b->typed)
-        return TV_ERROR_MEMORY;
-    for (int i = 0; i < SMALL_MATRICES; ++i)
-        b->m[i].values = (double complex *)b->typed + (1 + i) * k * k;
+    const tv_type type = solver->a.type;
+    const int64_t k = solver->shape.columns, entry = gram_entry_bytes(solver);
+
+    /* The columns of a Gram matrix must lie a whole number of entries apart. */
+    const tvi_iteration_form form = {
+        .column_bytes = (size_t)(tvk_divide_up(sizeof(tvk_bcg_column), entry) * entry),
+        .most_sums = k * tvk_parts_of(type),
+        .iterate = iterate};
+    TVI_TRY(tvi_iteration_create(&b->it, solver, form));
     TVI_TRY(tvi_work_vector(solver, &b->p));
     TVI_TRY(tvi_work_vector(solver, &b->q));
+    TVI_TRY(tvi_work_vector(solver, &b->y));
     solver->spare = *b->q;
-    return TV_OK;
+    const int64_t entries = tvk_bcg_kept_entries(k) + tvk_bcg_scratch_entries(k);
+    TVI_TRY(create_operand(b, TVK_BCG_SMALL, &b->small, TV_CDOUBLE, entries, 1));
+    TVI_TRY(create_operand(b, TVK_BCG_FACTOR, &b->factor, type, k, k));
+    TVI_TRY(create_operand(b, TVK_BCG_X_FACTOR, &b->x_factor, type, k, k));
+    return create_operand(b, TVK_BCG_Z_SHARE, &b->z_share, type, 1, k);
 }
 
 static void free_work(void *work)
 {
     block_cg *b = work;
+    tvi_iteration_free(&b->it);
     tv_multivec_free(b->p);
     tv_multivec_free(b->q);
-    free(b->running);
-    free(b->typed);
+    tv_multivec_free(b->y);
+    tv_multivec_free(b->small);
+    tv_multivec_free(b->factor);
+    tv_multivec_free(b->x_factor);
+    tv_multivec_free(b->z_share);
     free(b);
-}
-
-static int64_t dots_per_column(const tv_solver *solver)
-{
-    return solver->shape.columns;
 }
 
 static tv_status check(const char *call, const tv_solver *solver, int64_t columns)
@@ -314,7 +154,6 @@ const tvi_method tvi_block_cg_method = {.name = "block-cg",
                                         .prepare = prepare,
                                         .free_work = free_work,
                                         .run = run,
-                                        .dots_per_column = dots_per_column,
                                         .check = check,
                                         .needs_hermitian = true,
                                         .couples_columns = true,

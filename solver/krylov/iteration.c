@@ -17,15 +17,15 @@ static bool is_alone(const tvi_iteration *it)
     return tv_comm_size(it->solver->run.comm) == 1;
 }
 
-static int64_t sum_bytes(const tvi_iteration *it)
+int64_t tvi_sum_bytes(const tv_solver *solver)
 {
-    return it->solver->shape.reproducible ? sizeof(tvk_binned) : sizeof(double);
+    return solver->shape.reproducible ? sizeof(tvk_binned) : sizeof(double);
 }
 
 tv_status tvi_iteration_create(tvi_iteration *it, tv_solver *solver, tvi_iteration_form form)
 {
     *it = (tvi_iteration){.solver = solver, .form = form};
-    it->column_bytes = (int64_t)form.column_bytes + form.most_sums * sum_bytes(it);
+    it->column_bytes = (int64_t)form.column_bytes + form.most_sums * tvi_sum_bytes(solver);
     const int64_t bytes = column_count(it) * it->column_bytes;
     TVI_TRY(tvi_storage_create_pinned(&it->host_copy, solver->run.context, bytes));
     return tvi_storage_create(&it->scalars, solver->run.context, bytes, NULL);
@@ -62,7 +62,7 @@ tv_status tvi_begin_run(tvi_iteration *it, const tv_multivec *x, tvk_column_stat
     if (!it->has_merger)
         TVI_TRY(tvi_merger_reserve(&it->merger, solver->run.comm, solver->run.context,
                                    solver->run.status,
-                                   column_count(it) * it->form.most_sums * sum_bytes(it)));
+                                   column_count(it) * it->form.most_sums * tvi_sum_bytes(solver)));
     it->has_merger = true;
     const bool is_weighted = solver->run_kind == TVI_WEIGHTED_RUN;
     it->folds_m = solver->shape.by_scaling && (solver->method->needs_hermitian || !is_weighted);
@@ -136,15 +136,19 @@ static void merge_over_ranks(tvi_iteration *it, int64_t offset, int64_t count)
     run->status = tvi_merge_on_device(&it->merger, run->status, 1, &sums);
 }
 
+void tvi_merge_and_step(tvi_iteration *it, const tvk_pass_task *task)
+{
+    merge_over_ranks(it, task->sums_offset, task->sum_count);
+    tvi_queue_step(it, task);
+}
+
 void tvi_complete_pass(tvi_iteration *it, tvk_pass_task task)
 {
     if (task.sum_count > 0 && is_alone(it))
         task.delivery = TVK_TAKE_STEP;
     tvi_queue_pass(it, &task);
-    if (task.sum_count == 0 || is_alone(it))
-        return;
-    merge_over_ranks(it, task.sums_offset, task.sum_count);
-    tvi_queue_step(it, &task);
+    if (task.sum_count > 0 && !is_alone(it))
+        tvi_merge_and_step(it, &task);
 }
 
 bool tvi_queue_at_once(tvi_iteration *it, tvk_pass pass, int product_count,
@@ -205,11 +209,13 @@ const tv_multivec *tvi_multiply_right(tvi_iteration *it, const tv_multivec *x, t
     return input;
 }
 
-/* The passes, and a sparse product, leave alone the columns that have stopped. Other operators and
- * the messages between ranks go on working for them. */
+/* The passes, and a sparse product, leave alone the columns that have stopped. Other operators,
+ * block products and the messages between ranks go on working for them. */
 static bool idles_for_free(const tvi_iteration *it)
 {
-    return it->folds_m && it->solver->a.ops->multiply && is_alone(it);
+    const tv_solver *solver = it->solver;
+    return it->folds_m && solver->a.ops->multiply && !solver->method->couples_columns &&
+           is_alone(it);
 }
 
 static int batch_length(const tvi_iteration *it)

@@ -46,6 +46,9 @@ typedef struct tvi_iteration {
     tvi_graph_key key;
 } tvi_iteration;
 
+/* The size of one real sum. */
+int64_t tvi_sum_bytes(const tv_solver *solver);
+
 /* The caller frees it, also on failure. Not collective. */
 tv_status tvi_iteration_create(tvi_iteration *it, tv_solver *solver, tvi_iteration_form form);
 void tvi_iteration_free(tvi_iteration *it);
@@ -68,6 +71,9 @@ tvk_pass_task tvi_next_pass(tvi_iteration *it, tvk_pass pass);
 /* Queues a task as it is, and the step of one. */
 void tvi_queue_pass(tvi_iteration *it, const tvk_pass_task *task);
 void tvi_queue_step(tvi_iteration *it, const tvk_pass_task *task);
+
+/* Queues the merge of a task's stored sums over the ranks, and its step. */
+void tvi_merge_and_step(tvi_iteration *it, const tvk_pass_task *task);
 
 /* Queues a task, the merge of its sums over the ranks, and its step. */
 void tvi_complete_pass(tvi_iteration *it, tvk_pass_task task);

@@ -73,9 +73,7 @@ static tv_status renew_work_space(tv_solver *solver, int64_t columns)
         return TV_OK;
     tvi_solver_free_work_space(solver);
     solver->shape = shape;
-    const int64_t dots =
-        solver->method->dots_per_column ? solver->method->dots_per_column(solver) : 2;
-    tv_status status = tvi_run_reserve(&solver->run, solver->a.type, columns, tvk_max(dots, 2));
+    tv_status status = tvi_run_reserve(&solver->run, solver->a.type, columns, 2);
     TVI_THEN(status, tvi_agree(solver->run.comm, allocate_work_space(solver)));
     if (status != TV_OK)
         tvi_solver_free_work_space(solver);

@@ -19,8 +19,6 @@ typedef struct tvi_method {
      * it must restart; or sets its outcome, if it fails. All ranks call it. A failure that is one
      * rank's alone is in its result, or in solver->run.status. */
     tv_status (*run)(tv_solver *solver, tv_multivec *x);
-    /* The most dots that one of its reductions on the host has for a column; 2 if this is NULL. */
-    int64_t (*dots_per_column)(const tv_solver *solver);
     /* Refuses what this method alone cannot do. May be NULL. Not collective. */
     tv_status (*check)(const char *call, const tv_solver *solver, int64_t columns);
 

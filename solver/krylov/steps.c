@@ -70,13 +70,16 @@ const tv_multivec *tvi_multiply_preconditioned(tv_solver *solver, const tv_multi
     return preconditioned;
 }
 
-void tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x)
+void tvi_add_in_units(tv_solver *solver, const tv_multivec *y, tv_multivec *x)
 {
-    const tv_multivec *correction =
-        solver->shape.flexible ? y : precondition(solver, y, y, solver->z);
     for (int64_t j = 0; j < x->columns; ++j)
         solver->progress[j].factor = solver->progress[j].unit;
-    TVI_THEN(solver->run.status, tv_axpby(factors(solver), correction, tv_real(1), x));
+    TVI_THEN(solver->run.status, tv_axpby(factors(solver), y, tv_real(1), x));
+}
+
+void tvi_correct_solution(tv_solver *solver, tv_multivec *y, tv_multivec *x)
+{
+    tvi_add_in_units(solver, solver->shape.flexible ? y : precondition(solver, y, y, solver->z), x);
 }
 
 void tvi_tell_monitor(const tv_solver *solver, int64_t column, double residual)

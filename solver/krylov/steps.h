@@ -20,6 +20,9 @@ void tvi_choose_units(tv_solver *solver, int shift);
 /* The same, and r = r / unit, which is zero in the columns that are not active. */
 void tvi_residual_in_units(tv_solver *solver, int shift);
 
+/* x += unit y in the active columns. */
+void tvi_add_in_units(tv_solver *solver, const tv_multivec *y, tv_multivec *x);
+
 /* The shift that puts r as far above 1 as M r is below it, so that their product is near 1; but not
  * so far that the square of r leaves the range. */
 int tvi_balancing_shift(const tv_solver *solver);

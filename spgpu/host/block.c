@@ -111,13 +111,15 @@ static void deliver(const tvk_block_task *task, panel p, const double *totals,
                     tvk_partial *partials)
 {
     const int64_t parts = tvk_parts_of(task->type);
+    const tv_type in_double = parts == 2 ? TV_CDOUBLE : TV_DOUBLE;
+    const tv_type g_type = task->g_in_double ? in_double : task->type;
     for (int64_t k = 0; k < p.rows * p.columns; ++k) {
         const int64_t i = p.i + k % p.rows, j = p.j + k / p.rows;
         const tvk_partial sum = {{totals[k * parts], parts == 2 ? totals[2 * k + 1] : 0}};
         if (partials)
             partials[i + j * tvk_gram_rows(task)] = sum;
         else
-            tvk_finish(TVK_DOT, sum, task->type, task->g.data, i + j * task->g.pitch);
+            tvk_finish(TVK_DOT, sum, g_type, task->g.data, i + j * task->g.pitch);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct tvk_block_task {
     tv_type type;
     bool updates, ordered;
     tvk_gram gram;
+    bool g_in_double; /* g has double precision, whatever the type has */
     int64_t rows, x_columns, y_columns;
     tvk_scalar alpha, beta;
     tvk_columns x, y, c, g;

@@ -50,10 +50,13 @@ typedef struct tvk_column_head {
     X(TVK_MINRES_LANCZOS)                                                                          \
     X(TVK_MINRES_UPDATE)
 
-/* The last three are sweeps over a basis, which formulas/krylov/gmres.h describes. */
+/* Block CG takes its sums by block products, and so has only steps, which
+ * formulas/krylov/block_cg.h describes. The last three are sweeps over a basis, which
+ * formulas/krylov/gmres.h describes. */
 #define TVK_PASS_ENUMERATOR(name) name,
 typedef enum tvk_pass {
-    TVK_ROW_PASS_LIST(TVK_PASS_ENUMERATOR) TVK_GMRES_PROJECT,
+    TVK_ROW_PASS_LIST(TVK_PASS_ENUMERATOR) TVK_BLOCK_CG_STEP,
+    TVK_GMRES_PROJECT,
     TVK_GMRES_EXTEND,
     TVK_GMRES_COMBINE
 } tvk_pass;

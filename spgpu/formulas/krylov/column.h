@@ -4,20 +4,8 @@
 #define SPGPU_FORMULAS_KRYLOV_COLUMN_H
 
 #include "spgpu/formulas/binned.h"
+#include "spgpu/formulas/small.h"
 #include "spgpu/ops/krylov.h"
-
-/* The formula of element_template.h for a complex scalar. */
-#ifdef __CUDACC__
-#define COMPLEX(name) name
-#else
-#define COMPLEX(name) name##_cdouble
-#endif
-
-TVK_FORMULA tvk_cdouble tvk_number(double re, double im)
-{
-    const tvk_cdouble z = {re, im};
-    return z;
-}
 
 /* The whole GPU waits for a scalar step, so these two spare real numbers the slow formulas. */
 TVK_FORMULA tvk_cdouble tvk_quotient(tvk_cdouble a, tvk_cdouble b)

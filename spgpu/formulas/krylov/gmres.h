@@ -71,22 +71,7 @@ TVK_CONSTEXPR int64_t tvk_sweep_sums(tv_type type, int64_t width)
     return 1 + width * (tvk_has_two_parts(type) ? 2 : 1);
 }
 
-/* The steps below are run by all threads of a block on the GPU, and by one on the host. */
-#ifdef __CUDA_ARCH__
-#define TVK_EACH_IN_BLOCK(i, count) for (int64_t i = threadIdx.x; i < (count); i += blockDim.x)
-#define TVK_LOAD_AHEAD _Pragma("unroll 8")
-#else
-#define TVK_LOAD_AHEAD
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i
-#define TVK_EACH_IN_BLOCK(i, count) for (int64_t i = 0; i < (count); ++i)
-#endif
-
-TVK_FORMULA void tvk_step_barrier(void)
-{
-#ifdef __CUDA_ARCH__
-    __syncthreads();
-#endif
-}
+/* The steps below are run by all threads of a block, as in cooperation.h. */
 
 /* What all threads have read of a column before any changes it. */
 typedef struct tvk_gmres_view {

@@ -15,18 +15,18 @@ constexpr int64_t GRAM_PANEL = 256;
 constexpr int64_t SINGLE_SUM_ROWS = 1 << 24;
 
 /* From here on, cuBLAS streams a plain Gram matrix in double precision a little faster than we do.
- */
+ * A solver's sums stay with our kernels, since its graph cannot hold a call of cuBLAS. */
 bool is_faster_in_cublas(const tvk_block_task &task)
 {
     const int64_t columns = tvk_min(task.x_columns, task.y_columns);
-    return !task.updates && task.gram == TVK_GRAM_XY &&
+    return !task.updates && !task.g_in_double && task.gram == TVK_GRAM_XY &&
            ((task.type == TV_DOUBLE && columns > 16) || (task.type == TV_CDOUBLE && columns > 8));
 }
 
 /* A panel of a Gram matrix, in words: a complex entry is two rows. */
 struct panel {
     int rows, columns;
-    tvk_columns target; /* in the mailbox, or in real numbers of the task's precision */
+    tvk_columns target; /* in the mailbox, or in real numbers of g's precision */
 };
 
 /* Sums `copies` consecutive copies of a panel, each word by a column of threads in a fixed order.
@@ -78,11 +78,14 @@ template <class T> struct block_run {
                       int64_t rows, int64_t columns) const
     {
         const int64_t pitch = parts * (to_mailbox ? tvk_gram_rows(&task) : task.g.pitch);
-        void *first = to_mailbox ? queue->mailbox + parts * i + j * pitch : from(task.g, i, j).data;
+        const bool in_double = to_mailbox || task.g_in_double;
+        double *doubles = to_mailbox ? queue->mailbox : static_cast<double *>(task.g.data);
+        void *first = in_double ? doubles + parts * i + j * pitch : from(task.g, i, j).data;
         const panel to = {(int)(parts * rows), (int)columns, {first, pitch}};
         return tvk_launch_early(
-            queue, deliver_kernel<Word, Real>, tvk_divide_up(to.rows * to.columns, TVK_WARP),
-            dim3(TVK_WARP, TVK_WARP), (const Word *)queue->scratch, (int)copies, to, to_mailbox);
+            queue, in_double ? deliver_kernel<Word, double> : deliver_kernel<Word, Real>,
+            tvk_divide_up(to.rows * to.columns, TVK_WARP), dim3(TVK_WARP, TVK_WARP),
+            (const Word *)queue->scratch, (int)copies, to, to_mailbox);
     }
 
     tv_status by_own_kernel(const tvk_block_task &task, decltype(tvk_launch_narrow) *launch) const
@@ -121,7 +124,8 @@ template <class T> struct block_run {
     tv_status gram_by_cublas(const tvk_block_task &task) const
     {
         const int64_t all_rows = tvk_gram_rows(&task);
-        if (!to_mailbox)
+        const bool widens = task.g_in_double && sizeof(Real) < sizeof(double);
+        if (!to_mailbox && !widens)
             return multiply_across(task, 0, 0, all_rows, task.y_columns, task.g);
         for (int64_t j = 0; j < task.y_columns; j += GRAM_PANEL) {
             for (int64_t i = 0; i < all_rows; i += GRAM_PANEL) {

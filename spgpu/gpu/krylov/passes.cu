@@ -69,6 +69,8 @@ __global__ void __launch_bounds__(STEP_THREADS)
 tv_status step(tvk_queue *queue, const tvk_pass_task *task)
 {
     TVK_ENTER(queue->device);
+    if (task->pass == TVK_BLOCK_CG_STEP)
+        return tvk_gpu_block_step(queue, task);
     return tvk_launch_early(queue, step_kernel, task->columns, STEP_THREADS, *task);
 }
 

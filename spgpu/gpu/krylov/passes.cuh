@@ -5,6 +5,7 @@
 #include "spgpu/formulas/krylov/passes.h"
 #include "spgpu/gpu/sparse/passes.cuh"
 
+tv_status tvk_gpu_block_step(tvk_queue *queue, const tvk_pass_task *task);
 tv_status tvk_gpu_sweep(tvk_queue *queue, const tvk_pass_task *task);
 tv_status tvk_gpu_iterate(tvk_queue *queue, const tvk_sparse_task *products,
                           const tvk_pass_task *task, int count, bool *queued);

@@ -64,6 +64,7 @@ static inline void bin_real_dot(tv_type type, int64_t rows, const void *x, const
                       rows * tvk_parts_of(type), x, y, &sum->binned);
 }
 
+tv_status tvk_host_block_step(tvk_queue *queue, const tvk_pass_task *task);
 void tvk_host_sweep(const tvk_pass_task *task, int64_t column);
 
 #endif

@@ -51,6 +51,8 @@ static tv_status pass(tvk_queue *queue, const tvk_pass_task *task)
 
 static tv_status step(tvk_queue *queue, const tvk_pass_task *task)
 {
+    if (task->pass == TVK_BLOCK_CG_STEP)
+        return tvk_host_block_step(queue, task);
     return tvk_host_submit(queue, take_steps, task, sizeof *task);
 }
 

@@ -83,6 +83,7 @@ static void solves(const fixture *f)
     check_solves(f, TV_METHOD_BICGSTAB, TV_PRECONDITIONER_ILU);
     check_solves(f, TV_METHOD_GMRES, TV_PRECONDITIONER_NONE);
     check_solves(f, TV_METHOD_MINRES, TV_PRECONDITIONER_CHEBYSHEV);
+    check_solves(f, TV_METHOD_BLOCK_CG, TV_PRECONDITIONER_JACOBI);
     check_solves(f, TV_METHOD_CG, TV_PRECONDITIONER_AMG);
     assert_ok(tv_context_set_reproducible(f->context, true));
     check_solves(f, TV_METHOD_CG, TV_PRECONDITIONER_JACOBI);

@@ -233,8 +233,7 @@ static void count_iterations(const fixture *f, const channel *c, counted_solver 
            EACH(waits));
     assert_near(EACH(messages), s.exchanges, 0.05);
     assert_near(EACH(reductions), s.reductions, 0.25);
-    if (s.method != TV_METHOD_BLOCK_CG)
-        assert_near(EACH(waits), c->is_queued ? 0 : s.exchanges + s.reductions, 0.2);
+    assert_near(EACH(waits), c->is_queued ? 0 : s.exchanges + s.reductions, 0.2);
     tv_solver_free(solver);
     tv_matrix_free(a);
     FREE_ALL(b, x);
@@ -250,7 +249,7 @@ static void iterations_send_and_wait_as_documented(const fixture *f)
         {TV_METHOD_BICGSTAB, TV_PRECONDITIONER_JACOBI, 10, 120, 2, 3},
         {TV_METHOD_GMRES, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 2},
         {TV_METHOD_MINRES, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 3},
-        {TV_METHOD_BLOCK_CG, TV_PRECONDITIONER_JACOBI, 10, 20, 1, 6},
+        {TV_METHOD_BLOCK_CG, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 3},
         {TV_METHOD_CG, TV_PRECONDITIONER_AMG, 2, 5, 5, 3},
         {TV_METHOD_CG, TV_PRECONDITIONER_JACOBI, 10, 120, 1, 5, .has_null_space = true},
     };

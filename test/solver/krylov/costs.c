@@ -79,17 +79,13 @@ static traffic traffic_of(const problem *p, int64_t iterations)
 
 static void the_columns_share_reductions_and_messages(const fixture *f)
 {
-    const traffic most[] = {[TV_METHOD_CG] = {2, 1},
-                            [TV_METHOD_BICGSTAB] = {3, 2},
-                            [TV_METHOD_GMRES] = {2, 1},
-                            [TV_METHOD_MINRES] = {3, 1},
-                            [TV_METHOD_FGMRES] = {2, 1}};
+    const traffic most[] = {
+        [TV_METHOD_CG] = {2, 1},       [TV_METHOD_BICGSTAB] = {3, 2}, [TV_METHOD_GMRES] = {2, 1},
+        [TV_METHOD_BLOCK_CG] = {3, 1}, [TV_METHOD_MINRES] = {3, 1},   [TV_METHOD_FGMRES] = {2, 1}};
     if (test_ranks() > 1 && is_in_queue_order(f))
         skip();
     const int64_t several = test_ranks() > 1;
     for (tv_method method = 0; method < METHODS; ++method) {
-        if (method == TV_METHOD_BLOCK_CG)
-            continue;
         problem p = problem_create(f, matrix_for(method, f->type, SIDE, 1), TV_PRECONDITIONER_NONE,
                                    3, NULL);
         problem_use(&p, method, TV_PRECONDITIONER_JACOBI);

@@ -204,6 +204,7 @@ static bool is_worth_sanitizing(const char *name)
                                  "each_method_solves_each_column",
                                  "preconditioners_follow_new_values",
                                  "an_inner_solver_serves_each_method",
+                                 "block_cg_takes_any_width",
                                  NULL};
     const char *const with_halos[] = {"a_larger_system_with_a_full_row",
                                       "a_column_that_is_done_stays_put", NULL};
@@ -213,10 +214,10 @@ static bool is_worth_sanitizing(const char *name)
 int main(void)
 {
     const test_case *topics[] = {
-        matrix_cases,  cg_cases,      method_cases,  callback_cases,  cost_cases,
-        failure_cases, unfused_cases, success_cases, recovery_cases,  stop_cases,
-        precond_cases, nested_cases,  trait_cases,   same_bits_cases, minres_cases,
-        wait_cases,    NULL};
+        matrix_cases,  cg_cases,       method_cases,  callback_cases,  cost_cases,
+        failure_cases, unfused_cases,  success_cases, recovery_cases,  stop_cases,
+        precond_cases, nested_cases,   trait_cases,   same_bits_cases, minres_cases,
+        wait_cases,    block_cg_cases, NULL};
     if (sanitizes_gpu())
         choose_cases(is_worth_sanitizing);
     return run_topics(topics);

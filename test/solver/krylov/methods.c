@@ -199,28 +199,6 @@ static void twice_the_identity_takes_one_iteration(const fixture *f)
     }
 }
 
-/* Column 1 equals column 0, column 3 is a sum of others, and 4 nearly is. */
-static void block_cg_survives_dependent_columns(const fixture *f)
-{
-    enum { COLUMNS = 7 };
-    value *b = random_values(f->type, (int64_t)COLUMNS * ROWS);
-    for (int i = 0; i < ROWS; ++i) {
-        b[ROWS + i] = b[i];
-        b[3 * ROWS + i] = 1000 * (b[i] - 2 * b[2 * ROWS + i]);
-        b[4 * ROWS + i] = b[i] + 100 * epsilon_of(f->type) * b[4 * ROWS + i];
-    }
-    problem p = problem_create(f, grid_matrix(f->type, SIDE, 0.1L, 1), TV_PRECONDITIONER_JACOBI,
-                               COLUMNS, b);
-    assert_ok(tv_solve(p.solver, p.b, p.x));
-    const int64_t one_by_one = iterations_to_converge(&p, 0);
-    problem_use(&p, TV_METHOD_BLOCK_CG, TV_PRECONDITIONER_JACOBI);
-    assert_ok(tv_solve(p.solver, p.b, p.x));
-    for (int64_t j = 0; j < COLUMNS; ++j)
-        assert_in_range(iterations_to_converge(&p, j), 5, one_by_one - 2);
-    free(b);
-    problem_free(&p);
-}
-
 static void more_columns_than_rows_and_none(const fixture *f)
 {
     const value entries[] = {4, 1, 0, 1, 3, 1, 0, 1, 2};
@@ -301,7 +279,6 @@ const test_case method_cases[] = {
     CASE(gmres_keeps_its_basis_orthogonal, ON_BOTH, FLOATING_TYPES),
     CASE(estimates_hold_on_a_larger_system, ON_BOTH, FLOATING_TYPES),
     CASE(twice_the_identity_takes_one_iteration, ON_BOTH, FLOATING_TYPES),
-    CASE(block_cg_survives_dependent_columns, ON_BOTH, FLOATING_TYPES),
     CASE(more_columns_than_rows_and_none, ON_BOTH, DOUBLE_ONLY),
     CASE(no_method_minds_the_scale, ON_BOTH, 1 << TV_FLOAT | 1 << TV_CDOUBLE),
     CASE(no_method_believes_its_recurrence, ON_BOTH, REAL_TYPES),

@@ -9,7 +9,8 @@
 /* Each list ends with a case that has no name. */
 extern const test_case matrix_cases[], cg_cases[], method_cases[], callback_cases[], cost_cases[],
     failure_cases[], unfused_cases[], success_cases[], recovery_cases[], stop_cases[],
-    precond_cases[], nested_cases[], trait_cases[], same_bits_cases[], minres_cases[], wait_cases[];
+    precond_cases[], nested_cases[], trait_cases[], same_bits_cases[], minres_cases[], wait_cases[],
+    block_cg_cases[];
 
 static const tv_method METHODS = TV_METHOD_FGMRES + 1;
 /* The slowest cases leave out flexible GMRES, which takes the steps of GMRES. */

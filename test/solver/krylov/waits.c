@@ -1,4 +1,4 @@
-/* No method that keeps its scalars on the device waits for the host in an iteration. The waits are
+/* No method waits for the host in an iteration. The waits are
  * counted by standing in for the back end's entries that can wait. */
 #include "cuda/runtime/objects.h"
 #include "test/solver/krylov/topics.h"
@@ -91,7 +91,7 @@ static void more_iterations_take_no_more_waits(const fixture *f)
                                    columns, NULL);
         for (tv_method method = 0; method < METHODS; ++method)
             for (tv_preconditioner m = 0; m <= TV_PRECONDITIONER_ILU; ++m) {
-                if (method == TV_METHOD_BLOCK_CG || !is_sampled(f, ++combination))
+                if (!is_sampled(f, ++combination))
                     continue;
                 const int64_t shrink = m == TV_PRECONDITIONER_AMG ? 5 : 1;
                 problem_use(&p, method, m);
@@ -114,8 +114,6 @@ static void a_solve_looks_seldom_and_counts_exactly(const fixture *f)
         problem_create(f, penalty_matrix(f->type, SIDE, 1), TV_PRECONDITIONER_NONE, 1, NULL);
     for (tv_method method = 0; method < METHODS; ++method)
         for (tv_preconditioner m = TV_PRECONDITIONER_JACOBI; m < PRECONDITIONERS; ++m) {
-            if (method == TV_METHOD_BLOCK_CG)
-                continue;
             problem_use(&p, method, m);
             history h = {0};
             tv_status status = TV_OK;
@@ -128,7 +126,9 @@ static void a_solve_looks_seldom_and_counts_exactly(const fixture *f)
             assert_int_equal(h.count, iterations + 1);
             assert_true(h.residuals[iterations] <= default_tolerance(f->type));
             assert_true(h.residuals[iterations - 1] > default_tolerance(f->type));
-            assert_in_range(count, 1, m == TV_PRECONDITIONER_JACOBI ? 10 : 18);
+            const bool idles_for_free =
+                m == TV_PRECONDITIONER_JACOBI && method != TV_METHOD_BLOCK_CG;
+            assert_in_range(count, 1, idles_for_free ? 10 : 18);
         }
     problem_free(&p);
 }
