@@ -32,7 +32,7 @@ static void break_down(tv_comm *comm, tv_status status)
 
 #define LOST_RANK "rank %d can send no more, which has broken the communicator"
 
-static tv_status listen(tv_comm *comm)
+static tv_status listen_for_alarm(tv_comm *comm)
 {
     int rank = -1;
     TVI_TRY(comm->control->hear_alarm(comm, &rank));
@@ -48,7 +48,7 @@ void tvi_alarm_raise(tv_comm *comm, tv_status status)
 {
     tvi_failure cause = {TV_OK};
     tvi_failure_note(&cause, status);
-    (void)listen(comm);
+    (void)listen_for_alarm(comm);
     if (is_broken(comm))
         return;
     comm->alarm.has_raised = true;
@@ -68,7 +68,7 @@ static void look(void *owner, tv_status device_status)
     if (status != TV_OK)
         tvi_alarm_raise(comm, status);
     else
-        (void)listen(comm);
+        (void)listen_for_alarm(comm);
 }
 
 static tv_status status_of_owner(const void *owner)
@@ -132,7 +132,7 @@ tv_status tvi_alarm_settle(tv_comm *comm, tv_status *status, int64_t *failure_wo
     if (raisers == 0)
         return TV_OK;
     while (comm->alarm.heard < raisers - has_raised)
-        TVI_TRY(listen(comm));
+        TVI_TRY(listen_for_alarm(comm));
     *failure_word = has_raised ? comm->size - comm->rank : 0;
     TVI_TRY(comm->control->combine(comm, TVI_MAX_INT64, 1, failure_word));
     *status = tvi_alarm_status(comm);

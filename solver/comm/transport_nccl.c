@@ -1,7 +1,5 @@
 /* NCCL, whose messages are kernels on a stream. It is loaded when it is asked for, so neither the
  * build nor a program that does not ask needs it. */
-#include "config.h"
-
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
