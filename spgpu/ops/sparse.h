@@ -89,7 +89,7 @@ typedef enum tvk_product {
  * to the next, so they can be fields of a caller's structures. */
 typedef struct tvk_sparse_dot {
     double *sums;
-    const int32_t *idle; /* if not NULL, any product leaves alone a column where this is not 0 */
+    const int32_t *idle; /* if not NULL, any product may skip a column where this is not 0 */
     int64_t stride_bytes;
     bool adds; /* to the sum of other rows, which is there already */
 } tvk_sparse_dot;

@@ -17,8 +17,8 @@ constexpr int MOST_SUM_BYTES = 128 << 10;
 /* What a kernel has in shared memory beside a panel's sums is less than this. */
 constexpr int OTHER_SHARED_BYTES = 1 << 10;
 
-/* Idle columns are left out. */
-template <int WIDTH> __device__ column_group choose_columns(const tvk_sparse_task &task)
+template <int WIDTH>
+__device__ column_group choose_columns(const tvk_sparse_task &task, bool with_idle)
 {
     column_group group = {tvk_grid_row() * WIDTH, 0};
 #pragma unroll
@@ -26,7 +26,7 @@ template <int WIDTH> __device__ column_group choose_columns(const tvk_sparse_tas
         const int64_t column = group.first + j;
         if (column >= task.columns)
             break;
-        if (!tvk_is_idle(&task.dot, column))
+        if (with_idle || !tvk_is_idle(&task.dot, column))
             group.active |= 1U << j;
     }
     return group;
@@ -38,9 +38,11 @@ template <class T, int WIDTH, tvk_product KIND, class Multiply>
 __device__ __forceinline__ void multiply_columns(const tvk_sparse_task &task, double *scratch,
                                                  unsigned *counters, Multiply multiply)
 {
-    const column_group group = choose_columns<WIDTH>(task);
-    if (!group.active)
+    const column_group busy = choose_columns<WIDTH>(task, false);
+    if (!busy.active)
         return;
+    /* Gaps in a group cost the plain product a register that it does not have. */
+    const column_group group = with_dot<KIND> ? busy : choose_columns<WIDTH>(task, true);
     tvk_real_dots<false, T, WIDTH> dots = {};
     multiply(group, [&](int j, T x, T y) { tvk_add_real_dot(dots, j, x, y); });
     const bool has_total =
