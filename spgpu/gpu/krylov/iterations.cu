@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(THREADS, 1)
 template <tvk_pass PASS, int MADE, class T>
 __device__ __forceinline__ pass_sums<PASS, false, T>
 multiply_and_sum(const tvk_sparse_task &product, const tvk_pass_task &task,
-                 const tvk_factors &factors, tvk_sparse::slice_walk walk)
+                 const tvk_factors &factors, tvk_sparse::slice_walk walk, unsigned streamed)
 {
     constexpr tvk_pass_form FORM = tvk_form_of_pass(PASS);
     const narrowed_factors<T> f(factors);
@@ -96,9 +96,11 @@ multiply_and_sum(const tvk_sparse_task &product, const tvk_pass_task &task,
         const int32_t place = tvk_row_of_lane(&product.a, slice, threadIdx.x % TVK_WARP);
         row_of<T> row = {};
 #pragma unroll
-        for (int k = 0; k < TVK_PASS_OPERANDS; ++k)
+        for (int k = 0; k < TVK_PASS_OPERANDS; ++k) {
+            const T *operand = static_cast<const T *>(task.operands[k].data);
             if (k != MADE && tvk_is_in(FORM.reads, k) && place >= 0)
-                row.v[k] = static_cast<const T *>(task.operands[k].data)[place];
+                row.v[k] = tvk_is_in(streamed, k) ? load_last(operand + place) : operand[place];
+        }
         T made[1] = {};
         tvk_sparse::sum_rows<T, 1, TVK_PRODUCT>(product, slice, {0, 1}, made);
         const auto no_own_x = [](int) { return T(); };
@@ -112,12 +114,17 @@ multiply_and_sum(const tvk_sparse_task &product, const tvk_pass_task &task,
     return sums;
 }
 
+constexpr int BICGSTAB_VECTORS = 8;
+
+/* If the cache is too `crowded` for all the vectors, those that are seldom used make way, so that
+ * the others may stay in it. */
 template <class T>
 __global__ void __launch_bounds__(THREADS, 1)
     bicgstab_kernel(const __grid_constant__ tvk_sparse_task to_v,
-                    const __grid_constant__ tvk_sparse_task to_t,
+                    const __grid_constant__ tvk_sparse_task to_t, bool crowded,
                     const __grid_constant__ tvk_pass_task task, int count, double *scratch)
 {
+    const unsigned streamed = crowded ? TVK_SET(TVK_SCALING, TVK_BI_SHADOW, TVK_BI_P) : 0;
     __shared__ tvk_bicgstab_column c;
     if (threadIdx.x == 0)
         c = *static_cast<const tvk_bicgstab_column *>(task.scalars);
@@ -126,23 +133,23 @@ __global__ void __launch_bounds__(THREADS, 1)
         return;
     for (int k = 0; k < count && c.head.state == TVK_RUNNING; ++k) {
         const auto sigma = multiply_and_sum<TVK_BICGSTAB_ALPHA, TVK_BI_V, T>(
-            to_v, task, {}, tvk_sparse::slice_walk(to_v, true));
+            to_v, task, {}, tvk_sparse::slice_walk(to_v, true), streamed);
         deliver_in_each_block(sigma, scratch, 0, [&](const auto &totals) {
             take_step<TVK_BICGSTAB_ALPHA, T>(0, &c.head, totals);
         });
         if (c.head.state != TVK_RUNNING)
             break;
         take_rows<TVK_BICGSTAB_HALF_STEP, false, T>(task, 0, tvk_bicgstab_factors(&c), nullptr,
-                                                    strided_tiles(task.rows, false));
+                                                    strided_tiles(task.rows, false), streamed);
         const tvk_sparse::slice_walk walk(to_t, true);
         cooperative_groups::this_grid().sync();
         const auto dots = multiply_and_sum<TVK_BICGSTAB_OMEGA, TVK_BI_T, T>(
-            to_t, task, tvk_bicgstab_factors(&c), walk);
+            to_t, task, tvk_bicgstab_factors(&c), walk, streamed);
         deliver_in_each_block(dots, scratch, 1, [&](const auto &totals) {
             take_step<TVK_BICGSTAB_OMEGA, T>(0, &c.head, totals);
         });
         const auto squares = take_rows<TVK_BICGSTAB_UPDATE, false, T>(
-            task, 0, tvk_bicgstab_factors(&c), nullptr, strided_tiles(task.rows, false));
+            task, 0, tvk_bicgstab_factors(&c), nullptr, strided_tiles(task.rows, false), streamed);
         deliver_in_each_block(squares, scratch, 2, [&](const auto &totals) {
             take_step<TVK_BICGSTAB_UPDATE, T>(0, &c.head, totals);
         });
@@ -178,6 +185,8 @@ tv_status tvk_gpu_iterate(tvk_queue *queue, const tvk_sparse_task *products,
     if (task->binned)
         return TV_OK;
     return tvk_for_floating_type(task->type, [&](auto zero) {
-        return launch(bicgstab_kernel<decltype(zero)>, &products[0], &products[1]);
+        const int64_t vector_bytes = task->rows * (int64_t)sizeof zero;
+        const bool crowded = BICGSTAB_VECTORS * vector_bytes > queue->device->cache_bytes;
+        return launch(bicgstab_kernel<decltype(zero)>, &products[0], &products[1], &crowded);
     });
 }

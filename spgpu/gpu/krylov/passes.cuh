@@ -80,13 +80,15 @@ __device__ __forceinline__ void add_terms(Sums &sums, const row_of<T> &row)
         tvk_add_real_dot(sums, k, row.left[k], row.right[k]);
 }
 
-/* Takes this thread's rows of those tiles, and gives its part of the sums. */
+/* Takes this thread's rows of those tiles, and gives its part of the sums. The operands in
+ * `streamed` leave the cache first, as those do that the pass uses last. */
 template <tvk_pass PASS, bool BINNED, class T>
 __device__ __forceinline__ pass_sums<PASS, BINNED, T>
 take_rows(const tvk_pass_task &task, int64_t column, const tvk_factors &factors, void *x,
-          tvk_strides tiles)
+          tvk_strides tiles, unsigned streamed = 0)
 {
     constexpr tvk_pass_form FORM = tvk_form_of_pass(PASS);
+    const unsigned leaving = FORM.used_last | streamed;
     /* Many binned sums keep a thread busy enough, and each row's code is long. */
     constexpr int DEPTH = BINNED && sum_count < PASS, T >> 2 ? 1 : depth<PASS, T>;
     const bool scaled = task.operands[TVK_SCALING].data != nullptr;
@@ -109,8 +111,8 @@ take_rows(const tvk_pass_task &task, int64_t column, const tvk_factors &factors,
 #pragma unroll
             for (int d = 0; d < DEPTH; ++d)
                 if (tvk_is_in(FORM.reads, k) && (k != TVK_SCALING || scaled) && places[d] >= 0)
-                    rows[d].v[k] = tvk_is_in(FORM.used_last, k) ? load_last(operand(k) + places[d])
-                                                                : operand(k)[places[d]];
+                    rows[d].v[k] = tvk_is_in(leaving, k) ? load_last(operand(k) + places[d])
+                                                         : operand(k)[places[d]];
 #pragma unroll
         for (int d = 0; d < DEPTH; ++d) {
             if (places[d] < 0)
@@ -118,7 +120,7 @@ take_rows(const tvk_pass_task &task, int64_t column, const tvk_factors &factors,
             tvk_pass_row(PASS, f.of, scaled, &rows[d]);
 #pragma unroll
             for (int k = 0; k < TVK_PASS_OPERANDS; ++k) {
-                if (tvk_is_in(FORM.writes & FORM.used_last, k))
+                if (tvk_is_in(FORM.writes & leaving, k))
                     store_last(operand(k) + places[d], rows[d].v[k]);
                 else if (tvk_is_in(FORM.writes, k) ||
                          (tvk_is_in(FORM.writes_if_scaled, k) && scaled))

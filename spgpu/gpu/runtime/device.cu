@@ -185,6 +185,7 @@ static tv_status learn_abilities(tvk_device *device)
     cudaFuncAttributes compiled;
     TVK_CUDA(
         cudaDeviceGetAttribute(&device->multiprocessors, cudaDevAttrMultiProcessorCount, number));
+    TVK_CUDA(cudaDeviceGetAttribute(&device->cache_bytes, cudaDevAttrL2CacheSize, number));
     if (const cudaError_t error = cudaFuncGetAttributes(&compiled, probe_kernel))
         return kernel_failure(error, number);
     TVK_CUDA(cudaDeviceGetAttribute(&single_per_double, cudaDevAttrSingleToDoublePrecisionPerfRatio,

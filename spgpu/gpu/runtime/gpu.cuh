@@ -27,7 +27,7 @@ struct tvk_driver {
 enum { TVK_MESSAGE_MARKS = 8 };
 
 struct tvk_device {
-    int number, multiprocessors;
+    int number, multiprocessors, cache_bytes;
     bool has_fast_double_mma, has_pools, has_cooperative_launch, has_early_launch;
     bool has_concurrent_managed; /* whether the host may touch managed memory while kernels run */
     tvk_driver driver;
