@@ -19,8 +19,18 @@
  * copies z = M v to the same place in TVK_GM_KEPT, which is otherwise NULL. */
 enum { TVK_GM_BASIS = TVK_OWN_OPERANDS, TVK_GM_W, TVK_GM_INPUT, TVK_GM_Z, TVK_GM_KEPT };
 
-/* V c is rounded as the sum, in order, of this many sums: each of every eighth term, in order. */
-enum { TVK_SWEEP_GROUPS = 8 };
+/* V c is rounded as the sum, in order, of a sum for each group of vectors. Of n groups, each has
+ * every nth vector. A GPU gives a group to a warp, which has room for fewer if its dots are binned.
+ */
+enum { TVK_GROUP_VECTORS = 8, TVK_MOST_GROUPS = 8 };
+
+TVK_FORMULA int tvk_sweep_groups(int64_t width, bool binned)
+{
+    int groups = binned ? TVK_MOST_GROUPS : 1;
+    while (groups < TVK_MOST_GROUPS && groups * TVK_GROUP_VECTORS < width)
+        groups *= 2;
+    return groups;
+}
 
 /* The small matrices have `ld` rows and columns. TVK_GM_VECTORS columns of that length follow. */
 enum {

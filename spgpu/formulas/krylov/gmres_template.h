@@ -5,15 +5,6 @@ TVK_FORMULA T *TYPED(tvk_basis_vector)(const tvk_pass_task *task, int operand, i
     return TYPED(tvk_pass_operand)(task, operand, i * task->columns + column, like);
 }
 
-/* Where a sweep writes its vector, if it makes one; and else where w is. */
-TVK_FORMULA T *TYPED(tvk_sweep_target)(const tvk_pass_task *task, int64_t column, const T *like)
-{
-    if (task->pass != TVK_GMRES_EXTEND)
-        return TYPED(tvk_pass_operand)(task, TVK_GM_W, column, like);
-    const int64_t count = tvk_gmres_column_of(task, column)->count;
-    return TYPED(tvk_basis_vector)(task, TVK_GM_BASIS, column, count, like);
-}
-
 /* scale w - V c, from a row's V c. A zero scale ignores w. */
 TVK_FORMULA T TYPED(tvk_sweep_remainder)(R scale, T w, T combination)
 {

@@ -1,47 +1,66 @@
-/* The sweeps of GMRES. A block takes a tile of rows at a time, and each of its warps every eighth
- * vector of the basis. A warp holds its part of the tile in registers from the update to the dots,
- * so a sweep reads a panel of vectors once. A wider basis is read again for its later panels. */
+/* The sweeps of GMRES, with one block on each multiprocessor.
+ *
+ * The warps work in teams, with a warp for each of the basis's groups. A team takes a tile of rows
+ * at a time. Each warp holds its vectors' part of the tile in registers from the update to the
+ * dots, so a sweep reads a panel of vectors once. A wider basis is read again for its later panels.
+ * A narrow basis has small teams, and so keeps as many loads in flight as a wide one. */
 #include "spgpu/gpu/krylov/passes.cuh"
 
 namespace
 {
 
-constexpr int WARPS = TVK_SWEEP_GROUPS, THREADS = WARPS * TVK_WARP;
-
 template <bool BINNED, class T> struct sweep {
     using Real = decltype(tvk_re(T()));
     using Sum = tvk_real_dots<BINNED, T, 1>;
-    static constexpr int PARTS = sizeof(T) / sizeof(Real);
-    static constexpr int ROWS = sizeof(T) > 8 ? 2 : 4, TILE = ROWS * TVK_WARP; /* of a lane */
-    static constexpr int HELD = BINNED ? 2 / PARTS : 4, PANEL = HELD * WARPS;  /* by a warp */
-    static constexpr int RESIDENT_BLOCKS = BINNED || PARTS == 2 ? 2 : 3;
+    static constexpr int PARTS = sizeof(T) / sizeof(Real), WORDS = tvk_words<Sum>::COUNT;
+
+    /* What the registers allow: a lane holds ROWS rows of HELD vectors, and their dots. */
+    static constexpr int WARPS = BINNED || PARTS == 2 ? 16 : 24, THREADS = WARPS * TVK_WARP;
+    static constexpr int HELD = BINNED ? 2 / PARTS : TVK_GROUP_VECTORS;
+    static constexpr int ROWS = (BINNED && sizeof(T) > 4 ? 32 : 16) / sizeof(T);
+    static constexpr int TILE = ROWS * TVK_WARP;
     static constexpr const T *LIKE = nullptr;
 
     const tvk_pass_task &task;
     const int64_t column;
     tvk_gmres_column *const c;
-    const int width;
-    T *const target;
+    const tvk_pass pass = task.pass;
+    const int width = (int)tvk_sweep_width(pass, c);
+    const int groups = tvk_sweep_groups(width, BINNED), teams = WARPS / groups;
     const int warp = threadIdx.x / TVK_WARP, lane = threadIdx.x % TVK_WARP;
+    const int group = warp % groups, team = warp / groups;
 
     __device__ T *operand(int which) const
     {
-        return tvk_pass_operand(&task, which, column, LIKE);
+        return tvk_column<T>(task.operands[which], which == TVK_SCALING ? 0 : column);
     }
 
-    __device__ const T *basis(int k) const
+    __device__ T *basis(int k) const
     {
         return tvk_column<T>(task.operands[TVK_GM_BASIS], k * task.columns + column);
     }
 
+    /* Where the sweep writes its vector, if it makes one; and else where w is. */
+    __device__ T *target() const
+    {
+        return pass == TVK_GMRES_EXTEND ? basis(width) : operand(TVK_GM_W);
+    }
+
     /* This lane's rows of a tile; or zeros, past the end or if the vector is not `present`. */
-    __device__ void load(const T *x, bool present, uint32_t first, T (&values)[ROWS]) const
+    __device__ void load(const T *x, bool present, uint32_t row, T (&values)[ROWS]) const
     {
 #pragma unroll
-        for (int d = 0; d < ROWS; ++d) {
-            const uint32_t row = first + d * TVK_WARP + lane;
-            values[d] = present && row < (uint32_t)task.rows ? x[row] : T();
-        }
+        for (int d = 0; d < ROWS; ++d)
+            values[d] =
+                present && row + d * TVK_WARP < (uint32_t)task.rows ? (x + row)[d * TVK_WARP] : T();
+    }
+
+    __device__ void store(T *x, uint32_t row, const T (&values)[ROWS]) const
+    {
+#pragma unroll
+        for (int d = 0; d < ROWS; ++d)
+            if (row + d * TVK_WARP < (uint32_t)task.rows)
+                (x + row)[d * TVK_WARP] = values[d];
     }
 
     __device__ void add_multiple(int k, const T (&values)[ROWS], T (&sums)[ROWS]) const
@@ -52,120 +71,163 @@ template <bool BINNED, class T> struct sweep {
             sums[d] = tvk_mul_add(values[d], factor, sums[d]);
     }
 
-    /* Writes a tile of the sweep's vector, and gives every warp its values. Each row's thread adds
-     * up the warps' parts of V c. */
-    __device__ void make_vector(uint32_t first, const T (&held)[HELD][ROWS], T (&v)[ROWS]) const
+    /* Barrier 0 is the block's, and there are too few others for teams of one. */
+    __device__ void team_barrier() const
     {
-        __shared__ T parts[WARPS][TILE], made[TILE];
-        const bool extends = task.pass == TVK_GMRES_EXTEND;
-        const uint32_t row = first + threadIdx.x;
-        const bool has_row = threadIdx.x < TILE && row < (uint32_t)task.rows;
-        const T *scaling = operand(TVK_SCALING);
-        const T w = has_row && extends ? operand(TVK_GM_W)[row] : T();
-        const T diagonal = has_row && extends && scaling ? scaling[row] : T();
-        const Real scale = extends ? (Real)c->scale : 0;
+        if (groups == 1)
+            __syncwarp();
+        else
+            asm volatile("bar.sync %0, %1;" ::"r"(1 + team), "r"(groups * TVK_WARP) : "memory");
+    }
 
-        T sums[ROWS] = {};
+    /* Gives every warp of the team the total of their sums. */
+    __device__ void add_over_team(T (&sums)[ROWS]) const
+    {
+        __shared__ T parts[WARPS][ROWS][TVK_WARP];
+        team_barrier();
+#pragma unroll
+        for (int d = 0; d < ROWS; ++d) {
+            parts[warp][d][lane] = sums[d];
+            sums[d] = T();
+        }
+        team_barrier();
+#pragma unroll 1
+        for (int other = warp - group; other < warp - group + groups; ++other)
+#pragma unroll
+            for (int d = 0; d < ROWS; ++d)
+                sums[d] = tvk_add(sums[d], parts[other][d][lane]);
+    }
+
+    /* Makes a tile of the sweep's vector in every warp. The first stores it, and the last M v. */
+    __device__ void make_vector(uint32_t row, const T (&held)[HELD][ROWS], T (&v)[ROWS]) const
+    {
+        const bool extends = pass == TVK_GMRES_EXTEND;
+        const bool stores_input = extends && group == groups - 1;
+        const bool scaled = task.operands[TVK_SCALING].data != nullptr;
+        T diagonal[ROWS], sums[ROWS] = {};
+        load(operand(TVK_GM_W), extends, row, v);
+        load(operand(TVK_SCALING), stores_input && scaled, row, diagonal);
 #pragma unroll
         for (int h = 0; h < HELD; ++h)
-            if (warp + h * WARPS < width)
-                add_multiple(warp + h * WARPS, held[h], sums);
+            if (group + h * groups < width)
+                add_multiple(group + h * groups, held[h], sums);
 #pragma unroll 1
-        for (int k = warp + PANEL; k < width; k += WARPS) {
-            load(basis(k), true, first, v);
-            add_multiple(k, v, sums);
+        for (int k = group + HELD * groups; k < width; k += groups) {
+            T more[ROWS];
+            load(basis(k), true, row, more);
+            add_multiple(k, more, sums);
         }
+        add_over_team(sums);
+        const Real scale = extends ? (Real)c->scale : 0;
 #pragma unroll
-        for (int d = 0; d < ROWS; ++d)
-            parts[warp][d * TVK_WARP + lane] = sums[d];
-        __syncthreads();
-        if (threadIdx.x < TILE) {
-            T total = T();
+        for (int d = 0; d < ROWS; ++d) {
+            const bool has_row = row + d * TVK_WARP < (uint32_t)task.rows;
+            v[d] = has_row ? tvk_sweep_remainder(scale, v[d], sums[d]) : T();
+            diagonal[d] = scaled ? tvk_mul(diagonal[d], v[d]) : v[d];
+        }
+        if (group == 0)
+            store(target(), row, v);
+        if (stores_input)
+            store(operand(TVK_GM_INPUT), row, diagonal);
+    }
+
+    __device__ void keep_z(uint32_t row) const
+    {
+        if (!task.operands[TVK_GM_KEPT].data || group != groups - 1)
+            return;
+        T z[ROWS];
+        load(operand(TVK_GM_Z), true, row, z);
+        store(tvk_basis_vector(&task, TVK_GM_KEPT, column, width - 1, LIKE), row, z);
+    }
+
+    /* The last of a warp's sums is its norm. */
+    static constexpr int WARP_SUMS = HELD * PARTS + 1;
+
+    /* Merges the teams' sums of a panel, and stores them among those of all blocks in `room`. */
+    __device__ void store_sums(int panel, Sum (&sums)[WARP_SUMS], double *room) const
+    {
+        __shared__ Sum of_warp[WARPS][WARP_SUMS];
 #pragma unroll
-            for (int group = 0; group < WARPS; ++group)
-                total = tvk_add(total, parts[group][threadIdx.x]);
-            const T value = tvk_sweep_remainder(scale, w, total);
-            made[threadIdx.x] = has_row ? value : T();
-            if (has_row)
-                target[row] = value;
-            if (has_row && extends)
-                operand(TVK_GM_INPUT)[row] = scaling ? tvk_mul(diagonal, value) : value;
+        for (int s = 0; s < WARP_SUMS; ++s) {
+            if (s == WARP_SUMS - 1 ? group == 0 : panel + group + s / PARTS * groups < width)
+                sums[s].merge_warp();
+            if (lane == 0)
+                of_warp[warp][s] = sums[s];
         }
         __syncthreads();
-#pragma unroll
-        for (int d = 0; d < ROWS; ++d)
-            v[d] = made[d * TVK_WARP + lane];
+        const int own_group = threadIdx.x / WARP_SUMS, s = threadIdx.x % WARP_SUMS;
+        const int vector = panel + own_group + s / PARTS * groups;
+        const bool is_norm = s == WARP_SUMS - 1;
+        if (is_norm ? panel == 0 && own_group == 0 : own_group < groups && vector < width) {
+            Sum total = {};
+            for (int other = own_group; other < WARPS; other += groups)
+                total.merge(of_warp[other][s]);
+            const int k = is_norm ? 0 : 1 + vector * PARTS + s % PARTS;
+            tvk_store_sums(room + k * gridDim.x * WORDS, gridDim.x, blockIdx.x, total);
+        }
+        __syncthreads();
     }
 
-    __device__ void keep_z(uint32_t first) const
-    {
-        const uint32_t row = first + threadIdx.x;
-        if (task.operands[TVK_GM_KEPT].data && threadIdx.x < TILE && row < (uint32_t)task.rows)
-            tvk_basis_vector(&task, TVK_GM_KEPT, column, width - 1, LIKE)[row] =
-                operand(TVK_GM_Z)[row];
-    }
-
-    /* Stores the warp's sum k among those of all blocks in `room`. */
-    __device__ void store(Sum sum, int k, double *room) const
-    {
-        sum.merge_warp();
-        if (lane == 0)
-            tvk_store_sums(room + k * gridDim.x * tvk_words<Sum>::COUNT, gridDim.x, blockIdx.x,
-                           sum);
-    }
-
-    /* The first panel also makes the vector, and its last warp takes the norm. */
+    /* The first panel also makes the vector, and takes its norm. */
     __device__ void take_panel(int panel, double *room) const
     {
-        Sum dots[HELD][PARTS] = {}, norm = {};
-        const bool takes_norm = panel == 0 && warp == WARPS - 1;
-        const uint32_t tile_count = ((uint32_t)task.rows + TILE - 1) / TILE;
-        tvk_strides tiles(tile_count, blockIdx.x, gridDim.x, task.backward);
+        Sum sums[WARP_SUMS] = {};
+        const uint32_t block_rows = teams * TILE;
+        tvk_strides tiles(((uint32_t)task.rows + block_rows - 1) / block_rows, blockIdx.x,
+                          gridDim.x, task.backward);
         for (; tiles.left > 0; tiles.advance(1)) {
-            const uint32_t first = (uint32_t)tiles.item * TILE;
+            const uint32_t row = (uint32_t)tiles.item * block_rows + team * TILE + lane;
             T held[HELD][ROWS], v[ROWS];
 #pragma unroll
             for (int h = 0; h < HELD; ++h) {
-                const int k = panel + warp + h * WARPS;
-                load(basis(k), k < width, first, held[h]);
+                const int k = panel + group + h * groups;
+                load(basis(k), k < width, row, held[h]);
             }
-            if (panel == 0 && task.pass != TVK_GMRES_PROJECT)
-                make_vector(first, held, v);
+            if (panel == 0 && pass != TVK_GMRES_PROJECT)
+                make_vector(row, held, v);
             else
-                load(target, true, first, v);
-            if (panel == 0 && task.pass == TVK_GMRES_PROJECT)
-                keep_z(first);
+                load(target(), true, row, v);
 #pragma unroll
             for (int d = 0; d < ROWS; ++d) {
-                if (takes_norm)
-                    tvk_add_real_dot(norm, 0, tvk_sweep_norm_factor(task.pass, v[d]), v[d]);
+                if (panel == 0 && group == 0)
+                    tvk_add_real_dot(sums[WARP_SUMS - 1], 0, tvk_sweep_norm_factor(pass, v[d]),
+                                     v[d]);
 #pragma unroll
                 for (int h = 0; h < HELD; ++h) {
-                    if (panel + warp + h * WARPS >= width)
+                    if (BINNED && panel + group + h * groups >= width)
                         continue;
-                    tvk_add_real_dot(dots[h][0], 0, held[h][d], v[d]);
+                    tvk_add_real_dot(sums[h * PARTS], 0, held[h][d], v[d]);
                     if constexpr (PARTS == 2)
-                        tvk_add_real_dot(dots[h][1], 0, tvk_times_i(held[h][d]), v[d]);
+                        tvk_add_real_dot(sums[h * PARTS + 1], 0, tvk_times_i(held[h][d]), v[d]);
                 }
             }
+            if (panel == 0 && pass == TVK_GMRES_PROJECT)
+                keep_z(row);
         }
-        if (task.sum_count == 0)
-            return;
-        if (takes_norm)
-            store(norm, 0, room);
-#pragma unroll
-        for (int h = 0; h < HELD; ++h)
-#pragma unroll
-            for (int part = 0; part < PARTS; ++part)
-                if (panel + warp + h * WARPS < width)
-                    store(dots[h][part], 1 + (panel + warp + h * WARPS) * PARTS + part, room);
+        if (pass != TVK_GMRES_COMBINE)
+            store_sums(panel, sums, room);
     }
 
-    /* In the last block, each warp merges some of the `count` sums of all blocks. */
-    __device__ void merge_blocks(int count, const double *room, double *totals) const
+    /* This block's part of the sweep. `room` gets its sums, each beside those of the other blocks.
+     */
+    __device__ void take_rows(double *room) const
     {
-        constexpr int WORDS = tvk_words<Sum>::COUNT, AHEAD = BINNED ? 1 : 16;
-        for (int k = warp; k < count; k += WARPS) {
+        const int panels_end = pass != TVK_GMRES_COMBINE && width > 0 ? width : 1;
+#pragma unroll 1
+        for (int panel = 0; panel < panels_end; panel += HELD * groups)
+            take_panel(panel, room);
+    }
+
+    __device__ int sum_count() const
+    {
+        return 1 + width * PARTS;
+    }
+
+    /* Once all blocks have stored their sums, each warp merges some of them. */
+    __device__ void merge_blocks(const double *room, double *totals) const
+    {
+        constexpr int AHEAD = BINNED ? 1 : 5;
+        for (int k = warp; k < sum_count(); k += WARPS) {
             Sum sum = {};
             for (unsigned first = 0; first < gridDim.x; first += AHEAD * TVK_WARP) {
                 Sum loaded[AHEAD];
@@ -186,38 +248,30 @@ template <bool BINNED, class T> struct sweep {
 
 /* A single block needs no scratch memory, since its sums are the totals. */
 template <bool BINNED, class T>
-__global__ void __launch_bounds__(THREADS, (sweep<BINNED, T>::RESIDENT_BLOCKS))
+__global__ void __launch_bounds__((sweep<BINNED, T>::THREADS), 1)
     sweep_kernel(const __grid_constant__ tvk_pass_task task, double *scratch, unsigned *counters)
 {
-    using Sweep = sweep<BINNED, T>;
-    constexpr int WORDS = tvk_words<typename Sweep::Sum>::COUNT;
+    constexpr int WORDS = sweep<BINNED, T>::WORDS;
     tvk_await_previous();
     const int64_t column = tvk_grid_row();
     if (column >= task.columns)
         return;
-    tvk_gmres_column *c = tvk_gmres_column_of(&task, column);
-    const bool takes_part = tvk_takes_sweep(task.pass, c);
-    const int width = (int)tvk_sweep_width(task.pass, c);
-    const int sum_count = takes_part ? (int)tvk_sweep_sums(task.type, width) : 0;
+    const sweep<BINNED, T> s = {task, column, tvk_gmres_column_of(&task, column)};
+    const bool takes_part = tvk_takes_sweep(task.pass, s.c);
+    const int sum_count = takes_part ? s.sum_count() : 0;
     double *totals = static_cast<double *>(tvk_stored_sums(&task, column));
     if (blockIdx.x == 0)
-        for (int k = sum_count * WORDS + threadIdx.x; k < task.sum_count * WORDS; k += THREADS)
+        for (int k = sum_count * WORDS + threadIdx.x; k < task.sum_count * WORDS; k += blockDim.x)
             totals[k] = 0;
     if (!takes_part)
         return;
 
-    const Sweep s = {task, column, c, width, tvk_sweep_target(&task, column, Sweep::LIKE)};
     double *room = gridDim.x == 1 ? totals : scratch + column * task.sum_count * gridDim.x * WORDS;
-    const int panels_end = task.sum_count > 0 && width > 0 ? width : 1;
-#pragma unroll 1
-    for (int panel = 0; panel < panels_end; panel += Sweep::PANEL)
-        s.take_panel(panel, room);
-    if (task.sum_count == 0 || gridDim.x == 1)
+    s.take_rows(room);
+    if (task.pass == TVK_GMRES_COMBINE || gridDim.x == 1)
         return;
-    __threadfence();
-    __syncthreads();
     if (tvk_is_last_block(counters + column, gridDim.x))
-        s.merge_blocks(sum_count, room, totals);
+        s.merge_blocks(room, totals);
 }
 
 } // namespace
@@ -228,11 +282,11 @@ tv_status tvk_gpu_sweep(tvk_queue *queue, const tvk_pass_task *task)
         using T = decltype(zero);
         using Sweep = sweep<decltype(binned)::value, T>;
         const int64_t block_bytes = tvk_max(task->sum_count, 1) * sizeof(typename Sweep::Sum);
-        const int64_t blocks = tvk_min(tvk_divide_up(task->rows, Sweep::TILE),
+        constexpr int64_t least_block_rows = Sweep::WARPS / TVK_MOST_GROUPS * Sweep::TILE;
+        const int64_t blocks = tvk_min(tvk_divide_up(task->rows, least_block_rows),
                                        TVK_SCRATCH_BYTES / (block_bytes * task->columns));
-        const dim3 grid =
-            tvk_pass_grid(queue, Sweep::RESIDENT_BLOCKS, tvk_max(blocks, 1), task->columns);
-        return tvk_launch_early(queue, sweep_kernel<decltype(binned)::value, T>, grid, THREADS,
-                                *task, (double *)queue->scratch, queue->counters);
+        const dim3 grid = tvk_pass_grid(queue, 1, tvk_max(blocks, 1), task->columns);
+        return tvk_launch_early(queue, sweep_kernel<decltype(binned)::value, T>, grid,
+                                Sweep::THREADS, *task, (double *)queue->scratch, queue->counters);
     });
 }

@@ -25,11 +25,12 @@ TVK_VECTORISED static void TYPED(combine_basis)(const tvk_pass_task *task, int64
 {
     tvk_gmres_column *c = tvk_gmres_column_of(task, column);
     const int64_t width = tvk_sweep_width(task->pass, c);
+    const int groups = tvk_sweep_groups(width, task->binned);
     memset(total, 0, (size_t)rows * sizeof *total);
-    for (int64_t group = 0; group < tvk_min(width, TVK_SWEEP_GROUPS); ++group) {
+    for (int64_t group = 0; group < tvk_min(width, groups); ++group) {
         T sums[CHUNK_ROWS];
         memset(sums, 0, (size_t)rows * sizeof *sums);
-        for (int64_t k = group; k < width; k += TVK_SWEEP_GROUPS) {
+        for (int64_t k = group; k < width; k += groups) {
             const T factor = TYPED(tvk_narrowed)(tvk_gmres_coefficients(c)[k], NULL);
             const T *v = TYPED(tvk_basis_vector)(task, TVK_GM_BASIS, column, k, NULL) + first;
             TVK_INDEPENDENT
@@ -98,9 +99,18 @@ TVK_VECTORISED static void TYPED(take_sums)(const tvk_pass_task *task, int64_t c
     }
 }
 
+/* Where a sweep writes its vector, if it makes one; and else where w is. */
+static T *TYPED(sweep_target)(const tvk_pass_task *task, int64_t column)
+{
+    if (task->pass != TVK_GMRES_EXTEND)
+        return TYPED(tvk_pass_operand)(task, TVK_GM_W, column, NULL);
+    const int64_t count = tvk_gmres_column_of(task, column)->count;
+    return TYPED(tvk_basis_vector)(task, TVK_GM_BASIS, column, count, NULL);
+}
+
 static void TYPED(sweep_piece)(const tvk_pass_task *task, int64_t column, int64_t piece, panel *p)
 {
-    T *v = TYPED(tvk_sweep_target)(task, column, NULL);
+    T *v = TYPED(sweep_target)(task, column);
     const int64_t end = piece_start(task, piece + 1);
     for (int64_t first = piece_start(task, piece); first < end; first += CHUNK_ROWS) {
         const int rows = (int)tvk_min(CHUNK_ROWS, end - first);

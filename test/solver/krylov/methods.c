@@ -139,7 +139,7 @@ static void the_histories_are_those_of_the_textbook(const fixture *f)
 }
 
 /* With eigenvalues this far apart, Gram-Schmidt done once loses the basis, and GMRES then needs
- * more steps than the matrix has rows. The cycle is also wider than the panel of a GPU's sweep. */
+ * more steps than the matrix has rows. */
 static void gmres_keeps_its_basis_orthogonal(const fixture *f)
 {
     const int64_t rows = 40;
