@@ -17,7 +17,11 @@
 
 /* Little work is spread over many small blocks, where a warp has a scheduler to itself. */
 constexpr int TVK_REDUCE_THREADS = 512, TVK_REDUCE_FEW_THREADS = 128;
-constexpr int TVK_REDUCE_RESIDENT_BLOCKS = 2, TVK_TEST_THREADS = 256;
+constexpr int TVK_REDUCE_RESIDENT_BLOCKS = 2;
+
+/* A test also writes, which is fastest from many small blocks that each take only so many tiles.
+ * With fewer, the blocks queue up at their one counter. */
+constexpr int TVK_TEST_TILES = 4;
 
 /* Packs beyond `end` are zeros, which change no reduction. */
 template <class Pack, int COUNT, class T>
@@ -146,16 +150,15 @@ tv_status tvk_reduce(tvk_queue *queue, const tvk_reduce_task &task, const Extra 
     const int64_t threads = (task.rows / pack_size / (TVK_WARP * Pass::DEPTH) + 1) * TVK_WARP;
     const int64_t blocks = tvk_min(
         queue->device->multiprocessors * TVK_REDUCE_RESIDENT_BLOCKS * Pass::WAVES, TVK_COUNTERS);
-    /* A test also writes, which is fastest with a short-lived block for each tile, as in a map. */
-    const bool by_tile = std::is_same_v<Sums, tvk_flags> && grid_rows <= TVK_COUNTERS;
+    const bool is_test = std::is_same_v<Sums, tvk_flags> && grid_rows <= TVK_COUNTERS;
     const bool is_little = threads * grid_rows < blocks * TVK_REDUCE_FEW_THREADS;
-    const int block_size = is_little ? TVK_REDUCE_FEW_THREADS
-                           : by_tile ? TVK_TEST_THREADS
-                                     : TVK_REDUCE_THREADS;
+    const int block_size = is_little || is_test ? TVK_REDUCE_FEW_THREADS : TVK_REDUCE_THREADS;
     const int64_t tiles = tvk_divide_up(threads, block_size);
-    const int64_t fewest = task.binned ? task.rows / TVK_BINNED_ROWS / block_size + 1 : 1;
-    const int64_t share = by_tile ? tiles : tvk_max(tvk_min(tiles, blocks / grid_rows), fewest);
-    if (fewest > 1 && share * grid_rows > TVK_COUNTERS)
+    const int64_t fewest = is_test       ? tvk_divide_up(tiles, TVK_TEST_TILES)
+                           : task.binned ? task.rows / TVK_BINNED_ROWS / block_size + 1
+                                         : 1;
+    const int64_t share = tvk_max(tvk_min(tiles, blocks / grid_rows), fewest);
+    if (!is_test && share > 1 && share * grid_rows > TVK_COUNTERS)
         return TVI_FAIL(TV_ERROR_ARGUMENT,
                         "%lld reproducible sums of %lld rows are too many for one call",
                         (long long)grid_rows, (long long)task.rows);
