@@ -4,9 +4,9 @@
  * What is summed comes from a Pass, a struct with:
  *   element, Sums, RESULTS       the element type, a thread's sums, and how many results they are
  *   DEPTH                        packs of an operand that a thread loads before it uses one
- *   WAVES                        how many times the blocks fill the device, unless Sums is
- * tvk_flags Pass(task, extra, place)     a constructor that finds the operands take<Pack, N>(sums,
- * first, end)  takes in N packs, blockDim.x apart, if they are below `end` */
+ *   WAVES                        how many times the blocks fill the device; a test may have more
+ *   Pass(task, extra, place)     a constructor that finds the operands
+ *   take<Pack, N>(sums, first, end)  takes in N packs, blockDim.x apart, if they are below `end` */
 #ifndef SPGPU_GPU_VECTOR_REDUCE_CUH
 #define SPGPU_GPU_VECTOR_REDUCE_CUH
 
