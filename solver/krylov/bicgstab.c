@@ -63,6 +63,12 @@ static void start_column(const tv_solver *solver, const tvi_progress *progress,
         c->most_wait = TVK_BI_PATIENCE + MOST_WAIT_PER_ROW * rows;
 }
 
+static void correct(void *work, tv_multivec *x)
+{
+    bicgstab *b = work;
+    tvi_correct_solution(b->it.solver, b->vectors[Y], x);
+}
+
 static tv_status run(tv_solver *solver, tv_multivec *x)
 {
     bicgstab *b = solver->work;
@@ -77,9 +83,7 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     TVI_THEN(solver->run.status, tv_fill(zero, b->vectors[Y]));
     if (b->it.operands[TVK_SCALING])
         tvi_apply(&solver->m, &solver->run, p, solver->z);
-    TVI_TRY(tvi_finish_run(&b->it));
-    tvi_correct_solution(solver, b->vectors[Y], x);
-    return TV_OK;
+    return tvi_finish_and_correct(&b->it, correct, x);
 }
 
 static void set_operands(bicgstab *b)

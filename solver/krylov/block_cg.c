@@ -70,6 +70,12 @@ static void iterate(void *work)
     take_step(b, TVK_BCG_BASIS, &residuals, w, w);
 }
 
+static void correct(void *work, tv_multivec *x)
+{
+    block_cg *b = work;
+    tvi_add_in_units(b->it.solver, b->y, x);
+}
+
 static tv_status run(tv_solver *solver, tv_multivec *x)
 {
     block_cg *b = solver->work;
@@ -81,13 +87,7 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     TVI_THEN(solver->run.status, tv_fill(tv_real(0), b->p));
     TVI_THEN(solver->run.status, tv_fill(tv_real(0), b->y));
     take_step(b, TVK_BCG_START, NULL, solver->r, solver->r);
-    const tv_status status = tvi_finish_run(&b->it);
-    if (status == TV_ERROR_CONVERGENCE) /* A function has stopped the solve, which keeps its x. */
-        solver->run.status = TV_OK;
-    else
-        TVI_TRY(status);
-    tvi_add_in_units(solver, b->y, x);
-    return status;
+    return tvi_finish_and_correct(&b->it, correct, x);
 }
 
 static tv_status create_operand(block_cg *b, int operand, tv_multivec **x, tv_type type,

@@ -68,14 +68,16 @@ static void start_column(const gmres *g, int64_t j)
     c->small = (tvk_cdouble *)g->small->data + j * small_count(g);
 }
 
-/* solver->r = V y */
-static void combine_bases(gmres *g)
+/* x = x + M V y, by way of solver->r. */
+static void correct(void *work, tv_multivec *x)
 {
+    gmres *g = work;
     tvk_pass_task task = tvi_next_pass(&g->it, TVK_GMRES_COMBINE);
     if (g->kept)
         task.operands[TVK_GM_BASIS] = task.operands[TVK_GM_KEPT];
     tvi_queue_step(&g->it, &task);
     tvi_queue_pass(&g->it, &task);
+    tvi_correct_solution(g->it.solver, g->it.solver->r, x);
 }
 
 static tv_status run(tv_solver *solver, tv_multivec *x)
@@ -89,10 +91,7 @@ static tv_status run(tv_solver *solver, tv_multivec *x)
     g->it.operands[TVK_GM_INPUT] = g->it.operands[TVK_SCALING] ? solver->z : &g->input;
     g->queued = 0;
     tvi_complete_pass(&g->it, next_sweep(g, TVK_GMRES_EXTEND));
-    TVI_TRY(tvi_finish_run(&g->it));
-    combine_bases(g);
-    tvi_correct_solution(solver, solver->r, x);
-    return TV_OK;
+    return tvi_finish_and_correct(&g->it, correct, x);
 }
 
 static tv_status allocate_bases(gmres *g, tv_solver *solver)

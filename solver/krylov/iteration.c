@@ -406,3 +406,15 @@ tv_status tvi_finish_run(tvi_iteration *it)
     }
     return TV_OK;
 }
+
+tv_status tvi_finish_and_correct(tvi_iteration *it, void (*correct)(void *work, tv_multivec *x),
+                                 tv_multivec *x)
+{
+    const tv_status status = tvi_finish_run(it);
+    if (status == TV_ERROR_CONVERGENCE)
+        it->solver->run.status = TV_OK;
+    else
+        TVI_TRY(status);
+    correct(it->solver->work, x);
+    return status;
+}

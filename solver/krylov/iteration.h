@@ -63,6 +63,11 @@ void tvi_upload_columns(tvi_iteration *it);
 /* Iterates until all columns have stopped. Collective. */
 tv_status tvi_finish_run(tvi_iteration *it);
 
+/* The same for a method that keeps its correction apart, and adds it to x with the steps of
+ * `correct`. Those are taken even if a function of the caller's has stopped the solve. */
+tv_status tvi_finish_and_correct(tvi_iteration *it, void (*correct)(void *work, tv_multivec *x),
+                                 tv_multivec *x);
+
 /* The rest are steps as in run.h, but none of them tells the ranks of a failure. */
 
 /* The task of the next pass, which stores its sums if it has any. */

@@ -101,7 +101,9 @@ static void a_preconditioners_convergence_error_leaves_results(const fixture *f)
         problem_use(&p, method, TV_PRECONDITIONER_NONE);
         assert_ok(tv_solver_set_preconditioner(p.solver, apply_or_quit, &q));
         assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "preconditioner failed");
-        assert_no_worse(f, checked_result(&p, 0, TV_OUTCOME_STOPPED).residual, 1);
+        const tv_result result = checked_result(&p, 0, TV_OUTCOME_STOPPED);
+        assert_in_range(result.iterations, 2, 4);
+        assert_true(result.residual < 0.5); /* x has not fallen back to the guess */
     }
     problem_free(&p);
 }
