@@ -179,14 +179,14 @@ static subject subject_for(const tv_solver *solver, int64_t column)
     return which;
 }
 
-void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb, const char *cause)
+void tvi_state_failure(const tv_solver *solver, int64_t column, double tolerance, const char *verb,
+                       const char *cause)
 {
     const tv_result result = solver->results[column];
     const subject which = subject_for(solver, column);
     tvi_set_error("tv_solve: %s %s, at iteration %" PRId64 " with a relative residual of %.3g "
                   "(tolerance %.3g): %s",
-                  which.text, verb, result.iterations, result.residual,
-                  tvi_tolerance_of(solver, &solver->progress[column]), cause);
+                  which.text, verb, result.iterations, result.residual, tolerance, cause);
 }
 
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
@@ -208,8 +208,8 @@ tv_status tvi_solver_explain(tv_solver *solver, int64_t column)
         cause = likely_cause(solver, failed, has_zero_sums);
         TVI_TRY(solver->run.status);
     }
-    tvi_state_failure(solver, column, tvi_what_happened(result.outcome),
-                      why_not_enough(solver, failed));
+    tvi_state_failure(solver, column, tvi_tolerance_of(solver, failed),
+                      tvi_what_happened(result.outcome), why_not_enough(solver, failed));
     return TVI_FAIL(TV_ERROR_CONVERGENCE, "%s%s%s", tv_last_error(), cause,
                     multigrid_advice(solver, result.outcome, cause));
 }

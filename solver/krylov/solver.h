@@ -159,7 +159,7 @@ bool tvi_precond_runs_solver(const tv_precond *m, const tv_solver *solver);
 tv_status tvi_solver_explain(tv_solver *solver, int64_t column);
 
 /* Sets the error to the opening of such a message, from the column's result, and then `cause`. */
-void tvi_state_failure(const tv_solver *solver, int64_t column, const char *verb,
+void tvi_state_failure(const tv_solver *solver, int64_t column, double tolerance, const char *verb,
                        const char *cause);
 
 /* Parts of such messages: a verb for an outcome, and the cause of a residual at the rounding. */

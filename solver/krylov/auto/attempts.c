@@ -95,6 +95,11 @@ tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_so
     return attempt;
 }
 
+double tvi_missed_tolerance(const tv_solver *solver)
+{
+    return tvi_tolerance_of(solver, &solver->progress[first_unsolved(solver)]);
+}
+
 /* What the attempts show together, or NULL if the latest one's own explanation says more. */
 static const char *common_cause(const tvi_attempts *attempts, const tvi_ladder *ladder,
                                 const tv_solver *solver)
@@ -157,11 +162,11 @@ static void name_pair(const char *before, tvi_rung rung, tvi_terms terms)
 }
 
 tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *ladder,
-                               const tv_solver *solver, const char *explanation)
+                               const tv_solver *solver, const char *explanation, double tolerance)
 {
     const char *cause = common_cause(attempts, ladder, solver);
     if (cause)
-        tvi_state_failure(solver, first_unsolved(solver), "did not converge", cause);
+        tvi_state_failure(solver, first_unsolved(solver), tolerance, "did not converge", cause);
     else
         tvi_set_error("%s", explanation);
     for (int k = 0; k < attempts->count && attempts->count > 1; ++k)

@@ -35,9 +35,13 @@ void tvi_note_refusal(tvi_attempts *attempts, tvi_rung rung, tv_status status);
 /* Adds one that has just left the solver its results. */
 tvi_attempt *tvi_note_attempt(tvi_attempts *attempts, tvi_rung rung, const tv_solver *solver);
 
+/* The tolerance of the first column that the latest attempt has left unsolved. Ask before the next
+ * set-up, which may free the work space even if it fails. */
+double tvi_missed_tolerance(const tv_solver *solver);
+
 /* TV_ERROR_CONVERGENCE, with the message of a solve in which at least one attempt has run.
- * `explanation` is the latest one's own. */
+ * `explanation` and `tolerance` are those of the latest that has. */
 tv_status tvi_explain_attempts(const tvi_attempts *attempts, const tvi_ladder *ladder,
-                               const tv_solver *solver, const char *explanation);
+                               const tv_solver *solver, const char *explanation, double tolerance);
 
 #endif

@@ -272,6 +272,7 @@ static tv_status climb(const char *call, tv_solver *solver, const tv_multivec *b
 {
     tvi_choice *choice = solver->choice;
     char explanation[TVI_MESSAGE_BYTES] = "";
+    double tolerance = solver->tolerance;
     for (bool resumes = false; choice->has_rung; resumes = true) {
         solver->patience =
             tvi_patience_for(&choice->ladder, choice->rung, iterations_left(solver, resumes));
@@ -287,11 +288,12 @@ static tv_status climb(const char *call, tv_solver *solver, const tv_multivec *b
             choice->rung.reason = "it solved the system before";
             return TV_OK;
         }
+        tolerance = tvi_missed_tolerance(solver);
         if (attempt->is_final)
             break;
         TVI_TRY(move_on(call, solver, x->columns));
     }
-    return tvi_explain_attempts(&choice->attempts, &choice->ladder, solver, explanation);
+    return tvi_explain_attempts(&choice->attempts, &choice->ladder, solver, explanation, tolerance);
 }
 
 tv_status tvi_solve_by_choice(const char *call, tv_solver *solver, const tv_multivec *b,

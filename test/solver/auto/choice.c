@@ -278,6 +278,22 @@ static void a_tolerance_below_rounding_ends_it(const fixture *f)
     csr_free(&m);
 }
 
+/* The factors of this grid would not be quick, so the last attempt leaves no work space. */
+static void a_failure_is_explained_after_an_attempt_is_passed_over(const fixture *f)
+{
+    need_superlu();
+    if (test_ranks() > 1)
+        skip();
+    csr m = grid_matrix(f->type, (grid){3, 32});
+    problem p = automatic(f, &m, 1);
+    assert_ok(tv_solver_set_tolerance(p.solver, 1e-17));
+    assert_fails(solve_from_zero(&p), TV_ERROR_CONVERGENCE, "(tolerance 1e-17)");
+    assert_tried(&p, "cg+amg gmres+lu");
+    assert_int_equal(attempt_of(&p, 1).status, TV_ERROR_MATRIX);
+    problem_free(&p);
+    csr_free(&m);
+}
+
 static void multigrid_keeps_its_options(const fixture *f)
 {
     enum { NODES_ALONG = 32 };
@@ -371,6 +387,7 @@ const test_case choice_cases[] = {
     CASE(a_singular_system_is_solved_or_called_so, ON_HOST, FLOATING_TYPES),
     CASE(zero_row_sums_bring_a_null_space, ON_HOST, REAL_TYPES),
     CASE(a_tolerance_below_rounding_ends_it, ON_HOST, REAL_TYPES),
+    CASE(a_failure_is_explained_after_an_attempt_is_passed_over, ON_HOST, DOUBLE_ONLY),
     CASE(multigrid_keeps_its_options, ON_HOST, DOUBLE_ONLY),
     CASE(it_finds_the_nodes_of_elasticity, ON_BOTH, DOUBLE_ONLY),
     CASE(an_operator_gets_a_method, ON_HOST, DOUBLE_ONLY),
