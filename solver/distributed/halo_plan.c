@@ -16,6 +16,15 @@ static void free_buffer(tvi_halo_buffer *buffer)
     tvi_storage_free(buffer->pinned);
 }
 
+/* An exchange of fewer columns than the halo has room for also sends the unused room. */
+static tv_status clear_messages(const tvi_halo_buffer *buffer)
+{
+    tv_multivec messages = *buffer->x;
+    messages.v_ = tvi_storage_data(buffer->messages);
+    TVI_TRY(tv_fill(tv_real(0), &messages));
+    return tv_queue_wait(messages.context->queue);
+}
+
 static tv_status fill_buffer(tvi_halo_buffer *buffer, const tv_halo *halo, const int64_t *starts,
                              int64_t columns)
 {
@@ -36,6 +45,7 @@ static tv_status fill_buffer(tvi_halo_buffer *buffer, const tv_halo *halo, const
     if (columns == 1)
         return TV_OK;
     TVI_TRY(tvi_storage_create_unpooled(&buffer->messages, context, bytes));
+    TVI_TRY(clear_messages(buffer));
     return tvi_storage_create(&buffer->starts, context, (ranks + 1) * (int64_t)sizeof *starts,
                               starts);
 }
