@@ -63,7 +63,7 @@ static void watch_loading(void)
 __attribute__((section(".preinit_array"),
                used)) static void (*const at_loading)(void) = watch_loading;
 
-/* OpenMP calls exit(1) if it cannot start a thread, and 1 would mean "not converged". */
+/* GCC's OpenMP calls exit(1) if it cannot start a thread, and 1 would mean "not converged". */
 static void correct_exit_status(void)
 {
     if (!has_finished)
@@ -72,11 +72,19 @@ static void correct_exit_status(void)
                           : "tallvec-solve: a library ended the run\n");
 }
 
+/* LLVM's OpenMP aborts instead. */
+static void end_on_abort(int number)
+{
+    (void)number;
+    correct_exit_status();
+}
+
 void begin_process(void)
 {
     (void)atexit(correct_exit_status);
     if (!is_capped)
         return;
+    (void)signal(SIGABRT, end_on_abort);
     (void)setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     if (TV_HAVE_MPI &&
         !(can_map(MPI_ADDRESS_BYTES, PROT_NONE) && can_map(MPI_DATA_BYTES, PROT_WRITE)))
