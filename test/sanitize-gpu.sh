@@ -6,6 +6,7 @@
 #   - all types of a C case but one. TALLVEC_TEST_TYPE_TURN=0 to 4 takes each in turn; "all", all.
 #   - runs on more than two ranks, and the cases of test/solver/krylov and test/solver/amg that their
 #     main.c does not name.
+#   - the transport NCCL, whose own kernels the tools would report.
 #   - unless PATTERN asks for them, the tests below. They launch no kernel that the others do not.
 set -eu
 tool=${1:-}

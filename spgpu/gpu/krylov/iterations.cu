@@ -25,8 +25,11 @@ __device__ __forceinline__ void deliver_in_each_block(Sums sums, double *scratch
         tvk_store_sums(room, gridDim.x, blockIdx.x, sums);
     cooperative_groups::this_grid().sync();
     sums = tvk_merge_block(tvk_load_sums<Sums>(room, gridDim.x, threadIdx.x), gridDim.x);
-    if (threadIdx.x == 0)
+    if (threadIdx.x == 0) {
+        /* Or the compiler lets all lanes read the column early, which racecheck reports. */
+        asm volatile("" ::: "memory");
         deliver(sums);
+    }
     __syncthreads();
 }
 

@@ -57,7 +57,8 @@ const channel *channels_for(const fixture *f)
     let_nccl_share_a_gpu();
     const int last = test_ranks() > 1 ? TV_TRANSPORT_QUEUED : TV_TRANSPORT_STAGED;
     for (int wanted = TV_TRANSPORT_STAGED; wanted <= last; ++wanted)
-        next += try_channel(f, wanted, next);
+        if (wanted != TV_TRANSPORT_NCCL || !sanitizes_gpu())
+            next += try_channel(f, wanted, next);
     if (f->backend == TV_BACKEND_HOST && test_ranks() > 1)
         assert_int_equal(next - first, 3);
     return first;
