@@ -56,7 +56,7 @@ static record solve(const fixture *f, tv_layout *layout, recipe r)
     assert_ok(tv_solver_create(&solver, a, r.method, r.preconditioner));
     assert_ok(tv_solver_create(&inner, a, r.method, r.preconditioner));
     assert_ok(tv_solver_set_max_iterations(solver, 150));
-    assert_ok(tv_solver_set_restart(solver, 12));
+    assert_ok(tv_solver_set_restart(solver, 20));
     give_helper(solver, inner, a, r.helper);
 
     record made = {0};
