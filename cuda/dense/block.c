@@ -131,7 +131,7 @@ static tv_status take_gram(const tv_multivec *z, const tv_multivec *y, target to
     }
     if (to.g)
         return tv_fill(tv_real(0), to.g);
-    if (to.sums.data)
+    if (!to.partials.data)
         return TV_OK;
     memset(to.partials.data, 0,
            tvi_partials_bytes(tvi_partials_range(to.partials, 0, z->columns * y->columns)));
