@@ -28,7 +28,7 @@ typedef struct gmres {
     tv_multivec *bases; /* the first vector of every column, then the second, and so on */
     tv_multivec *kept;  /* M times those, in the flexible form */
     tv_multivec input;  /* the last vectors of the bases, which no product needs */
-    tvi_storage *small; /* the small matrices of all columns */
+    tv_multivec *small; /* the small matrices of each column */
 } gmres;
 
 /* The messages of a graph must have room for the widest basis. */
@@ -50,13 +50,6 @@ static void iterate(void *work)
     tvi_complete_pass(&g->it, next_sweep(g, TVK_GMRES_EXTEND));
 }
 
-/* The complex numbers in one column's small matrices. */
-static int64_t small_count(const gmres *g)
-{
-    const int64_t ld = g->restart + 1;
-    return ld * (2 * ld + TVK_GM_VECTORS);
-}
-
 static void start_column(const gmres *g, int64_t j)
 {
     const tv_solver *solver = g->it.solver;
@@ -65,7 +58,7 @@ static void start_column(const gmres *g, int64_t j)
     c->ld = g->restart + 1;
     c->scale = tvk_is_active(&c->head) ? 1 / c->head.unit : 0;
     c->root_of_rows = sqrt((double)tv_layout_global_rows(solver->a.row_layout));
-    c->small = (tvk_cdouble *)g->small->data + j * small_count(g);
+    c->small = tvi_column_range(g->small, j, 1).v_;
 }
 
 /* x = x + M V y, by way of solver->r. */
@@ -107,8 +100,9 @@ static tv_status allocate_bases(gmres *g, tv_solver *solver)
     g->it.operands[TVK_GM_BASIS] = g->bases;
     g->it.operands[TVK_GM_KEPT] = g->kept;
     g->it.operands[TVK_GM_W] = solver->r;
-    return tvi_storage_create(&g->small, solver->run.context,
-                              columns * small_count(g) * (int64_t)sizeof(tvk_cdouble), NULL);
+    const int64_t ld = g->restart + 1;
+    return tv_multivec_create(&g->small, solver->run.context, TV_CDOUBLE,
+                              ld * (2 * ld + TVK_GM_VECTORS), columns);
 }
 
 static tv_status prepare(tv_solver *solver)
@@ -130,7 +124,7 @@ static void free_work(void *work)
 {
     gmres *g = work;
     tvi_iteration_free(&g->it);
-    tvi_storage_free(g->small);
+    tv_multivec_free(g->small);
     tv_multivec_free(g->kept);
     tv_multivec_free(g->bases);
     free(g);

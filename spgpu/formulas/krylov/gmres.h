@@ -27,7 +27,7 @@ enum { TVK_GROUP_VECTORS = 8, TVK_MOST_GROUPS = 8 };
 TVK_FORMULA int tvk_sweep_groups(int64_t width, bool binned)
 {
     int groups = binned ? TVK_MOST_GROUPS : 1;
-    while (groups < TVK_MOST_GROUPS && groups * TVK_GROUP_VECTORS < width)
+    while (groups < TVK_MOST_GROUPS && (int64_t)groups * TVK_GROUP_VECTORS < width)
         groups *= 2;
     return groups;
 }

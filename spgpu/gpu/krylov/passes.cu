@@ -58,11 +58,34 @@ __global__ void __launch_bounds__(THREADS, 2)
         take_rows<PASS, false, T>(task, column, factors, x, tiles);
 }
 
+/* A step of GMRES is a chain of short loops, and a sweep has pushed their data out of the caches.
+ * So the block first reads it all at once, or as much as a cycle of 30 iterations has. Each thread
+ * takes one sector of 32 bytes at a time. A prefetch would reach only the L2 cache. */
+__device__ void warm_cache_for_gmres(const tvk_pass_task &task, int64_t column)
+{
+    const auto touch = [](const void *first, int64_t words, int round) {
+        const int64_t word = 4 * (threadIdx.x + round * STEP_THREADS);
+        return word < words ? static_cast<const double *>(first)[word] : 0;
+    };
+    const tvk_gmres_view m = tvk_gmres_view_of(tvk_gmres_column_of(&task, column));
+    const tvk_cdouble *square = task.pass == TVK_GMRES_COMBINE ? m.h : m.s;
+    double total = touch(tvk_stored_sums(&task, column), task.sum_count, 0) +
+                   touch(m.vectors, 2 * TVK_GM_VECTORS * m.ld, 0) +
+                   touch(m.h + tvk_max(m.count - 1, 0) * m.ld, 2 * m.count, 0);
+#pragma unroll
+    for (int round = 0; round < 4; ++round)
+        total += touch(square, 2 * m.count * m.ld, round);
+    __shared__ double totals[STEP_THREADS];
+    static_cast<volatile double *>(totals)[threadIdx.x] = total; /* or the loads would be dropped */
+}
+
 /* A block for each column. */
 __global__ void __launch_bounds__(STEP_THREADS)
     step_kernel(const __grid_constant__ tvk_pass_task task)
 {
     tvk_await_previous();
+    if (tvk_is_sweep(task.pass))
+        warm_cache_for_gmres(task, blockIdx.x);
     tvk_step_from_stored_sums(&task, blockIdx.x);
 }
 

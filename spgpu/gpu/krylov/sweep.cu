@@ -15,7 +15,8 @@ template <bool BINNED, class T> struct sweep {
     static constexpr int PARTS = sizeof(T) / sizeof(Real), WORDS = tvk_words<Sum>::COUNT;
 
     /* What the registers allow: a lane holds ROWS rows of HELD vectors, and their dots. */
-    static constexpr int WARPS = BINNED || PARTS == 2 ? 16 : 24, THREADS = WARPS * TVK_WARP;
+    static constexpr int WARPS = !BINNED && std::is_same_v<T, double> ? 24 : 16;
+    static constexpr int THREADS = WARPS * TVK_WARP;
     static constexpr int HELD = BINNED ? 2 / PARTS : TVK_GROUP_VECTORS;
     static constexpr int ROWS = (BINNED && sizeof(T) > 4 ? 32 : 16) / sizeof(T);
     static constexpr int TILE = ROWS * TVK_WARP;
@@ -47,12 +48,24 @@ template <bool BINNED, class T> struct sweep {
     }
 
     /* This lane's rows of a tile; or zeros, past the end or if the vector is not `present`. */
+    template <bool LAST = false>
     __device__ void load(const T *x, bool present, uint32_t row, T (&values)[ROWS]) const
     {
 #pragma unroll
-        for (int d = 0; d < ROWS; ++d)
-            values[d] =
-                present && row + d * TVK_WARP < (uint32_t)task.rows ? (x + row)[d * TVK_WARP] : T();
+        for (int d = 0; d < ROWS; ++d) {
+            const T *place = x + row + d * TVK_WARP;
+            const bool has_row = present && row + d * TVK_WARP < (uint32_t)task.rows;
+            values[d] = !has_row ? T() : LAST ? tvk_krylov::load_last(place) : *place;
+        }
+    }
+
+    template <bool LAST> __device__ void hold(int panel, uint32_t row, T (&held)[HELD][ROWS]) const
+    {
+#pragma unroll
+        for (int h = 0; h < HELD; ++h) {
+            const int k = panel + group + h * groups;
+            load<LAST>(basis(k), k < width, row, held[h]);
+        }
     }
 
     __device__ void store(T *x, uint32_t row, const T (&values)[ROWS]) const
@@ -178,11 +191,11 @@ template <bool BINNED, class T> struct sweep {
         for (; tiles.left > 0; tiles.advance(1)) {
             const uint32_t row = (uint32_t)tiles.item * block_rows + team * TILE + lane;
             T held[HELD][ROWS], v[ROWS];
-#pragma unroll
-            for (int h = 0; h < HELD; ++h) {
-                const int k = panel + group + h * groups;
-                load(basis(k), k < width, row, held[h]);
-            }
+            /* After the other sweeps comes a product, whose vectors should keep the cache. */
+            if (pass == TVK_GMRES_PROJECT)
+                hold<false>(panel, row, held);
+            else
+                hold<true>(panel, row, held);
             if (panel == 0 && pass != TVK_GMRES_PROJECT)
                 make_vector(row, held, v);
             else
