@@ -76,7 +76,8 @@ __device__ void warm_cache_for_gmres(const tvk_pass_task &task, int64_t column)
     for (int round = 0; round < 4; ++round)
         total += touch(square, 2 * m.count * m.ld, round);
     __shared__ double totals[STEP_THREADS];
-    static_cast<volatile double *>(totals)[threadIdx.x] = total; /* or the loads would be dropped */
+    volatile double *kept = &totals[threadIdx.x]; /* or the loads would be dropped */
+    *kept = total;
 }
 
 /* A block for each column. */
