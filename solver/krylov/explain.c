@@ -129,9 +129,10 @@ static const char *likely_cause(tv_solver *solver, const tvi_progress *column, b
                    : "the matrix is not symmetric, as this method needs; use BiCGStab or GMRES";
     const bool is_stuck = column->singular || (!was_converging(column) && !is_at_rounding);
     if (has_zero_sums && !solver->null_space && is_stuck)
-        return "the matrix is singular, since its rows sum to zero, and b has a part that no x can "
-               "give; fix the value of one unknown, or remove that part, which for a symmetric "
-               "matrix is the mean of b, or give the constants as its null space";
+        return "the matrix is singular or nearly so, since its rows sum to zero within six digits, "
+               "and b has a part that is out of reach; fix the value of one unknown, or remove "
+               "that part, which for a symmetric matrix is the mean of b, or give the constants "
+               "as its null space";
     if (solver->rows.inverse_norms && suffers_from_units(solver->precond))
         return "the unknowns have very different units; use the preconditioner jacobi, or divide "
                "the rows and columns by the roots of the diagonal";

@@ -84,7 +84,7 @@ static void cg_soon_gives_up_on_the_mean_of_b(const fixture *f)
     csr m = grid_matrix(f->type, (grid){2, 30, FREE, .jump = 1e4, .factor = 0.1L});
     problem p = problem_create(f, &m, (recipe){0});
     assert_ok(tv_add_constant(tv_real(0.1), p.b, p.b));
-    assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "rows sum to zero");
+    assert_fails(tv_solve(p.solver, p.b, p.x), TV_ERROR_CONVERGENCE, "zero within six digits");
     tv_result result;
     assert_ok(tv_solver_result(p.solver, 0, &result));
     assert_int_equal(result.outcome, TV_OUTCOME_DIVERGED);
