@@ -207,7 +207,13 @@ static void take_norms_aside(tv_solver *solver, const tv_multivec *b)
     solver->run.status = tvi_global_norms(sums, 0, b);
 }
 
-/* The second projection removes the rounding of the first, which no x could give. */
+/* The second projection removes the rounding of the first, which is as large as the part was. */
+static void project_twice(tv_solver *solver, tv_multivec *y)
+{
+    tvi_project_out(&solver->null_space->complement, &solver->run, y);
+    tvi_project_out(&solver->null_space->complement, &solver->run, y);
+}
+
 const tv_multivec *tvi_consistent_part(tv_solver *solver, const tv_multivec *b)
 {
     tvi_null_space *null_space = solver->null_space;
@@ -217,8 +223,7 @@ const tv_multivec *tvi_consistent_part(tv_solver *solver, const tv_multivec *b)
     null_space->part = tvi_column_range(null_space->b, 0, b->columns);
     tv_multivec *part = &null_space->part;
     TVI_THEN(run->status, tv_copy(b, part));
-    tvi_project_out(&null_space->complement, run, part);
-    tvi_project_out(&null_space->complement, run, part);
+    project_twice(solver, part);
     take_norms_aside(solver, b);
     run->status = tvi_global_norms(run, 0, part);
     const double rounding = ROUNDING_EPSILONS * tvk_epsilon(b->type);
@@ -236,7 +241,20 @@ void tvi_begin_in_complement(tv_solver *solver, tv_multivec *x)
         return;
     solver->null_space->measured_columns = 0;
     if (x->columns > 0)
-        tvi_project_out(&solver->null_space->complement, &solver->run, x);
+        project_twice(solver, x);
+}
+
+void tvi_return_to_complement(tv_solver *solver, tv_multivec *x)
+{
+    if (!solver->null_space)
+        return;
+    for (int64_t first = 0, end = 0; first < x->columns; first = ++end) {
+        while (end < x->columns && solver->progress[end].active)
+            ++end;
+        tv_multivec moved = tvi_column_range(x, first, end - first);
+        if (moved.columns > 0)
+            tvi_project_out(&solver->null_space->complement, &solver->run, &moved);
+    }
 }
 
 tv_status tvi_measure_inconsistency(tv_solver *solver, const tv_multivec *b, const tv_multivec *x)

@@ -19,7 +19,11 @@ const tv_multivec *tvi_consistent_part(tv_solver *solver, const tv_multivec *b);
 /* The step that begins a solve of the caller's: x = P x. */
 void tvi_begin_in_complement(tv_solver *solver, tv_multivec *x);
 
-/* Ends that solve, with the caller's own b, for tv_solver_inconsistency. Collective. */
+/* The step that follows a run: x = P x in its columns. M may give a large part in the null space,
+ * and the rounding of that part's removal gathers in x. */
+void tvi_return_to_complement(tv_solver *solver, tv_multivec *x);
+
+/* Ends the solve, with the caller's own b, for tv_solver_inconsistency. Collective. */
 tv_status tvi_measure_inconsistency(tv_solver *solver, const tv_multivec *b, const tv_multivec *x);
 
 void tvi_null_space_free(tvi_null_space *null_space);

@@ -57,6 +57,7 @@ tv_status tvi_iterate_columns(tv_solver *solver, const tv_multivec *b, tv_multiv
         run_method(solver, x);
         if (solver->is_inner && all_are_at_last_iteration(solver))
             return solver->run.status; /* No one asks for the residual. */
+        tvi_return_to_complement(solver, x);
         TVI_TRY(tvi_measure(solver, b, x, false));
         tvi_judge_columns(solver, false);
     }

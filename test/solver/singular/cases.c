@@ -105,12 +105,10 @@ static void check_column(const problem *p, basis n, int64_t column, value *x)
     free(r);
 }
 
-/* Solves from a first guess that has a part in the null space, checks all that is promised of the
- * result, and gives the most iterations. */
-static int64_t solve_and_check(const problem *p, int64_t count, const value *vectors)
+/* Solves from x, checks all that is promised of the result, and gives the most iterations. */
+static int64_t solve_from_x_and_check(const problem *p, int64_t count, const value *vectors)
 {
     const basis n = basis_of(p->m->rows, count, vectors);
-    assert_ok(tv_fill(tv_real(0.25), p->x));
     assert_ok(tv_solve(p->solver, p->b, p->x));
     value *x = all_rows(p, p->x);
     int64_t most = 0;
@@ -123,6 +121,13 @@ static int64_t solve_and_check(const problem *p, int64_t count, const value *vec
     free(x);
     free(n.vectors);
     return most;
+}
+
+/* The first guess has a part in the null space. */
+static int64_t solve_and_check(const problem *p, int64_t count, const value *vectors)
+{
+    assert_ok(tv_fill(tv_real(0.25), p->x));
+    return solve_from_x_and_check(p, count, vectors);
 }
 
 /* A GPU, and several ranks, take one preconditioner for each method. */
@@ -161,6 +166,23 @@ static void multigrid_solves_a_neumann_problem_with_jumps(const fixture *f)
             csr_free(&m);
         }
     }
+}
+
+/* The second guess is good enough but for its level, and so takes no iteration. */
+static void the_level_of_the_first_guess_leaves_no_trace(const fixture *f)
+{
+    csr m = grid_matrix(f->type, (grid){2, 11, FREE});
+    problem p = problem_create(f, &m, (recipe){.columns = 2});
+    assert_ok(tv_solver_set_constant_null_space(p.solver));
+    assert_ok(tv_solver_set_tolerance(p.solver, 1e-12));
+    assert_ok(tv_fill(tv_real(1e12 / 7), p.x));
+    (void)solve_from_x_and_check(&p, 1, NULL);
+
+    assert_ok(tv_solver_set_tolerance(p.solver, 1e-8));
+    assert_ok(tv_add_constant(tv_real(1e6 / 7), p.x, p.x));
+    assert_int_equal(solve_from_x_and_check(&p, 1, NULL), 0);
+    problem_free(&p);
+    csr_free(&m);
 }
 
 /* Its range is not orthogonal to the constants, so a consistent b has a mean. */
@@ -329,6 +351,7 @@ int main(void)
     const test_case cases[] = {
         CASE(each_method_solves_an_inconsistent_neumann_problem, ON_BOTH, FLOATING_TYPES),
         CASE(multigrid_solves_a_neumann_problem_with_jumps, ON_BOTH, DOUBLE_ONLY),
+        CASE(the_level_of_the_first_guess_leaves_no_trace, ON_BOTH, DOUBLE_ONLY),
         CASE(a_matrix_that_is_not_symmetric_needs_no_left_vectors, ON_HOST, FLOATING_TYPES),
         CASE(any_vectors_that_span_it_will_do, ON_BOTH, FLOATING_TYPES),
         CASE(a_b_in_the_null_space_gives_zero, ON_HOST, FLOATING_TYPES),
