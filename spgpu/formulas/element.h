@@ -25,11 +25,11 @@
 #endif
 
 /* Before a loop of a few turns that indexes an array which should stay in registers; and before
- * one that rarely runs. */
+ * one that rarely runs. clang unrolls the first kind by itself, and does worse if given a count. */
 #if defined(__CUDA_ARCH__)
 #define TVK_UNROLL _Pragma("unroll")
 #define TVK_NO_UNROLL _Pragma("unroll 1")
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(__clang__)
 #define TVK_UNROLL
 #define TVK_NO_UNROLL
 #else
