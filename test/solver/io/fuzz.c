@@ -1,5 +1,6 @@
 /* libFuzzer's target for the reader; `make fuzz` runs it. Any bytes must give either a message, or
  * well-formed rows that do not depend on how the file is read. */
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,15 +114,32 @@ static void check_finite(const tv_csr *csr)
                 "values are finite");
 }
 
+/* A vector is refused for values that all underflow, which a column of a matrix may have. */
+static bool names_a_lost_column(const tv_csr *csr)
+{
+    const char *words = "all values of column ", *found = strstr(tv_last_error(), words);
+    if (!found || tv_type_real(csr->type) != TV_FLOAT)
+        return false;
+    const int64_t column = strtoll(found + strlen(words), NULL, 10) - 1;
+    const int parts = csr->type == TV_CFLOAT ? 2 : 1;
+    for (int64_t k = 0; k < csr->row_starts[csr->rows] * parts; ++k)
+        if (csr->indices[k / parts] == column &&
+            !(fabsf(((const float *)csr->values)[k]) <= FLT_MIN))
+            return false;
+    return true;
+}
+
 static void check_multivec_agrees(const tv_csr *csr, tv_market_values values)
 {
     static tvk_cdouble dense[MOST_ELEMENTS];
     const size_t bytes = tv_type_size(csr->type);
     tv_market_header header;
     tv_multivec *x = NULL;
-    require(read_input(csr->type, values, &header, NULL, &x) &&
-                tv_read_as(x, csr->type, dense, csr->rows) == TV_OK,
-            "a matrix can be read as a multivector");
+    if (!read_input(csr->type, values, &header, NULL, &x)) {
+        require(names_a_lost_column(csr), "a matrix can be read as a multivector");
+        return;
+    }
+    require(tv_read_as(x, csr->type, dense, csr->rows) == TV_OK, "reading the multivector");
     for (int64_t row = 0; row < csr->rows; ++row)
         for (int64_t k = csr->row_starts[row]; k < csr->row_starts[row + 1]; ++k)
             require(memcmp((const char *)dense + (row + csr->indices[k] * csr->rows) * bytes,
