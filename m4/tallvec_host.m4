@@ -1,9 +1,19 @@
-# TALLVEC_HOST: what the host back end needs. Sets OPENMP_CFLAGS, BLAS_CFLAGS, BLAS_LIBS,
-# NUMERIC_CFLAGS and host_summary.
+# TALLVEC_HOST: what the host back end needs. Sets OPENMP_CFLAGS, OPENMP_LIBS, BLAS_CFLAGS,
+# BLAS_LIBS, NUMERIC_CFLAGS and host_summary.
 AC_DEFUN([TALLVEC_HOST], [
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported || test "$enable_openmp" = no],
   [AC_MSG_ERROR([$CC has no OpenMP (for clang on Debian and Ubuntu: libomp-dev)])])
+
+# To gfortran and g++, that flag means GCC's run time. So LLVM's is named for those who link the
+# archives, from the folder in which the linker finds it.
+AC_LANG_CONFTEST([AC_LANG_PROGRAM([], [])])
+tallvec_libomp=`$CC $OPENMP_CFLAGS $LDFLAGS -Wl,--trace conftest.c -o conftest 2>&AS_MESSAGE_LOG_FD |
+  sed -n '/\/libomp\.so$/{p;q;}'`
+rm -f conftest conftest.c
+AS_IF([test -f "$tallvec_libomp"],
+  [OPENMP_LIBS="-L${tallvec_libomp%/*} -lomp"], [OPENMP_LIBS=$OPENMP_CFLAGS])
+AC_SUBST([OPENMP_LIBS])
 
 PKG_CHECK_MODULES([BLAS], [openblas], [],
   [AC_MSG_ERROR([OpenBLAS is missing (Debian and Ubuntu: libopenblas-openmp-dev).
