@@ -207,7 +207,7 @@ static void take_norms_aside(tv_solver *solver, const tv_multivec *b)
     solver->run.status = tvi_global_norms(sums, 0, b);
 }
 
-/* The second projection removes the rounding of the first, which is as large as the part was. */
+/* The second projection removes the rounding of the first, which grows with the part removed. */
 static void project_twice(tv_solver *solver, tv_multivec *y)
 {
     tvi_project_out(&solver->null_space->complement, &solver->run, y);
